@@ -1,0 +1,101 @@
+"""A scored repetition, and a case's repetitions together. Field names are the JSON report's keys."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ._recording import Hook
+from ._trial import Arm, TrialId
+
+Status = Literal["passed", "failed", "errored"]
+
+
+class Check(Struct, frozen=True):
+    """One decided claim. Ids come from the case, so they pair across arms."""
+
+    id: str
+    passed: bool
+    evidence: str = ""
+
+
+class Score(Struct, frozen=True, kw_only=True):
+    """One evaluator's checks. `errored` means that it could not decide; `detail` says why."""
+
+    evaluator: str
+    passed: bool
+    score: float
+    detail: str = ""
+    errored: bool = False
+    cost_usd: float | None = 0.0
+    cost_note: str = ""
+    checks: tuple[Check, ...] = ()
+
+
+class Call(Struct, frozen=True):
+    """A tool call without its result."""
+
+    name: str
+    arguments: dict[str, Any]
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """One repetition of a case, on one runner, in one arm."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    status: Status
+    arm: Arm = "candidate"
+    repeat_index: int = 0
+    output: str = ""
+    error: str | None = None
+    tokens: int | None = 0
+    latency_ms: int = 0
+    cost_usd: float | None = 0.0
+    model: str = ""
+    cost_note: str = ""
+    usage_note: str = ""
+    stop_note: str = ""
+    retry_cost_usd: float = 0.0
+    workspace: str | None = None
+    hooks: tuple[Hook, ...] = ()
+    scores: tuple[Score, ...] = ()
+    tool_calls: tuple[Call, ...] = ()
+
+    @property
+    def id(self) -> TrialId:
+        return TrialId(self.skill_name, self.case_name, self.runner, self.arm, self.repeat_index)
+
+    @property
+    def spend_usd(self) -> float:
+        """All that is known to have been paid: the agent, discarded retries and the judge."""
+        return (self.cost_usd or 0) + self.retry_cost_usd + sum(s.cost_usd or 0 for s in self.scores)
+
+    @property
+    def unpriced(self) -> bool:
+        """Whether something was spent that `spend_usd` leaves out."""
+        return self.cost_usd is None or any(s.cost_usd is None for s in self.scores)
+
+
+class NotRun(Struct, frozen=True, kw_only=True):
+    """A planned trial that never started."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    arm: Arm = "candidate"
+    repeat_index: int = 0
+    cause: Literal["spend_ceiling", "fault"]
+    reason: str
+
+
+class CaseResult(Struct, frozen=True, kw_only=True):
+    """A case's candidate repetitions on one runner, under its pass rule."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    status: Status
+    runs: int
+    passed: int
+    errored: int

@@ -1,0 +1,96 @@
+"""What happened in a trial, complete enough that scoring needs nothing else."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ._trial import File
+
+
+class Message(Struct, frozen=True, tag="message"):
+    """Text in a conversation. The harness speaks as `note`."""
+
+    role: Literal["system", "user", "assistant", "note"]
+    text: str
+
+
+class ToolCall(Struct, frozen=True, tag="tool_call"):
+    """A call and its result, which is `None` if the trial ended first."""
+
+    name: str
+    arguments: dict[str, Any]
+    result: str | None = None
+    failed: bool = False
+
+
+class Hook(Struct, frozen=True, kw_only=True):
+    """A hook that a product ran. Recorded, never scored."""
+
+    name: str
+    event: str
+    outcome: str
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """One conversation."""
+
+    events: tuple[Message | ToolCall, ...] = ()
+    output: str = ""
+    skill_triggered: bool | None = None
+    """`None` when the runner cannot tell, or the skill was not offered."""
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    """What a trial used. A figure that was not measured is `None`, and its note says why."""
+
+    tokens: int | None = 0
+    cost_usd: float | None = 0.0
+    retry_cost_usd: float = 0.0
+    """Paid for attempts that were thrown away. Spend, but outside the case's budget."""
+    usage_note: str = ""
+    cost_note: str = ""
+
+
+class Fault(Struct, frozen=True):
+    """The provider, product or sandbox broke, which says nothing about the skill."""
+
+    message: str
+    fatal: bool = False
+    """Every further trial on this runner would meet the same fault."""
+
+
+class Stop(Struct, frozen=True):
+    """The agent ran into a limit that counts against the skill."""
+
+    limit: Literal["max_tokens", "max_turns"]
+    message: str
+
+
+class Recording(Struct, frozen=True, kw_only=True):
+    """One trial as it went, up to the fault or stop if there was one."""
+
+    sessions: tuple[Session, ...] = ()
+    files: tuple[File, ...] = ()
+    """The workspace at the end."""
+    usage: Usage = Usage()
+    latency_ms: int = 0
+    model: str = ""
+    """The id that the provider served; empty if it revealed none."""
+    hooks: tuple[Hook, ...] = ()
+    fault: Fault | None = None
+    stop: Stop | None = None
+    workspace: str | None = None
+    """The folder, if it was kept."""
+
+    @property
+    def output(self) -> str:
+        """The reply of the last session."""
+        return self.sessions[-1].output if self.sessions else ""
+
+    @property
+    def tool_calls(self) -> tuple[ToolCall, ...]:
+        """The calls of all sessions, in order."""
+        return tuple(e for session in self.sessions for e in session.events if isinstance(e, ToolCall))

@@ -1,0 +1,118 @@
+"""A whole run. Field names are the JSON report's keys."""
+
+from msgspec import Struct
+
+from ._delta import BaselineNote, Delta
+from ._outcome import CaseResult, NotRun, Outcome
+
+
+class SkillSummary(Struct, frozen=True, kw_only=True):
+    """One skill's candidate outcomes."""
+
+    skill_name: str
+    total: int
+    passed: int
+    failed: int
+    errored: int
+    pass_rate: float
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    """Counts cover the candidate arm. Totals cover both, and are `None` if no trial measured them."""
+
+    total: int
+    passed: int
+    failed: int
+    errored: int
+    baseline_errored: int
+    not_run: int
+    pass_rate: float
+    measured_pass_rate: float | None
+    """Leaves errored trials out."""
+    pass_rate_by_skill: dict[str, float]
+    total_tokens: int | None
+    total_cost_usd: float | None
+    total_latency_ms: int
+    judge_cost_usd: float | None
+    unpriced_trials: int
+    """Trials with spend that the totals leave out."""
+
+
+class Gate(Struct, frozen=True, kw_only=True):
+    """The verdict, with every reason for a failure."""
+
+    passed: bool
+    exit_code: int
+    reasons: tuple[str, ...] = ()
+    untested_reasons: tuple[str, ...] = ()
+    """The reasons that no failed or errored outcome shows by itself."""
+
+
+class SpendCeiling(Struct, frozen=True, kw_only=True):
+    """The ceiling and what was spent against it."""
+
+    max_spend_usd: float
+    spent_usd: float
+    unpriced: bool
+
+
+class ScriptStatus(Struct, frozen=True, kw_only=True):
+    """The isolation that bundled scripts really ran under."""
+
+    sandbox: str
+    detail: str
+    hardening: str | None = None
+
+
+class ScriptNote(Struct, frozen=True, kw_only=True):
+    """A skill bundles scripts that the run did not turn on."""
+
+    skill_name: str
+    script_count: int
+    product_note: str = ""
+
+
+class ProductSandbox(Struct, frozen=True, kw_only=True):
+    """The isolation that a product really ran under."""
+
+    mode: str
+    backend: str
+    home_isolated: bool
+    detail: str
+
+
+class Product(Struct, frozen=True, kw_only=True):
+    """An agent product that took part in the run."""
+
+    name: str
+    executable: str
+    version: str
+    trust: str
+    sandbox: ProductSandbox
+
+
+class RunFacts(Struct, frozen=True, kw_only=True):
+    """What is known of a run apart from its outcomes."""
+
+    run_id: str
+    not_run: tuple[NotRun, ...] = ()
+    baseline_notes: tuple[BaselineNote, ...] = ()
+    skipped_skills: tuple[str, ...] = ()
+    tag_filtered_skills: tuple[str, ...] = ()
+    case_filtered_skills: tuple[str, ...] = ()
+    scripts: ScriptStatus | None = None
+    script_notes: tuple[ScriptNote, ...] = ()
+    products: tuple[Product, ...] = ()
+
+
+class Report(RunFacts, frozen=True, kw_only=True):
+    """Everything that a reporter shows. Outcomes are in plan order."""
+
+    schema_version: int = 1
+    gate: Gate
+    summary: Summary
+    skills: tuple[SkillSummary, ...] = ()
+    cases: tuple[CaseResult, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    delta: Delta | None = None
+    spend_ceiling: SpendCeiling | None = None

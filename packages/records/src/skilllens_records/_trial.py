@@ -1,0 +1,94 @@
+"""Everything needed to run one attempt. A trial holds no checks."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from skilllens_schema import MockTool
+
+Arm = Literal["candidate", "baseline"]
+
+
+class File(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One entry of a folder's manifest. Folders themselves are not listed."""
+
+    path: str
+    """Relative, with forward slashes."""
+    kind: Literal["file", "link", "other"] = "file"
+    size: int = 0
+    mode: int = 0o644
+    digest: str = ""
+    """SHA-256 of `content`, in hex."""
+    content: bytes | None = None
+    """`None` unless this is a regular file that could be read; `unread` then says why."""
+    unread: str = ""
+    target: str = ""
+    """Where a link points."""
+
+
+class SkillSnapshot(Struct, frozen=True, kw_only=True):
+    """A skill as an install would copy it."""
+
+    name: str
+    tool_name: str
+    description: str
+    body: str
+    files: tuple[File, ...]
+    """The bundle, `SKILL.md` included."""
+    digest: str
+
+
+class RunnerSettings(Struct, frozen=True, kw_only=True):
+    """Which agent runs a trial. Credentials are never here: they stay in the environment."""
+
+    name: str
+    model: str = ""
+    base_url: str = ""
+    temperature: float | None = None
+    retries: int = 2
+    retry_backoff_seconds: float = 1.0
+
+
+class Limits(Struct, frozen=True, kw_only=True):
+    """What can stop a trial or refuse one of its writes."""
+
+    timeout_seconds: float = 600.0
+    max_turns: int = 50
+    max_tokens: int | None = None
+    max_file_bytes: int = 1_000_000
+    max_files: int = 200
+    max_total_bytes: int = 5_000_000
+
+
+class TrialId(Struct, frozen=True):
+    """A trial's place in a run."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    arm: Arm = "candidate"
+    repeat_index: int = 0
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    """A request for one structured answer, as put to a judge."""
+
+    instructions: str
+    prompt: str
+    response_schema: dict[str, Any]
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    """One attempt at one case."""
+
+    id: TrialId
+    runner: RunnerSettings
+    prompts: tuple[str, ...]
+    skill: SkillSnapshot | None = None
+    mode: Literal["loaded", "offered"] = "loaded"
+    tools: tuple[MockTool, ...] = ()
+    workspace: tuple[File, ...] | None = None
+    limits: Limits = Limits()
+    instructions: str = ""
+    """Replaces the system prompt. Set, with `response_schema`, when the trial asks a `Question`."""
+    response_schema: dict[str, Any] | None = None

@@ -1,0 +1,74 @@
+"""The settings of `skill-lens.toml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Rate = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0)]
+Temperature = Annotated[float, Meta(ge=0)] | Literal["unset"]
+SandboxMode = Literal["auto", "required", "off"]
+
+
+class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A `[runners.NAME]` table: how to start an agent product."""
+
+    command: tuple[str, ...] | None = None
+    args: tuple[str, ...] = ()
+    timeout_seconds: Positive | None = None
+    max_output_bytes: Count = 8_000_000
+    pass_env: tuple[str, ...] | None = None
+    skills_dir: str | None = None
+    invoke: str | None = None
+
+
+class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Every key of `skill-lens.toml`, with its default."""
+
+    default_runner: str | tuple[str, ...] = "fake"
+    model: str = "openai:gpt-4o-mini"
+    base_url: str = ""
+    temperature: Temperature = 0.0
+    judge: str = "fake"
+    judge_model: str = ""
+    judge_base_url: str = ""
+    judge_temperature: Temperature = 0.0
+
+    min_pass_rate: Rate = 1.0
+    per_skill_min: dict[str, Rate] = {}
+    fail_on_error: bool = True
+    infra_exit_code: Annotated[int, Meta(ge=1, le=255)] = 1
+
+    baseline: Literal["", "none", "previous"] = ""
+    repeat: Count = 1
+    min_delta: Annotated[float, Meta(ge=-1, le=1)] | None = None
+    max_spend_usd: Positive | None = None
+
+    concurrency: Count = 1
+    timeout_seconds: Positive = 600.0
+    max_turns: Count = 50
+    retries: Annotated[int, Meta(ge=0)] = 2
+    retry_backoff_seconds: Annotated[float, Meta(ge=0)] = 1.0
+
+    keep_workspace: bool = False
+    full_output: bool = False
+    max_file_bytes: Count = 1_000_000
+    max_files: Count = 200
+    max_total_bytes: Count = 5_000_000
+
+    allow_scripts: bool = False
+    script_sandbox: SandboxMode = "auto"
+    script_timeout_seconds: Positive = 30.0
+    max_script_output_bytes: Count = 20_000
+    script_interpreters: dict[str, tuple[str, ...]] = field(
+        default_factory=lambda: {"py": ("python3",), "sh": ("bash",)}
+    )
+
+    product_sandbox: SandboxMode = "auto"
+    runners: dict[str, RunnerConfig] = {}
+
+    @property
+    def runner_names(self) -> tuple[str, ...]:
+        """The runners that each case goes through."""
+        return (self.default_runner,) if isinstance(self.default_runner, str) else self.default_runner

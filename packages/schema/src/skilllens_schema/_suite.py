@@ -1,0 +1,40 @@
+"""Skills with their cases."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from ._case import Case
+from ._diagnostics import Diagnostic
+
+
+class Skill(Struct, frozen=True, kw_only=True):
+    """What a `SKILL.md` says."""
+
+    name: str
+    description: str = ""
+    body: str = ""
+    version: str | None = None
+    folder: Path
+
+    @property
+    def tool_name(self) -> str:
+        """The name of the tool by which the skill is offered to a model."""
+        return re.sub(r"[^A-Za-z0-9_]", "_", self.name)[:64]
+
+
+class SkillEvals(Struct, frozen=True):
+    """A skill and its cases."""
+
+    skill: Skill
+    cases: tuple[Case, ...] = ()
+    sources: tuple[Path, ...] = ()
+    """The files that the cases were read from, tool libraries included. The agent must see none."""
+
+
+class Suite(Struct, frozen=True):
+    """Validated skills, sorted by name."""
+
+    skills: tuple[SkillEvals, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
