@@ -1,0 +1,57 @@
+"""Find and read files in a recorded workspace."""
+
+import io
+import posixpath
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from skilllens_records import File
+from skilllens_schema import FileTarget
+
+from ._checks import listing
+
+
+class Unavailable(Exception):
+    """The workspace does not hold the file in a form that can be checked."""
+
+
+class Missing(Unavailable):
+    """Nothing in the workspace answers to the target."""
+
+
+def describe(target: FileTarget) -> str:
+    """The target as its author wrote it."""
+    return " or ".join(target.patterns)
+
+
+def find(target: FileTarget, files: Sequence[File]) -> File:
+    """The one regular, readable file that `target` names."""
+    patterns = [posixpath.normpath(pattern) for pattern in target.patterns]
+    if target.glob:
+        found = [f for f in files if f.kind == "file" and any(_matches(f.path, p) for p in patterns)]
+    else:
+        found = [f for f in files if f.path in patterns]
+    if not found:
+        raise Missing(f"no file matched {describe(target)}")
+    if len(found) > 1:
+        paths = listing(sorted(f.path for f in found))
+        raise Unavailable(f"{len(found)} files matched {describe(target)}, not exactly one: {paths}")
+    (file,) = found
+    if file.kind != "file":
+        raise Unavailable(f"{file.path} is not a regular file")
+    if file.content is None:
+        raise Unavailable(f"{file.path} could not be read: {file.unread}")
+    return file
+
+
+def read_text(file: File) -> str:
+    """The text of a file that `find` returned, with any line ending as a newline."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(file.content or b""), encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise Unavailable(f"{file.path} is not UTF-8 text") from None
+
+
+def _matches(path: str, pattern: str) -> bool:
+    names, segments = path.split("/"), pattern.split("/")
+    return len(names) == len(segments) and all(map(fnmatchcase, names, segments))

@@ -1,0 +1,66 @@
+"""Have a judge decide a rubric."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec.structs import replace
+
+from skilllens_records import Question, Recording, Score, Usage
+from skilllens_schema import Case
+
+from ._checks import clip, tally
+from ._question import build_question, criterion_ids
+from ._verdicts import Unreadable, read_verdicts
+
+Judge = Callable[[Question], Awaitable[Recording]]
+"""Answers a question. It reports a failure as the recording's `fault`, not by raising."""
+
+_ATTEMPTS = 2
+
+
+async def score_rubric(case: Case, recording: Recording, judge: Judge | None) -> Score:
+    """The judge's verdicts, with what they cost."""
+    if case.judge is None:
+        return tally("judge", ())
+    if recording.stop:
+        detail = "not judged: the agent was stopped before it finished"
+        return Score(evaluator="judge", passed=False, score=0.0, detail=detail)
+    if judge is None:
+        return _errored("this case has a rubric but no judge is set; choose one with --judge")
+    question = build_question(case.prompts, case.judge, recording)
+    result, usages = await _ask(judge, question, criterion_ids(case.judge))
+    return _with_cost(result, usages)
+
+
+async def _ask(judge: Judge, question: Question, ids: Sequence[str]) -> tuple[Score, list[Usage]]:
+    usages = []
+    for _ in range(_ATTEMPTS):
+        answer = await judge(question)
+        usages.append(answer.usage)
+        if answer.fault:
+            return _errored(f"the judge failed: {answer.fault.message}"), usages
+        try:
+            checks = read_verdicts(answer.output, ids)
+        except Unreadable as reason:
+            problem = f"{reason}; it said {clip(answer.output)!r}"
+            question = _with_reminder(question, ids)
+        else:
+            detail = f"{sum(check.passed for check in checks)} of {len(checks)} rubric checks held"
+            return replace(tally("judge", checks), detail=detail), usages
+    return _errored(f"the judge's reply was unusable in {_ATTEMPTS} attempts: {problem}"), usages
+
+
+def _with_reminder(question: Question, ids: Sequence[str]) -> Question:
+    """At temperature 0, or from a cache, the same question would get the same reply."""
+    reminder = f"Answer with one JSON object and nothing else, with one entry for each of: {', '.join(ids)}."
+    return replace(question, prompt=f"{question.prompt}\n\n{reminder}")
+
+
+def _with_cost(result: Score, usages: Sequence[Usage]) -> Score:
+    for usage in usages:
+        if usage.cost_usd is None:
+            return replace(result, cost_usd=None, cost_note=usage.cost_note)
+    return replace(result, cost_usd=sum((usage.cost_usd or 0) + usage.retry_cost_usd for usage in usages))
+
+
+def _errored(reason: str) -> Score:
+    return tally("judge", (), [reason])

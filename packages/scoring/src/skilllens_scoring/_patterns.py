@@ -1,0 +1,49 @@
+"""`re.search` with a time limit."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import trio
+
+from ._checks import Undecidable, clip
+
+if TYPE_CHECKING:
+    import regex
+
+LIMIT_SECONDS = 2.0
+_INLINE_SECONDS = 0.005
+
+# `regex` reads `{d}` as fuzzy matching and `[:alpha:]` as a class, where `re` sees literal characters.
+_EXTENSIONS = re.compile(r"\\N\{[^}]*\}|\\.|\{\d*,?\d*\}|(?P<brace>\{)|(?P<posix>\[:)", re.DOTALL)
+_AS_LITERAL: dict[str | None, str] = {"brace": r"\{", "posix": r"[\:"}
+
+
+async def search(pattern: str, text: str) -> bool:
+    """Whether `pattern` occurs in `text`. A slow search starts again in a thread."""
+    try:
+        return _compile(pattern).search(text, timeout=_INLINE_SECONDS) is not None
+    except TimeoutError:
+        return await trio.to_thread.run_sync(search_blocking, pattern, text, abandon_on_cancel=True)
+
+
+def search_blocking(pattern: str, text: str) -> bool:
+    """`search`, for a caller that is already off the event loop."""
+    try:
+        return _compile(pattern).search(text, timeout=LIMIT_SECONDS, concurrent=True) is not None
+    except TimeoutError:
+        raise Undecidable(
+            f"the pattern {clip(pattern)!r} ran past the limit of {LIMIT_SECONDS:g} s; "
+            "rewrite it without nested or overlapping repeats"
+        ) from None
+
+
+@lru_cache(maxsize=1024)
+def _compile(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    plain = _EXTENSIONS.sub(lambda token: _AS_LITERAL.get(token.lastgroup, token[0]), pattern)
+    try:
+        return regex.compile(plain, regex.VERSION0)
+    except regex.error as error:
+        raise Undecidable(f"the pattern {clip(pattern)!r} is not valid: {error.msg}") from None

@@ -1,0 +1,40 @@
+"""From outcomes to a report."""
+
+from collections.abc import Sequence
+from math import fsum
+
+from msgspec.structs import asdict
+
+from skilllens_records import Outcome, Report, RunFacts, SpendCeiling
+from skilllens_schema import Config
+
+from ._delta import compare
+from ._gate import Run, decide
+from ._summary import case_results, skill_summaries, summarise
+
+
+def build_report(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> Report:
+    """Summarise a run, compare its arms and decide its gate. `outcomes` are kept in the order given."""
+    skills = skill_summaries(outcomes)
+    delta = compare(outcomes, facts, config.baseline)
+    ceiling = _spend_ceiling(outcomes, config)
+    return Report(
+        **asdict(facts),
+        gate=decide(Run(facts, skills, delta, ceiling), outcomes, config),
+        summary=summarise(outcomes, skills, facts),
+        skills=skills,
+        cases=case_results(outcomes),
+        outcomes=tuple(outcomes),
+        delta=delta,
+        spend_ceiling=ceiling,
+    )
+
+
+def _spend_ceiling(outcomes: Sequence[Outcome], config: Config) -> SpendCeiling | None:
+    if config.max_spend_usd is None:
+        return None
+    return SpendCeiling(
+        max_spend_usd=config.max_spend_usd,
+        spent_usd=fsum(outcome.spend_usd for outcome in outcomes),
+        unpriced=any(outcome.unpriced for outcome in outcomes),
+    )

@@ -1,0 +1,57 @@
+"""From a recording to an outcome."""
+
+from typing import Literal
+
+from skilllens_records import Call, Outcome, Recording, Score, TrialId
+from skilllens_schema import Case
+
+from ._assertions import score_assertions
+from ._budget import score_budget
+from ._judge import Judge, score_rubric
+from ._trajectory import score_trajectory
+
+
+async def score(case: Case, trial: TrialId, recording: Recording, judge: Judge | None) -> Outcome:
+    """Decide every check of `case` from `recording`. Only a case with a rubric calls `judge`."""
+    scores = () if recording.fault else await _evaluate(case, recording, judge)
+    return Outcome(
+        skill_name=trial.skill_name,
+        case_name=trial.case_name,
+        runner=trial.runner,
+        arm=trial.arm,
+        repeat_index=trial.repeat_index,
+        status=_status(recording, scores),
+        scores=scores,
+        output=recording.output,
+        error=recording.fault.message if recording.fault else None,
+        stop_note=recording.stop.message if recording.stop else "",
+        tokens=recording.usage.tokens,
+        usage_note=recording.usage.usage_note,
+        cost_usd=recording.usage.cost_usd,
+        cost_note=recording.usage.cost_note,
+        retry_cost_usd=recording.usage.retry_cost_usd,
+        latency_ms=recording.latency_ms,
+        model=recording.model,
+        workspace=recording.workspace,
+        hooks=recording.hooks,
+        tool_calls=tuple(Call(call.name, call.arguments) for call in recording.tool_calls),
+    )
+
+
+async def _evaluate(case: Case, recording: Recording, judge: Judge | None) -> tuple[Score, ...]:
+    return (
+        await score_assertions(case.assertions, recording),
+        score_trajectory(case.trajectory, recording),
+        score_budget(case.budget, recording),
+        await score_rubric(case, recording, judge),
+    )
+
+
+def _status(recording: Recording, scores: tuple[Score, ...]) -> Literal["passed", "failed", "errored"]:
+    if recording.fault:
+        return "errored"
+    if recording.stop:
+        return "failed"
+    if any(s.errored for s in scores):
+        return "errored"
+    return "passed" if all(s.passed for s in scores) else "failed"

@@ -1,0 +1,64 @@
+"""Read the judge's reply."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from skilllens_records import Check
+
+from ._checks import listing
+
+_OBJECT_START = re.compile(r'\{\s*"')
+# Models put raw line breaks inside the evidence that they quote.
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Unreadable(Exception):
+    """The reply is not one verdict for each statement."""
+
+
+class _Verdict(msgspec.Struct):
+    id: str
+    passed: bool
+    evidence: str | None = None
+
+
+class _Reply(msgspec.Struct):
+    checks: list[_Verdict]
+
+
+def read_verdicts(reply: str, ids: Sequence[str]) -> list[Check]:
+    """One check for each of `ids`, in their order."""
+    try:
+        verdicts = msgspec.convert(_only_object(reply), _Reply).checks
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Unreadable(f"its JSON has the wrong shape: {error}") from None
+    given = [verdict.id for verdict in verdicts]
+    if sorted(given) != sorted(ids):
+        raise Unreadable(f"it has verdicts for {listing([*map(ascii, given)])}, not exactly {listing(ids)}")
+    by_id = {verdict.id: verdict for verdict in verdicts}
+    return [_as_check(by_id[id_]) for id_ in ids]
+
+
+def _only_object(reply: str) -> object:
+    start = _OBJECT_START.search(reply)
+    if start is None:
+        raise Unreadable("it holds no JSON object")
+    try:
+        found, end = _DECODER.raw_decode(reply, start.start())
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"its JSON is broken: {error}") from None
+    if _OBJECT_START.search(reply, end):
+        raise Unreadable("it holds more than one JSON object")
+    return found
+
+
+def _as_check(verdict: _Verdict) -> Check:
+    # JSON can escape half a surrogate pair, which no report could encode.
+    evidence = (verdict.evidence or "").strip().encode(errors="replace").decode()
+    if evidence:
+        return Check(verdict.id, verdict.passed, evidence)
+    given = "passed" if verdict.passed else "failed"
+    return Check(verdict.id, False, f"recorded as failed: the judge {given} {verdict.id} with no evidence")
