@@ -36,7 +36,7 @@ def find(target: FileTarget, files: Sequence[File]) -> File:
     if len(found) > 1:
         paths = listing(sorted(f.path for f in found))
         raise Unavailable(f"{len(found)} files matched {describe(target)}, not exactly one: {paths}")
-    (file,) = found
+    file = _follow_links(found[0], files)
     if file.kind != "file":
         raise Unavailable(f"{file.path} is not a regular file")
     if file.content is None:
@@ -50,6 +50,17 @@ def read_text(file: File) -> str:
         return io.TextIOWrapper(io.BytesIO(file.content or b""), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise Unavailable(f"{file.path} is not UTF-8 text") from None
+
+
+def _follow_links(file: File, files: Sequence[File]) -> File:
+    """The entry that a link leads to, or the last link if it dangles, loops or leaves the workspace."""
+    unvisited = {f.path: f for f in files} if file.kind == "link" else {}
+    while file.kind == "link":
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), file.target))
+        if path not in unvisited:
+            break
+        file = unvisited.pop(path)
+    return file
 
 
 def _matches(path: str, pattern: str) -> bool:

@@ -46,4 +46,4 @@ def _compile(pattern: str) -> "regex.Pattern[str]":
     try:
         return regex.compile(plain, regex.VERSION0)
     except regex.error as error:
-        raise Undecidable(f"the pattern {clip(pattern)!r} is not valid: {error.msg}") from None
+        raise Undecidable(f"the pattern {clip(pattern)!r} is not valid: {error}") from None
