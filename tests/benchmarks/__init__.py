@@ -1,0 +1,13 @@
+"""Speed beside skill-lens 0.25.0: `just bench [NAME]...`.
+
+To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS`.
+"""
+
+from . import concurrent_requests, fake_run, listing, version
+
+BENCHMARKS = {
+    "version": version.BENCHMARK,
+    "list": listing.BENCHMARK,
+    "run": fake_run.BENCHMARK,
+    "concurrent": concurrent_requests.BENCHMARK,
+}

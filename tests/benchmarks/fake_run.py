@@ -1,0 +1,15 @@
+"""What a trial costs apart from the model: planning, scoring and reporting."""
+
+from . import suites
+from .harness import Benchmark, expect, timed
+
+
+def measure(project, model):
+    run = timed(project, "run", "skills", "--runner", "fake")
+    expect("cases passed", suites.passed(run), suites.CASES)
+    return run
+
+
+BENCHMARK = Benchmark(
+    f"`run` with `fake`, {suites.CASES:,} cases", measure, prepare=suites.write_large_project
+)
