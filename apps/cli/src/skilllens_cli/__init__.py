@@ -1,0 +1,17 @@
+"""The `skill-lens` command."""
+
+import sys
+
+__all__ = ["main"]
+__version__ = "0.1.0"
+
+
+def main() -> int:
+    """Run the command line of this process, and return its exit code."""
+    # Answered before the parser is imported, which would take most of the time.
+    if sys.argv[1:] == ["--version"]:
+        print(__version__)
+        return 0
+    from ._app import dispatch
+
+    return dispatch(sys.argv[1:])

@@ -72,9 +72,10 @@ class Outcome(Struct, frozen=True, kw_only=True):
         return (self.cost_usd or 0) + self.retry_cost_usd + sum(s.cost_usd or 0 for s in self.scores)
 
     @property
-    def unpriced(self) -> bool:
-        """Whether something was spent that `spend_usd` leaves out."""
-        return self.cost_usd is None or any(s.cost_usd is None for s in self.scores)
+    def unpriced(self) -> str:
+        """Why `spend_usd` leaves something out; empty if it is whole."""
+        parts = [(self.cost_usd, self.cost_note), *((s.cost_usd, s.cost_note) for s in self.scores)]
+        return next((note or "no price is known" for cost, note in parts if cost is None), "")
 
 
 class NotRun(Struct, frozen=True, kw_only=True):

@@ -53,7 +53,8 @@ class SpendCeiling(Struct, frozen=True, kw_only=True):
 
     max_spend_usd: float
     spent_usd: float
-    unpriced: bool
+    unpriced: str
+    """Why some spend has no price; empty if all of it has."""
 
 
 class ScriptStatus(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,9 @@
+"""Render a skill-lens report for people and for CI."""
+
+from ._console import render_console
+from ._json import render_json
+from ._junit import render_junit
+from ._markdown import render_markdown
+from ._text import plain_text
+
+__all__ = ["plain_text", "render_console", "render_json", "render_junit", "render_markdown"]

@@ -14,7 +14,9 @@ from ._case import (
     Trajectory,
 )
 from ._config import Config, RunnerConfig
-from ._diagnostics import Diagnostic, InvalidInput, Location, UserError
+from ._config_file import find_config, load_config, parse_config
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
+from ._load import load_suite, parse_evals, parse_skill, parse_tool_library
 from ._suite import Skill, SkillEvals, Suite
 from ._tools import Lookup, MockTool, arguments_match
 
@@ -33,6 +35,7 @@ __all__ = [
     "Location",
     "Lookup",
     "MockTool",
+    "Parsed",
     "Rubric",
     "RunnerConfig",
     "SeedFile",
@@ -42,4 +45,11 @@ __all__ = [
     "Trajectory",
     "UserError",
     "arguments_match",
+    "find_config",
+    "load_config",
+    "load_suite",
+    "parse_config",
+    "parse_evals",
+    "parse_skill",
+    "parse_tool_library",
 ]

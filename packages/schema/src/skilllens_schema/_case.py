@@ -97,3 +97,8 @@ class Case(Struct, frozen=True, kw_only=True):
     budget: Budget | None = None
     judge: Rubric | None = None
     location: Location = Location("<case>")
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether anything that the agent does could fail the case."""
+        return bool(self.assertions or self.trajectory or self.budget or self.judge)

@@ -1,9 +1,13 @@
 """Problems in what a user wrote, and where they are."""
 
 from collections.abc import Iterable
-from typing import Literal
+from difflib import get_close_matches
+from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
+
+T = TypeVar("T")
+_LISTED_CHOICES = 20
 
 
 class Location(Struct, frozen=True, order=True):
@@ -42,3 +46,25 @@ class InvalidInput(UserError):
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__("\n".join(map(str, self.diagnostics)))
+
+
+class Parsed(Struct, Generic[T], frozen=True):
+    """What a text says, or `None` if any of its diagnostics is an error."""
+
+    value: T | None
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+def parsed(value: T | None, diagnostics: Iterable[Diagnostic]) -> Parsed[T]:
+    """Each diagnostic once, in the order of their places."""
+    found = tuple(sorted(dict.fromkeys(diagnostics), key=lambda each: each.location))
+    return Parsed(None if any(each.severity == "error" for each in found) else value, found)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A suggestion for a word that is not among `choices`."""
+    known = list(choices)
+    if guesses := get_close_matches(word[:100].lower(), known, 1):
+        return f"did you mean {guesses[0]!r}?"
+    more = ", ..." if len(known) > _LISTED_CHOICES else ""
+    return f"use one of: {', '.join(known[:_LISTED_CHOICES])}{more}" if known else "remove it"

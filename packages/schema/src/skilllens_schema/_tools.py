@@ -1,10 +1,13 @@
 """Mock tools, and the rules by which arguments match."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct, field
+
+TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
 def arguments_match(expected: Any, actual: Any, *, exact: bool = False) -> bool:

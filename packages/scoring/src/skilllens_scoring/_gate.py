@@ -57,7 +57,7 @@ def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config) -> Run:
     imagined += map(_favourable, run.facts.not_run)
     facts = replace(run.facts, not_run=())
     # An outage often hides what the broken request cost, which is no more the skill's doing than the outage.
-    unpriced = any(o.unpriced for o in imagined)
+    unpriced = next((o.unpriced for o in imagined if o.unpriced), "")
     ceiling = replace(run.ceiling, unpriced=unpriced) if run.ceiling else None
     return Run(facts, skill_summaries(imagined), compare(imagined, facts, config.baseline), ceiling)
 
@@ -120,7 +120,7 @@ def _spend(run: Run, config: Config) -> Iterator[_Reason]:
     if lost := sum(trial.cause == "spend_ceiling" for trial in run.facts.not_run):
         yield _Reason(f"{ceiling} left {_count(lost, 'trial')} not run (${run.ceiling.spent_usd:g} spent)")
     if run.ceiling.unpriced:
-        yield _Reason(f"{ceiling} could not be enforced: some spend has no price")
+        yield _Reason(f"{ceiling} could not be enforced: some spend has no price ({run.ceiling.unpriced})")
 
 
 def _improvement(run: Run, config: Config) -> Iterator[_Reason]:

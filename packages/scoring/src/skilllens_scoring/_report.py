@@ -36,5 +36,5 @@ def _spend_ceiling(outcomes: Sequence[Outcome], config: Config) -> SpendCeiling 
     return SpendCeiling(
         max_spend_usd=config.max_spend_usd,
         spent_usd=fsum(outcome.spend_usd for outcome in outcomes),
-        unpriced=any(outcome.unpriced for outcome in outcomes),
+        unpriced=next((outcome.unpriced for outcome in outcomes if outcome.unpriced), ""),
     )

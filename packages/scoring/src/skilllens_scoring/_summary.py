@@ -36,7 +36,7 @@ def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts
         total_cost_usd=_known_total([cost for o in outcomes for cost in (o.cost_usd, o.retry_cost_usd)]),
         total_latency_ms=sum(o.latency_ms for o in outcomes),
         judge_cost_usd=_known_total([score.cost_usd for o in outcomes for score in o.scores]),
-        unpriced_trials=sum(o.unpriced for o in outcomes),
+        unpriced_trials=sum(bool(o.unpriced) for o in outcomes),
     )
 
 

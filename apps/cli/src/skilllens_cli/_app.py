@@ -1,0 +1,60 @@
+"""The table of commands, and what every one of them does with an error."""
+
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from skilllens_schema import InvalidInput, UserError
+
+from . import __version__
+from ._exit import Exit
+from ._terminal import tell
+
+_COMMANDS = {
+    "run": "Run the evals of skills, and gate on the result.",
+    "list": "Check skills and their eval files, and count the cases.",
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="skill-lens",
+        help="The test runner for Agent Skills.",
+        version=__version__,
+        default_parameter=Parameter(negative_iterable=(), allow_repeating=True, show_default=False),
+        result_action="return_value",
+    )
+    for position, (name, summary) in enumerate(_COMMANDS.items()):
+        module = name.replace("-", "_")
+        app.command(f"{__package__}._commands.{module}:command", name=name, help=summary, sort_key=position)
+    return app
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    """Run one command line. An error of the user's is a message and an exit code, never a traceback."""
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    app = build_app()
+    if not arguments:
+        app.help_print([])
+        return Exit.USAGE
+    code = Exit.USAGE
+    try:
+        return int(app(list(arguments), exit_on_error=False, print_error=False) or Exit.OK)
+    except* CycloptsError as group:
+        tell(f"error: {_first(group)}\nSee: skill-lens --help")
+    except* UserError as group:
+        tell(_describe(_first(group)))
+    except* KeyboardInterrupt:
+        tell("Interrupted.")
+        code = Exit.INTERRUPTED
+    return code
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _describe(error: BaseException) -> str:
+    # Editors and CI read `file:line:column:` only at the start of a line.
+    return str(error) if isinstance(error, InvalidInput) else f"error: {error}"

@@ -1,0 +1,64 @@
+"""Flags that override the config file. Each field is named after its key."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from skilllens_schema import Config, load_config
+
+CASES = Group("Cases", sort_key=1)
+AGENT = Group("Agent and judge", sort_key=2)
+GATE = Group("Gate", sort_key=3)
+LIMITS = Group("Limits", sort_key=4)
+REPORTS = Group("Reports", sort_key=5)
+
+Paths = Annotated[
+    str,
+    Parameter(
+        name="PATH",
+        help="A skill's folder, SKILL.md or name, or a folder to search. Default: the current folder.",
+    ),
+]
+Evals = Annotated[
+    Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
+]
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ConfigFlags:
+    default_runner: Annotated[list[str] | None, Parameter(name="--runner", group=AGENT)] = None
+    """The agent that runs each case; repeat it for several. Default: fake, which is offline."""
+    model: Annotated[str | None, Parameter(group=AGENT)] = None
+    """The model, as provider:name. Default: openai:gpt-4o-mini."""
+    base_url: Annotated[str | None, Parameter(group=AGENT)] = None
+    """Send model requests here, such as to a local server."""
+    judge: Annotated[str | None, Parameter(group=AGENT)] = None
+    """The runner that grades rubrics. Default: fake, which grades nothing."""
+    judge_model: Annotated[str | None, Parameter(group=AGENT)] = None
+    """The judge's model. Default: the agent's."""
+    min_pass_rate: Annotated[float | None, Parameter(group=GATE)] = None
+    """The share of outcomes that must pass, from 0 to 1. Default: 1."""
+    infra_exit_code: Annotated[int | None, Parameter(group=GATE)] = None
+    """The exit code when only errored or unrun trials fail the gate. Default: 1."""
+    concurrency: Annotated[int | None, Parameter(group=LIMITS)] = None
+    """Trials in flight. Default: 1."""
+    timeout_seconds: Annotated[float | None, Parameter(name="--timeout", group=LIMITS)] = None
+    """Seconds that one trial may take. Default: 600."""
+    keep_workspace: Annotated[bool | None, Parameter(group=REPORTS)] = None
+    """Keep each trial's folder, and list them."""
+    full_output: Annotated[bool | None, Parameter(group=REPORTS)] = None
+    """Show failing output and tool calls uncut."""
+    config: Annotated[Path | None, Parameter(group=CASES)] = None
+    """The config file. Default: the nearest skill-lens.toml."""
+
+    def given(self) -> dict[str, Any]:
+        """The config keys that were set on the command line."""
+        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "config"}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def load(self) -> Config:
+        """Flag beats file beats default."""
+        return load_config(self.config, self.given())

@@ -1,0 +1,92 @@
+"""Report files: checked before the run, written after it."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+
+from cyclopts import Parameter
+
+from skilllens_records import Report
+from skilllens_reporting import render_console, render_json, render_junit, render_markdown
+from skilllens_schema import UserError
+
+from ._flags import REPORTS
+from ._terminal import show, wants_color
+
+
+@Parameter(name="*", group=REPORTS)
+@dataclass(kw_only=True)
+class Outputs:
+    json_output: Path | None = None
+    """Write the report as JSON."""
+    junit_output: Path | None = None
+    """Write the report as JUnit XML."""
+    markdown_output: Path | None = None
+    """Write the report as Markdown."""
+    markdown_max_chars: int | None = None
+    """Keep the Markdown within this many characters."""
+
+    def check(self) -> None:
+        """Refuse now what could not be written once the trials are paid for."""
+        if self.markdown_max_chars is not None and not self.markdown_output:
+            raise UserError("--markdown-max-chars needs --markdown-output")
+        if self.markdown_max_chars is not None and self.markdown_max_chars < 1:
+            raise UserError("--markdown-max-chars must be at least 1")
+        taken: dict[str, str] = {}
+        for flag, path in self.paths().items():
+            with _naming(flag, path):
+                _probe(path)
+            if (
+                other := taken.setdefault(os.path.realpath(path), flag)
+            ) != flag and not path.is_char_device():
+                raise UserError(f"{other} and {flag} both name {path}; give each report its own file")
+
+    def write(self, report: Report, *, full_output: bool) -> None:
+        """Print the report and write each file. One that fails does not cost the others."""
+        show(render_console(report, full_output=full_output, color=wants_color()))
+        renderers: dict[str, Callable[[Report], str]] = {
+            "--json-output": render_json,
+            "--junit-output": partial(render_junit, full_output=full_output),
+            "--markdown-output": partial(
+                render_markdown, full_output=full_output, max_chars=self.markdown_max_chars
+            ),
+        }
+        failures = []
+        for flag, path in self.paths().items():
+            try:
+                with _naming(flag, path):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(renderers[flag](report), encoding="utf-8", newline="")
+            except UserError as failure:
+                failures.append(str(failure))
+        if failures:
+            raise UserError("\n".join(failures))
+
+    def paths(self) -> dict[str, Path]:
+        """The files that were asked for, by flag."""
+        values = {f"--{field.name.replace('_', '-')}": getattr(self, field.name) for field in fields(self)}
+        return {flag: value for flag, value in values.items() if isinstance(value, Path)}
+
+
+def _probe(path: Path) -> None:
+    """Raise what writing would, and leave nothing behind."""
+    if path.is_fifo():
+        return
+    if path.exists():
+        path.open("a").close()
+    else:
+        tempfile.TemporaryFile(
+            dir=next(folder for folder in path.absolute().parents if folder.exists())
+        ).close()
+
+
+@contextmanager
+def _naming(flag: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"{flag} {path} cannot be written: {error.strerror}; choose another path") from error

@@ -1,0 +1,23 @@
+# List the recipes.
+default:
+    @just --list
+
+# Run the tests. They need no key and no network.
+test *args:
+    uv run pytest -n auto {{ args }}
+
+# Lint, check formatting, types and the import rules.
+check:
+    uv run ruff check .
+    uv run ruff format --check .
+    uv run mypy
+    uv run lint-imports
+
+# Format, and fix what ruff can.
+format:
+    uv run ruff check --fix .
+    uv run ruff format .
+
+# Measure speed beside skill-lens 0.25.0. Name benchmarks to run only those.
+bench *names:
+    PYTHONPATH=tests uv run python -m benchmarks {{ names }}

@@ -1,0 +1,138 @@
+"""What a run will do, settled and checked before anything is spent."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from skilllens_records import Limits, RunFacts, RunnerSettings, SkillSnapshot, Trial, TrialId
+from skilllens_runners import find_runner
+from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite
+
+from . import _preflight
+from ._bundle import as_file, snapshot
+from ._selection import Selection, select
+from ._settings import agent_settings, judge_settings, refuse_unread_flags
+
+
+class Job(Struct, frozen=True):
+    """A trial, and the case by which its recording is scored."""
+
+    case: Case
+    trial: Trial
+
+
+class Subject(Struct, frozen=True):
+    """One case on one runner, with the first trial of each arm."""
+
+    case: Case
+    arms: tuple[Trial, ...]
+
+    def jobs(self, repetitions: range) -> Iterator[Job]:
+        """The arms take turns, so that a provider's drift or an early stop hits both alike."""
+        for index in repetitions:
+            for trial in self.arms:
+                yield Job(self.case, replace(trial, id=replace(trial.id, repeat_index=index)))
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """A run that is ready to start."""
+
+    config: Config
+    subjects: tuple[Subject, ...]
+    runners: tuple[RunnerSettings, ...]
+    judge: RunnerSettings | None
+    """`None` if no judge is set, or no case needs one."""
+    facts: RunFacts
+    warnings: tuple[str, ...]
+
+    @property
+    def spends(self) -> bool:
+        """Whether the run may cost money."""
+        used = (*self.runners, self.judge) if self.judge else self.runners
+        return bool(self.subjects) and any(find_runner(each.name).capabilities.spends for each in used)
+
+
+def plan(
+    suite: Suite, config: Config, selection: Selection | None = None, flagged: Collection[str] = ()
+) -> Plan:
+    """Choose and check the trials. `flagged` holds the config keys that were set by flags.
+
+    Raises `UserError` for whatever would make the run fail or mislead.
+    """
+    refuse_unread_flags(config, flagged)
+    runners = tuple(agent_settings(config, name) for name in config.runner_names)
+    judge = judge_settings(config)
+    skills, facts = select(suite, selection or Selection(), RunFacts(run_id=_new_run_id()))
+    subjects = tuple(subject for evals in skills for subject in _subjects(evals, runners, config))
+    warnings = _check(subjects)
+    judged = sum(case.judge is not None for evals in skills for case in evals.cases)
+    if judged and not judge and any(find_runner(runner.name).capabilities.spends for runner in runners):
+        warnings.append(
+            f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
+            "nothing: they will be paid for and end as errored; add --judge pydantic-ai"
+        )
+    return Plan(
+        config=config,
+        subjects=subjects,
+        runners=runners,
+        judge=judge if judged else None,
+        facts=facts,
+        warnings=(*map(str, suite.warnings), *warnings),
+    )
+
+
+def _new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+
+
+def _subjects(evals: SkillEvals, runners: tuple[RunnerSettings, ...], config: Config) -> Iterator[Subject]:
+    needs_files = any(case.workspace is not None for case in evals.cases) or any(
+        find_runner(runner.name).capabilities.own_tools for runner in runners
+    )
+    skill = snapshot(evals.skill, evals.sources, needs_files=needs_files)
+    for case in evals.cases:
+        for runner in runners:
+            yield Subject(case, (_candidate(skill, case, runner, config),))
+
+
+def _candidate(skill: SkillSnapshot, case: Case, runner: RunnerSettings, config: Config) -> Trial:
+    seeds = None
+    if case.workspace is not None:
+        seeds = tuple(as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace)
+    return Trial(
+        id=TrialId(skill.name, case.name, runner.name),
+        runner=runner,
+        prompts=case.prompts,
+        skill=skill,
+        mode=case.mode,
+        tools=case.tools,
+        workspace=seeds,
+        limits=Limits(
+            timeout_seconds=config.timeout_seconds,
+            max_turns=config.max_turns,
+            max_tokens=case.budget.max_tokens if case.budget else None,
+            max_file_bytes=config.max_file_bytes,
+            max_files=config.max_files,
+            max_total_bytes=config.max_total_bytes,
+        ),
+    )
+
+
+def _check(subjects: tuple[Subject, ...]) -> list[str]:
+    """Raise all problems at once, or return the warnings, one a skill."""
+    errors: list[Diagnostic] = []
+    warnings: dict[str, str] = {}
+    for subject in subjects:
+        trial = subject.arms[0]
+        capabilities = find_runner(trial.runner.name).capabilities
+        errors += _preflight.problems(subject.case, trial, capabilities)
+        if trial.id.skill_name not in warnings and (
+            warning := _preflight.unreachable_files(subject.case, trial, capabilities)
+        ):
+            warnings[trial.id.skill_name] = str(warning)
+    if errors:
+        raise InvalidInput(dict.fromkeys(errors))
+    return list(warnings.values())

@@ -1,0 +1,73 @@
+"""Finds, before any request, what a runner could not serve or a trial could not measure."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from skilllens_records import Trial
+from skilllens_runners import Capabilities
+from skilllens_schema import BUNDLE_TOOLS, WORKSPACE_TOOLS, Case, Diagnostic
+
+
+def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
+    """Why the candidate `trial` of `case` cannot run."""
+    runner = trial.id.runner
+    needs = {
+        "tools": case.tools and not capabilities.mock_tools,
+        "trajectory": case.trajectory and not capabilities.reports_calls,
+        "mode: offered": case.mode == "offered" and not capabilities.offered_mode,
+    }
+    for feature in (feature for feature, unmet in needs.items() if unmet):
+        message = f"case {case.name!r} uses `{feature}`, which runner {runner!r} cannot serve"
+        yield Diagnostic(
+            case.location, "unsupported-feature", message, "use another runner, or filter it out"
+        )
+    if case.trajectory and not capabilities.own_tools:
+        yield from _unknown_tools(case, trial)
+    if trial.workspace:
+        yield from _oversized_seeds(case, trial)
+
+
+def _unknown_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    assert case.trajectory
+    known = [tool.name for tool in case.tools]
+    if case.workspace is not None:
+        known += WORKSPACE_TOOLS + BUNDLE_TOOLS
+    if case.mode == "offered" and trial.skill:
+        known.append(trial.skill.tool_name)
+    claims = case.trajectory
+    named = (*claims.called, *claims.forbidden, *claims.order, *(entry.tool for entry in claims.call_args))
+    for name in dict.fromkeys(name for name in named if name not in known):
+        guesses = get_close_matches(name, known, 1)
+        yield Diagnostic(
+            case.location,
+            "unknown-tool",
+            f"the trajectory of case {case.name!r} names {name!r}, but runner {trial.id.runner!r} gives "
+            f"the agent only: {', '.join(known) or 'no tools'}",
+            f"did you mean {guesses[0]!r}?" if guesses else "declare it under `tools`",
+        )
+
+
+def _oversized_seeds(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    sizes = [file.size for file in trial.workspace or ()]
+    for key, used in {
+        "max_file_bytes": max(sizes),
+        "max_files": len(sizes),
+        "max_total_bytes": sum(sizes),
+    }.items():
+        if used > (limit := getattr(trial.limits, key)):
+            message = f"the workspace of case {case.name!r} starts at {used:,}, over {key} ({limit:,})"
+            yield Diagnostic(case.location, "workspace-too-large", message, f"raise {key} in skill-lens.toml")
+
+
+def unreachable_files(case: Case, trial: Trial, capabilities: Capabilities) -> Diagnostic | None:
+    """A warning if the skill points to a bundled file that the agent has no tool to read."""
+    skill = trial.skill
+    if not skill or case.workspace is not None or case.mode == "offered":
+        return None
+    if capabilities.own_tools or not capabilities.spends:
+        return None
+    mentioned = next((f.path for f in skill.files if f.path != "SKILL.md" and f.path in skill.body), None)
+    if mentioned is None:
+        return None
+    message = f"{skill.name} refers to {mentioned}, which the agent cannot read in case {case.name!r}"
+    return Diagnostic(case.location, "unreachable-bundle", message, "add `workspace: {}`", "warning")

@@ -1,0 +1,44 @@
+"""The three places where one kind of run differs from another."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from skilllens_records import NotRun, Outcome, Recording, Trial
+
+from ._plan import Job, Plan
+
+
+class Planner(Protocol):
+    """Decides what to try next."""
+
+    def next_round(self, outcomes: Sequence[Outcome]) -> Sequence[Job]:
+        """The next trials, given all outcomes so far. None ends the run."""
+
+
+class Executor(Protocol):
+    """Gets a trial run, somewhere."""
+
+    async def execute(self, trial: Trial) -> Recording:
+        """A failure is part of the recording, not an exception."""
+
+
+class Sink:
+    """Hears a run as it goes. Override what you need."""
+
+    def started(self, plan: Plan) -> None:
+        """Every check has passed, and the first request is about to be sent."""
+
+    def scheduled(self, count: int) -> None:
+        """This many more trials are due."""
+
+    def recorded(self, trial: Trial, recording: Recording) -> None:
+        """A trial has ended, and is not yet scored."""
+
+    def scored(self, outcome: Outcome) -> None:
+        """A trial has its outcome."""
+
+    def skipped(self, trial: NotRun) -> None:
+        """A scheduled trial will not start."""
+
+    def warned(self, message: str) -> None:
+        """Something that the user should hear before the run ends."""

@@ -1,0 +1,52 @@
+"""From a config to the settings of each runner and of the judge."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from skilllens_records import RunnerSettings
+from skilllens_runners import find_runner
+from skilllens_schema import Config, UserError
+
+
+def agent_settings(config: Config, name: str) -> RunnerSettings:
+    """The settings of one runner. It gets only those that it reads."""
+    settings = RunnerSettings(
+        name=name, retries=config.retries, retry_backoff_seconds=config.retry_backoff_seconds
+    )
+    if not find_runner(name).capabilities.reads_model:
+        return settings
+    temperature = None if config.temperature == "unset" else config.temperature
+    return replace(settings, model=config.model, base_url=config.base_url, temperature=temperature)
+
+
+def judge_settings(config: Config) -> RunnerSettings | None:
+    """The settings of the judge, or `None` if the one named grades nothing."""
+    if not find_runner(config.judge).capabilities.judges:
+        return None
+    # Another model may live at another provider, which must not inherit the agent's endpoint.
+    inherited_url = "" if config.judge_model else config.base_url
+    as_agent = replace(
+        config,
+        model=config.judge_model or config.model,
+        base_url=config.judge_base_url or inherited_url,
+        temperature=config.judge_temperature,
+    )
+    return agent_settings(as_agent, config.judge)
+
+
+def refuse_unread_flags(config: Config, flagged: Collection[str]) -> None:
+    """A flag that nothing reads would let the user believe that another model was measured."""
+    judge_reads = find_runner(config.judge).capabilities.reads_model
+    if "judge_model" in flagged and not judge_reads:
+        raise UserError(f"--judge-model is not read by the judge {config.judge!r}; add --judge pydantic-ai")
+    agent_reads = any(find_runner(name).capabilities.reads_model for name in config.runner_names)
+    if agent_reads or (judge_reads and not config.judge_model):
+        return
+    for key in ("model", "base_url"):
+        if key in flagged:
+            raise UserError(
+                f"--{key.replace('_', '-')} is read by nothing in this run (runner: "
+                f"{', '.join(config.runner_names)}; judge: {config.judge}); "
+                "add --runner pydantic-ai, or drop the flag"
+            )

@@ -1,0 +1,63 @@
+"""Numbers as every report words them. One that was not measured is never shown as zero."""
+
+from skilllens_records import ArmStats, DeltaFigures, Summary
+
+
+def percent(rate: float | None, sign: str = "") -> str:
+    if rate is None:
+        return "n/a"
+    # 199 of 200 must not read as 100%, nor 1 of 300 as 0%.
+    digits = next((n for n in range(4) if round(abs(rate) * 100, n) not in (0, 100)), 0)
+    return f"{rate * 100:{sign}.{digits}f}%"
+
+
+def dollars(amount: float, sign: str = "") -> str:
+    digits = 6 if 0 < abs(amount) < 0.0001 else 4
+    return f"{'-' if amount < 0 else sign}${abs(amount):.{digits}f}"
+
+
+def headline(summary: Summary) -> str:
+    counts = f"{summary.passed} passed, {summary.failed} failed, {summary.errored} errored"
+    if summary.not_run:
+        counts += f", {summary.not_run} not run"
+    rate = percent(summary.pass_rate if summary.total else None)
+    if summary.errored and summary.measured_pass_rate is not None:
+        at_best = percent((summary.passed + summary.errored) / summary.total)
+        rate += f" (up to {at_best}, had the errored ones passed)"
+    return f"{counts} — pass rate {rate}"
+
+
+def usage(summary: Summary) -> str:
+    parts = [
+        "Cost: " + ("not measured" if summary.total_cost_usd is None else dollars(summary.total_cost_usd))
+    ]
+    if summary.judge_cost_usd != 0:
+        parts.append(
+            "judge: " + (dollars(summary.judge_cost_usd) if summary.judge_cost_usd else "not measured")
+        )
+    if summary.unpriced_trials:
+        parts.append(f"{summary.unpriced_trials} trial(s) without a price")
+    parts.append(
+        "tokens not measured" if summary.total_tokens is None else f"{summary.total_tokens:,} tokens"
+    )
+    return ", ".join([*parts, f"{summary.total_latency_ms / 1000:.1f} s of agent time"])
+
+
+def tally(arm: ArmStats | None) -> str:
+    if arm is None:
+        return "none"
+    return f"{arm.passed}/{arm.runs - arm.errored}" + (f" ({arm.errored} errored)" if arm.errored else "")
+
+
+def change(delta: DeltaFigures) -> str:
+    if delta.pass_rate_delta is None:
+        return "no case was comparable"
+    rates = f"{percent(delta.pass_rate_baseline)} -> {percent(delta.pass_rate_candidate)}"
+    return ", ".join(
+        [
+            f"pass rate {rates} ({percent(delta.pass_rate_delta, '+')})",
+            "tokens " + ("n/a" if delta.tokens_delta is None else f"{delta.tokens_delta:+,.0f}"),
+            "cost " + ("n/a" if delta.cost_usd_delta is None else dollars(delta.cost_usd_delta, "+")),
+            "latency " + ("n/a" if delta.latency_ms_delta is None else f"{delta.latency_ms_delta:+,.0f} ms"),
+        ]
+    )

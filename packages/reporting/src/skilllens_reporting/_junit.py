@@ -1,0 +1,63 @@
+"""The report for a CI system's test view."""
+
+from collections import defaultdict
+from math import fsum
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from skilllens_records import NotRun, Outcome, Report
+
+from ._excerpt import causes, excerpt
+from ._notes import Names
+from ._text import one_line
+
+_GATE_SUITE = "skill-lens"
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render_junit(report: Report, *, full_output: bool = False) -> str:
+    """A suite per skill and a test per candidate trial. It is red whenever the gate is."""
+    names = Names(report)
+    suites: dict[str, list[Element]] = defaultdict(list)
+    trials: list[Outcome | NotRun] = [*report.outcomes, *report.not_run]
+    for trial in trials:
+        if trial.arm == "candidate":
+            suites[trial.skill_name].append(_trial_test(trial, names, full_output))
+    for skill in report.skipped_skills:
+        suites[skill].append(_test(skill, "(no eval cases)", "skipped", "this skill has no eval cases"))
+    for number, reason in enumerate(report.gate.untested_reasons, 1):
+        suites[_GATE_SUITE].append(
+            _test(_GATE_SUITE, "gate" if number == 1 else f"gate {number}", "error", reason)
+        )
+    root = Element("testsuites", _totals("skill-lens", [test for tests in suites.values() for test in tests]))
+    for skill, tests in suites.items():
+        SubElement(root, "testsuite", _totals(skill, tests)).extend(tests)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _trial_test(trial: Outcome | NotRun, names: Names, full: bool) -> Element:
+    name = trial.case_name + names.repetition(trial) + (f" ({trial.runner})" if names.several_runners else "")
+    if isinstance(trial, NotRun):
+        return _test(trial.skill_name, name, "skipped", f"not run: {trial.reason}")
+    if trial.status == "passed":
+        test = _test(trial.skill_name, name)
+    else:
+        kind = "failure" if trial.status == "failed" else "error"
+        test = _test(trial.skill_name, name, kind, next(iter(causes(trial)), trial.status))
+        test[0].text = excerpt(trial, full=full)
+    test.set("time", f"{trial.latency_ms / 1000:.3f}")
+    return test
+
+
+def _test(skill: str, name: str, kind: str = "", message: str = "") -> Element:
+    test = Element("testcase", classname=one_line(skill), name=one_line(name))
+    if kind:
+        SubElement(test, kind, message=one_line(message))
+    return test
+
+
+def _totals(name: str, tests: list[Element]) -> dict[str, str]:
+    counts = {key: str(sum(test.find(tag) is not None for test in tests)) for key, tag in _COUNTED.items()}
+    seconds = fsum(float(test.get("time", 0)) for test in tests)
+    return {"name": one_line(name), "tests": str(len(tests)), **counts, "time": f"{seconds:.3f}"}

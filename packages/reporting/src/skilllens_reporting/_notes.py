@@ -1,0 +1,96 @@
+"""What a report says about the run as a whole, as plain lines under headings."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skilllens_records import CheckRef, Delta, NotRun, Outcome, Report
+
+from . import _figures
+
+Section = tuple[str, list[str]]
+
+
+class Names:
+    """Tells the trials of a report apart, with no more than it takes."""
+
+    def __init__(self, report: Report) -> None:
+        trials: list[Outcome | NotRun] = [*report.outcomes, *report.not_run]
+        self.several_runners = len({trial.runner for trial in trials}) > 1
+        self._runs = Counter((t.skill_name, t.case_name, t.runner) for t in trials if t.arm == "candidate")
+
+    def repetition(self, trial: Outcome | NotRun) -> str:
+        runs = self._runs[trial.skill_name, trial.case_name, trial.runner]
+        return f" [run {trial.repeat_index + 1}/{runs}]" if runs > 1 else ""
+
+    def full(self, trial: Outcome | NotRun) -> str:
+        return f"{trial.skill_name} :: {trial.case_name} ({trial.runner}){self.repetition(trial)}"
+
+
+def comparison(report: Report) -> Iterator[Section]:
+    """The delta and its advice."""
+    delta = report.delta
+    if delta is None:
+        return
+    lines = [_figures.change(delta)]
+    if len(delta.runners) > 1:
+        lines += [f"{runner.runner}: {_figures.change(runner)}" for runner in delta.runners]
+    if report.summary.baseline_errored:
+        lines.append(f"{report.summary.baseline_errored} baseline trial(s) errored, and are left out")
+    yield f"Delta against baseline {delta.baseline_kind}", lines
+    if advice := list(_advice(delta)):
+        yield "Advice", advice
+
+
+def _advice(delta: Delta) -> Iterator[str]:
+    for case in delta.high_variance:
+        where = f"{case.skill_name} :: {case.case_name} ({case.runner})"
+        yield f"high-variance: {where} passed {_figures.percent(case.pass_rate)} of its {case.arm} runs"
+    if delta.always_failing:
+        yield f"always failed in both arms: {_some(delta.always_failing)}"
+    if delta.low_signal:
+        yield f"low-signal (always passed in both arms): {_some(delta.low_signal)}"
+
+
+def _some(checks: Sequence[CheckRef], shown: int = 3) -> str:
+    names = list(dict.fromkeys(f"{c.skill_name} :: {c.case_name} {c.check_id}" for c in checks))
+    more = f" and {len(names) - shown} more, listed in the JSON report" if len(names) > shown else ""
+    return "; ".join(names[:shown]) + more
+
+
+def circumstances(report: Report) -> Iterator[Section]:
+    """What was left out, and under what isolation the rest ran."""
+    unrun = Counter(trial.reason for trial in report.not_run)
+    notes = (note for o in report.outcomes for note in (o.usage_note, o.unpriced) if note)
+    sections = {
+        "Not run": [f"{count} trial(s): {reason}" for reason, count in unrun.items()],
+        "No baseline": [
+            f"{note.skill_name}{note.case_name and ' :: '}{note.case_name}: {note.reason}"
+            for note in report.baseline_notes
+        ],
+        "Skipped": [f"{name}: no eval cases" for name in report.skipped_skills],
+        "Not measured": list(dict.fromkeys(notes)),
+        "Isolation": list(_isolation(report)),
+        "Kept workspaces": [
+            f"{o.skill_name} :: {o.case_name} ({o.runner}, {o.arm}, run {o.repeat_index + 1}): {o.workspace}"
+            for o in report.outcomes
+            if o.workspace
+        ],
+    }
+    return ((title, lines) for title, lines in sections.items() if lines)
+
+
+def _isolation(report: Report) -> Iterator[str]:
+    if scripts := report.scripts:
+        yield f"scripts: on, sandbox: {scripts.sandbox} ({scripts.detail})"
+    for note in report.script_notes:
+        off = f"{note.skill_name} bundles {note.script_count} script(s), off without --allow-scripts"
+        yield f"{off} ({note.product_note})" if note.product_note else off
+    for product in report.products:
+        yield f"{product.name} {product.version}: {product.sandbox.detail}"
+
+
+def spending(report: Report) -> Iterator[str]:
+    """Cost, and the ceiling if there was one."""
+    yield _figures.usage(report.summary)
+    if ceiling := report.spend_ceiling:
+        yield f"Spent {_figures.dollars(ceiling.spent_usd)} under a ceiling of ${ceiling.max_spend_usd:g}"

@@ -1,0 +1,60 @@
+"""One session of a trial: what a runner is given, and where it reports."""
+
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from skilllens_records import Hook, Message, Session, Stop, ToolCall, Trial, Usage
+from skilllens_sandbox import Workspace
+
+
+class Conversation:
+    """A runner writes here as it goes, so a timeout or a fault loses nothing that came before."""
+
+    def __init__(self, trial: Trial, prompt: str, workspace: Workspace | None, usage: Usage) -> None:
+        self.trial = trial
+        self.prompt = prompt
+        self.workspace = workspace
+        self.usage = usage
+        """Of the whole trial so far."""
+        self.output = ""
+        self.model = ""
+        """The id that the provider served."""
+        self.skill_triggered: bool | None = None
+        self.agent_seconds: float | None = None
+        """Set it to leave out time spent waiting in this process; otherwise the session is timed."""
+        self.stop: Stop | None = None
+        self.hooks: list[Hook] = []
+        self._events: list[Message | ToolCall] = []
+
+    def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
+        """Add a message. The assistant's last one is the output."""
+        self._events.append(Message(role, text))
+        if role == "assistant":
+            self.output = text
+
+    def call(self, name: str, arguments: dict[str, Any]) -> int:
+        """Add a tool call, and return the handle for `answer`."""
+        self._events.append(ToolCall(name, arguments))
+        return len(self._events) - 1
+
+    def answer(self, handle: int, result: str, *, failed: bool = False) -> None:
+        """Add the result to a call."""
+        self._events[handle] = replace(self._events[handle], result=result, failed=failed)
+
+    def spend(self, more: Usage) -> None:
+        """Add usage. One unmeasured part leaves the total unmeasured."""
+        so_far = self.usage
+        priced = so_far.cost_usd is not None and more.cost_usd is not None
+        known_cost = (so_far.cost_usd or 0) + (more.cost_usd or 0)
+        self.usage = Usage(
+            tokens=None if so_far.tokens is None or more.tokens is None else so_far.tokens + more.tokens,
+            cost_usd=known_cost if priced else None,
+            retry_cost_usd=so_far.retry_cost_usd + more.retry_cost_usd,
+            usage_note=so_far.usage_note or more.usage_note,
+            cost_note=so_far.cost_note or more.cost_note,
+        )
+
+    def session(self) -> Session:
+        """The record of this conversation so far."""
+        return Session(events=tuple(self._events), output=self.output, skill_triggered=self.skill_triggered)

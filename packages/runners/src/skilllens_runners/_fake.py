@@ -1,0 +1,20 @@
+"""The offline runner, which proves the wiring of a suite and nothing about the skill."""
+
+from contextlib import nullcontext
+
+from ._conversation import Conversation
+from ._protocol import Capabilities, RunnerPlugin
+
+
+class FakeRunner:
+    """Echoes the task and calls no tool."""
+
+    async def converse(self, conversation: Conversation) -> None:
+        conversation.say("user", conversation.prompt)
+        conversation.say(
+            "assistant", f"[fake] {conversation.trial.id.skill_name} handled: {conversation.prompt}"
+        )
+        conversation.agent_seconds = 0
+
+
+PLUGIN = RunnerPlugin(Capabilities(spends=False, judges=False), lambda _: nullcontext(FakeRunner()))

@@ -1,0 +1,20 @@
+"""Runners that talk to a model API: one prompt, tool box, loop and retry layer over each library."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+from skilllens_records import RunnerSettings
+
+from .._protocol import Capabilities, Runner, RunnerPlugin
+from .loop import FrameworkRunner
+
+
+@asynccontextmanager
+async def _open_pydantic_ai(settings: RunnerSettings) -> AsyncIterator[Runner]:
+    from .pydantic_ai import PydanticAiEndpoint
+
+    async with aclosing(PydanticAiEndpoint(settings)) as endpoint:
+        yield FrameworkRunner(endpoint, settings)
+
+
+PYDANTIC_AI = RunnerPlugin(Capabilities(reads_model=True), _open_pydantic_ai)

@@ -1,0 +1,96 @@
+"""The tool loop."""
+
+from typing import Any
+
+import msgspec
+import trio
+
+from skilllens_records import RunnerSettings, Stop
+
+from .._conversation import Conversation
+from .endpoint import Dialogue, Endpoint, Opening, ToolRequest
+from .prompt import system_prompt
+from .retry import Retrier
+from .toolbox import Tool, ToolRefusal, toolbox
+
+# Recordings are walked recursively, and no real call comes near this.
+_MAX_ARGUMENT_DEPTH = 100
+
+
+class FrameworkRunner:
+    """Asks the model, runs the tools that it calls, and repeats until it answers."""
+
+    def __init__(self, endpoint: Endpoint, settings: RunnerSettings) -> None:
+        self._endpoint = endpoint
+        self._retrier = Retrier(settings)
+
+    async def converse(self, conversation: Conversation) -> None:
+        trial, tools = conversation.trial, toolbox(conversation)
+        system = system_prompt(trial)
+        conversation.say("system", system)
+        conversation.say("user", conversation.prompt)
+        conversation.agent_seconds = 0
+        specs = tuple(tool.spec for tool in tools.values())
+        dialogue = self._endpoint.start(Opening(system, conversation.prompt, specs, trial.response_schema))
+        for _ in range(trial.limits.max_turns):
+            if await self._turn(conversation, dialogue, tools):
+                return
+        message = f"still calling tools after {trial.limits.max_turns} turns (max_turns)"
+        conversation.stop = Stop("max_turns", message)
+
+    async def _turn(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> bool:
+        """One request and its tool calls. True if the conversation is over."""
+        reply = await self._retrier.send(dialogue.request)
+        conversation.spend(reply.usage)
+        conversation.model = reply.model
+        if reply.text or not reply.calls:
+            conversation.say("assistant", reply.text)
+        conversation.agent_seconds = (conversation.agent_seconds or 0) + reply.seconds
+        conversation.stop = _token_stop(conversation)
+        if conversation.stop:
+            for call in reply.calls:
+                conversation.call(call.name, _parse_arguments(call) or {})
+        if conversation.stop or not reply.calls:
+            return True
+        started = trio.current_time()
+        # In order, not in parallel: a later call may read what an earlier one wrote.
+        dialogue.add_results([await _run_tool(conversation, tools, call) for call in reply.calls])
+        conversation.agent_seconds += trio.current_time() - started
+        return False
+
+
+def _token_stop(conversation: Conversation) -> Stop | None:
+    used, limit = conversation.usage.tokens, conversation.trial.limits.max_tokens
+    if used is None or limit is None or used <= limit:
+        return None
+    return Stop("max_tokens", f"stopped at {used} tokens, past max_tokens ({limit})")
+
+
+async def _run_tool(conversation: Conversation, tools: dict[str, Tool], call: ToolRequest) -> str:
+    arguments = _parse_arguments(call)
+    handle = conversation.call(call.name, arguments or {})
+    try:
+        if call.name not in tools:
+            raise ToolRefusal(f"there is no tool {call.name!r}; the tools are: {', '.join(tools) or 'none'}")
+        if arguments is None:
+            raise ToolRefusal(f"the arguments must be one JSON object, not {str(call.arguments)[:200]!r}")
+        result, failed = await tools[call.name].run(arguments), False
+    except ToolRefusal as refusal:
+        result, failed = f"refused: {refusal}", True
+    conversation.answer(handle, result, failed=failed)
+    return result
+
+
+def _parse_arguments(call: ToolRequest) -> dict[str, Any] | None:
+    arguments = call.arguments
+    if isinstance(arguments, str):
+        try:
+            arguments = msgspec.json.decode(arguments.strip() or "{}", type=dict[str, Any])
+        except (ValueError, RecursionError):
+            return None
+    return arguments if _fits(arguments, _MAX_ARGUMENT_DEPTH) else None
+
+
+def _fits(value: Any, depth: int) -> bool:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > 0 and all(_fits(child, depth - 1) for child in children)

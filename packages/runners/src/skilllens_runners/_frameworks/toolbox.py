@@ -1,0 +1,129 @@
+"""The tools of one conversation: mocks, the offered skill, the workspace and the bundle."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from itertools import count
+from posixpath import normpath
+from typing import Any
+
+from msgspec import Struct
+
+from skilllens_records import File, SkillSnapshot
+from skilllens_sandbox import Refused, Workspace
+from skilllens_schema import MockTool
+
+from .._conversation import Conversation
+from .._scrub import valid_unicode
+from .endpoint import ToolSpec
+
+_TEXT = {"type": "string"}
+
+
+class ToolRefusal(Exception):
+    """A call that was not carried out. The model reads the message."""
+
+
+class Tool(Struct, frozen=True):
+    spec: ToolSpec
+    run: Callable[[dict[str, Any]], Awaitable[str]]
+
+
+def toolbox(conversation: Conversation) -> dict[str, Tool]:
+    """Fresh tools by name, so that mock sequences restart in each session."""
+    trial, workspace = conversation.trial, conversation.workspace
+    tools = [_mock(mock) for mock in trial.tools]
+    if trial.skill and trial.mode == "offered":
+        tools.append(_offer(trial.skill, conversation))
+    if workspace:
+        tools += _workspace_tools(workspace)
+        if trial.skill and (bundle := _readable_files(trial.skill)):
+            tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
+    return {tool.spec.name: tool for tool in tools}
+
+
+def _readable_files(skill: SkillSnapshot) -> dict[str, File]:
+    # Through SKILL.md, or a link to it, an offered agent could read the skill without triggering it.
+    withheld = {file.digest for file in skill.files if file.path.lower() == "skill.md"}
+    return {file.path: file for file in skill.files if file.digest not in withheld}
+
+
+def _mock(mock: MockTool) -> Tool:
+    calls = count()
+
+    async def run(arguments: dict[str, Any]) -> str:
+        return mock.answer(arguments, next(calls))
+
+    return Tool(ToolSpec(mock.name, mock.description, mock.input_schema), run)
+
+
+def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
+    conversation.skill_triggered = False
+
+    def load() -> str:
+        conversation.skill_triggered = True
+        return skill.body
+
+    return _built_in(skill.tool_name, skill.description, load)
+
+
+def _workspace_tools(workspace: Workspace) -> Iterator[Tool]:
+    def write(path: str, content: str) -> str:
+        data = valid_unicode(content).encode()
+        workspace.write(path, data)
+        return f"wrote {path} ({len(data):,} bytes)"
+
+    yield _built_in(
+        "list_files",
+        "List the files in the working folder.",
+        lambda: _lines(entry.path for entry in workspace.entries()),
+    )
+    yield _built_in(
+        "read_file",
+        "Read a text file from the working folder.",
+        lambda path: _text(path, workspace.read(path)),
+        "path",
+    )
+    yield _built_in("write_file", "Create or replace a file in the working folder.", write, "path", "content")
+
+
+def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool]:
+    def read(path: str) -> str:
+        file = bundle.get(normpath(path))
+        if file is None:
+            raise ToolRefusal(f"the skill has no file {path!r}; list_skill_files shows what it has")
+        if file.size > max_file_bytes:
+            raise ToolRefusal(f"{path!r} is {file.size:,} bytes, over max_file_bytes ({max_file_bytes:,})")
+        return _text(path, file.content or b"")
+
+    yield _built_in("list_skill_files", "List the files that come with the skill.", lambda: _lines(bundle))
+    yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
+
+
+def _built_in(name: str, description: str, function: Callable[..., str], *parameters: str) -> Tool:
+    """A tool whose parameters are all required text."""
+
+    async def run(arguments: dict[str, Any]) -> str:
+        if missing := [key for key in parameters if not isinstance(arguments.get(key), str)]:
+            raise ToolRefusal(f"{name} needs {' and '.join(missing)} as text")
+        try:
+            return function(*(arguments[key] for key in parameters))
+        except Refused as refusal:
+            raise ToolRefusal(str(refusal)) from refusal
+
+    schema = {
+        "type": "object",
+        "properties": dict.fromkeys(parameters, _TEXT),
+        "required": list(parameters),
+        "additionalProperties": False,
+    }
+    return Tool(ToolSpec(name, description, schema), run)
+
+
+def _lines(paths: Iterable[str]) -> str:
+    return valid_unicode("\n".join(sorted(paths))) or "(no files)"
+
+
+def _text(path: str, content: bytes) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        raise ToolRefusal(f"{path!r} is not UTF-8 text ({len(content):,} bytes)") from None

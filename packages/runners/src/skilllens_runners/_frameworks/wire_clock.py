@@ -1,0 +1,54 @@
+"""Times a request on the wire, leaving out the work of this process before and after."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import httpx2
+
+
+class WireClock:
+    """Runs from the first byte sent to the last one read, or throughout if the client tells it nothing."""
+
+    def __init__(self) -> None:
+        self._started = time.perf_counter()
+        self._ended: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self._ended or time.perf_counter()) - self._started
+
+    async def trace(self, event: str, _: dict[str, Any]) -> None:
+        if event.endswith("send_request_body.complete"):
+            self._started, self._ended = time.perf_counter(), None
+        elif event.endswith("response_closed.started"):
+            self._ended = time.perf_counter()
+
+
+_current: ContextVar[WireClock] = ContextVar("wire_clock")
+
+
+@contextmanager
+def timing() -> Iterator[WireClock]:
+    """A clock for the request that this task makes through a `timed_client`."""
+    token = _current.set(WireClock())
+    try:
+        yield _current.get()
+    finally:
+        _current.reset(token)
+
+
+def timed_client() -> httpx2.AsyncClient:
+    """A pooled client without limits of its own: the trial's timeout and the run's concurrency bound it."""
+
+    async def attach_clock(request: httpx2.Request) -> None:
+        if clock := _current.get(None):
+            request.extensions["trace"] = clock.trace
+
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(None, connect=30),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        event_hooks={"request": [attach_clock]},
+    )

@@ -1,0 +1,53 @@
+"""What a runner is. The built-in ones use nothing that a plug-in lacks."""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+from msgspec import Struct
+
+from skilllens_records import RunnerSettings
+
+from ._conversation import Conversation
+
+
+class Capabilities(Struct, frozen=True, kw_only=True):
+    """What a runner can serve. A run that needs more is refused before any trial."""
+
+    spends: bool = True
+    """Trials may cost money."""
+    reads_model: bool = False
+    """The settings `model`, `base_url` and `temperature` apply."""
+    mock_tools: bool = True
+    reports_calls: bool = True
+    """The recording lists the agent's tool calls, so `trajectory` can be checked."""
+    offered_mode: bool = True
+    own_tools: bool = False
+    """The agent brings tools, so `trajectory` may name ones that the case lacks."""
+    judges: bool = True
+
+
+class Runner(Protocol):
+    """An agent that is ready for conversations, several at a time."""
+
+    async def converse(self, conversation: Conversation) -> None:
+        """Put `conversation.prompt` to the agent, and tell `conversation` what happens as it happens.
+
+        Raise `RunnerFault` if the provider or product breaks. Cancellation means a timeout or Ctrl-C.
+        """
+
+
+class RunnerPlugin(Struct, frozen=True):
+    """The object that a `skilllens.runners` entry point names. Keep heavy imports inside `open`."""
+
+    capabilities: Capabilities
+    open: Callable[[RunnerSettings], AbstractAsyncContextManager[Runner]]
+    """Raises `UserError`, with the fix, when a key, an extra or an executable is missing."""
+
+
+class RunnerFault(Exception):
+    """The provider or product broke. If `fatal`, it would break every other trial too."""
+
+    def __init__(self, message: str, *, fatal: bool = False) -> None:
+        super().__init__(message)
+        self.fatal = fatal

@@ -1,0 +1,69 @@
+"""Trial to Recording: the part that is the same for every runner."""
+
+from contextlib import ExitStack
+
+import trio
+
+from skilllens_records import Fault, File, Recording, Trial, Usage
+from skilllens_sandbox import Refused, Workspace
+
+from ._conversation import Conversation
+from ._protocol import Runner, RunnerFault
+from ._scrub import scrub
+from ._workspace import manifest, open_workspace
+
+
+async def record(runner: Runner, trial: Trial, *, keep_workspace: bool = False) -> Recording:
+    """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception."""
+    held: list[Conversation] = []
+    workspace: Workspace | None = None
+    files: tuple[File, ...] = ()
+    with ExitStack() as cleanup:
+        try:
+            if trial.workspace is not None:
+                workspace = cleanup.enter_context(open_workspace(trial, keep=keep_workspace))
+            fault = await _hold_sessions(runner, trial, workspace, held)
+            files = manifest(workspace) if workspace else ()
+        except (OSError, Refused) as error:
+            fault = Fault(f"the workspace failed: {error}")
+    recording = Recording(
+        sessions=tuple(conversation.session() for conversation in held),
+        files=files,
+        usage=held[-1].usage if held else Usage(),
+        latency_ms=round(1000 * sum(conversation.agent_seconds or 0 for conversation in held)),
+        model=next((conversation.model for conversation in reversed(held) if conversation.model), ""),
+        hooks=tuple(hook for conversation in held for hook in conversation.hooks),
+        fault=fault,
+        stop=held[-1].stop if held else None,
+        workspace=str(workspace.root) if workspace and keep_workspace else None,
+    )
+    return scrub(recording)
+
+
+async def _hold_sessions(
+    runner: Runner, trial: Trial, workspace: Workspace | None, held: list[Conversation]
+) -> Fault | None:
+    limit = trial.limits.timeout_seconds
+    with trio.move_on_after(limit):
+        for prompt in trial.prompts:
+            held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage()))
+            fault = await _converse(runner, held[-1])
+            if fault or held[-1].stop:
+                return fault
+        return None
+    return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer")
+
+
+async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
+    started = trio.current_time()
+    try:
+        await runner.converse(conversation)
+    except RunnerFault as fault:
+        return Fault(str(fault), fault.fatal)
+    except Exception as error:
+        # A bug in one runner must not take the trials that were already paid for with it.
+        return Fault(f"runner {conversation.trial.runner.name} broke: {type(error).__name__}: {error}")
+    finally:
+        if conversation.agent_seconds is None:
+            conversation.agent_seconds = trio.current_time() - started
+    return None

@@ -1,0 +1,62 @@
+"""A trial's folder: seeded before the agent starts, listed after it ends."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from skilllens_records import File, Trial
+from skilllens_sandbox import Entry, Quota, Refused, Workspace
+
+# Scripts and products write past the quota, and a recording is held in memory.
+MAX_RECORDED_ENTRIES = 50_000
+MAX_RECORDED_BYTES = 100_000_000
+_PREFIX = "skill-lens-"
+
+
+@contextmanager
+def open_workspace(trial: Trial, *, keep: bool) -> Iterator[Workspace]:
+    """A new folder that holds the trial's seed files."""
+    limits = trial.limits
+    quota = Quota(
+        max_file_bytes=limits.max_file_bytes,
+        max_files=limits.max_files,
+        max_total_bytes=limits.max_total_bytes,
+    )
+    with (
+        nullcontext(Workspace(Path(tempfile.mkdtemp(prefix=_PREFIX)), quota))
+        if keep
+        else Workspace.temporary(quota, prefix=_PREFIX)
+    ) as workspace:
+        for seed in trial.workspace or ():
+            workspace.write(seed.path, seed.content or b"", executable=bool(seed.mode & 0o100))
+        yield workspace
+
+
+def manifest(workspace: Workspace) -> tuple[File, ...]:
+    """Everything in the workspace, sorted by path."""
+    entries = list(islice(workspace.entries(), MAX_RECORDED_ENTRIES + 1))
+    if len(entries) > MAX_RECORDED_ENTRIES:
+        raise Refused(f"it holds more than {MAX_RECORDED_ENTRIES:,} files, the most that can be recorded")
+    files, room = [], MAX_RECORDED_BYTES
+    for entry in entries:
+        files.append(_describe(workspace, entry, room))
+        room -= len(files[-1].content or b"")
+    return tuple(sorted(files, key=lambda file: file.path))
+
+
+def _describe(workspace: Workspace, entry: Entry, room: int) -> File:
+    file = File(path=entry.path, kind=entry.kind, size=entry.size, mode=entry.mode, target=entry.target)
+    if entry.kind != "file":
+        return replace(file, unread="it is not a regular file")
+    if entry.size > room:
+        return replace(file, unread=f"a recording holds at most {MAX_RECORDED_BYTES:,} bytes of files")
+    try:
+        content = workspace.read(entry.path)
+    except Refused as refusal:
+        return replace(file, unread=str(refusal))
+    return replace(file, content=content, digest=hashlib.sha256(content).hexdigest())

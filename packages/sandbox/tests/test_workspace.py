@@ -1,0 +1,77 @@
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skilllens_sandbox import Entry, Quota, Refused, Workspace
+
+
+def test_a_written_file_reads_back_and_is_listed(tmp_path):
+    workspace = Workspace(tmp_path)
+    workspace.write("bin/run.sh", b"true", executable=True)
+    assert workspace.read("./bin/run.sh") == b"true"
+    assert list(workspace.entries()) == [Entry("bin/run.sh", "file", 4, 0o755)]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "limit"),
+    [("a", b"123456", "max_file_bytes"), ("c", b"", "max_files"), ("b", b"12345", "max_total_bytes")],
+)
+def test_a_write_past_a_limit_names_it_and_changes_nothing(tmp_path, path, content, limit):
+    workspace = Workspace(tmp_path, Quota(max_file_bytes=5, max_files=2, max_total_bytes=8))
+    workspace.write("a", b"1234")
+    workspace.write("b", b"1234")
+    before = list(workspace.entries())
+    with pytest.raises(Refused, match=limit):
+        workspace.write(path, content)
+    assert list(workspace.entries()) == before
+
+
+def test_replacing_a_file_frees_its_share_of_the_quota(tmp_path):
+    workspace = Workspace(tmp_path, Quota(max_files=1, max_total_bytes=4))
+    workspace.write("a", b"1234")
+    workspace.write("a", b"5678")
+    assert workspace.read("a") == b"5678"
+
+
+def test_a_pipe_is_refused_rather_than_opened(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(Refused, match="not a regular file"):
+        Workspace(tmp_path).read("pipe")
+    with pytest.raises(Refused, match="not a regular file"):
+        Workspace(tmp_path).write("pipe", b"x")
+
+
+def test_a_temporary_workspace_goes_even_after_an_error():
+    with pytest.raises(KeyError), Workspace.temporary() as workspace:
+        workspace.write("a/b", b"x")
+        (workspace.root / "a").chmod(0)
+        raise KeyError
+    assert not workspace.root.exists()
+
+
+SEGMENTS = (
+    st.sampled_from(["..", ".", "", "up", "leak", "dangling", "loop", "marker", "sub", "\0"]) | st.text()
+)
+
+
+@given(st.lists(SEGMENTS, min_size=1, max_size=4), st.booleans())
+def test_no_path_reads_or_writes_outside(segments, absolute):
+    with tempfile.TemporaryDirectory() as folder:
+        outside = Path(folder).resolve()
+        root = outside / "root"
+        (root / "sub").mkdir(parents=True)
+        (outside / "marker").write_bytes(b"outside")
+        for name, target in {"up": "..", "leak": "../marker", "dangling": "../new", "loop": "loop"}.items():
+            (root / name).symlink_to(target)
+        path = "/".join([folder if absolute else ".", *segments])
+        with suppress(Refused):
+            assert Workspace(root).read(path) != b"outside"
+        with suppress(Refused):
+            Workspace(root).write(path, b"inside")
+        assert sorted(p.name for p in outside.iterdir()) == ["marker", "root"]
+        assert (outside / "marker").read_bytes() == b"outside"

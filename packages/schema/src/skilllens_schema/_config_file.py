@@ -1,0 +1,164 @@
+"""Reading `skill-lens.toml`, and laying flags over it."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import fields, replace
+
+from ._config import Config, RunnerConfig
+from ._config_rules import runner_problems, value_problem
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
+from ._reader import collecting
+from ._text import as_saved, read_text
+
+CONFIG_FILE = "skill-lens.toml"
+_FLAGS = {"default_runner": "runner", "max_spend_usd": "max-spend", "timeout_seconds": "timeout"}
+_TYPE_WORDS = {
+    "float": "a number",
+    "int": "a whole number",
+    "str": "text",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+def find_config(start: Path | None = None) -> Path | None:
+    """The nearest `skill-lens.toml` at or above `start`, by default the current folder."""
+    here = (start or Path()).absolute()
+    return next(
+        (each / CONFIG_FILE for each in (here, *here.parents) if os.path.isfile(each / CONFIG_FILE)), None
+    )
+
+
+def load_config(path: Path | None = None, flags: Mapping[str, Any] | None = None) -> Config:
+    """The settings in `path`, by default the nearest file, under `flags`, which are keyed like the file.
+
+    Raises `UserError`.
+    """
+    path = path or find_config()
+    result = parse_config(read_text(path), path) if path else Parsed(Config())
+    if result.value is None:
+        raise InvalidInput(result.diagnostics)
+    types = {field.name: field.type for field in fields(Config)}
+    values = {}
+    for key, given in (flags or {}).items():
+        values[key], problem = _convert(key, given, types[key])
+        if problem or (isinstance(given, str) and not given.strip()):
+            raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
+    return replace(result.value, **values)
+
+
+def parse_config(text: str, path: str | os.PathLike[str] = CONFIG_FILE) -> Parsed[Config]:
+    """The settings in the text of a `skill-lens.toml`."""
+    problems: list[Diagnostic] = []
+    with collecting(problems):
+        return parsed(_ConfigReader(as_saved(text, Path(path)), str(path), problems).read(), problems)
+    return parsed(None, problems)
+
+
+class _ConfigReader:
+    def __init__(self, text: str, path: str, problems: list[Diagnostic]) -> None:
+        self._text, self._path, self._problems = text, path, problems
+
+    def read(self) -> Config:
+        table = self._toml()
+        runners = table.pop("runners") if isinstance(table.get("runners"), dict) else {}
+        config = Config(**self._values(table, Config, ()))
+        interpreters = {
+            key.lstrip(".").lower(): command for key, command in config.script_interpreters.items()
+        }
+        tables = {name: self._runner(name, keys) for name, keys in runners.items()}
+        return replace(config, runners=tables, script_interpreters=interpreters)
+
+    def _toml(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._text)
+        except (ValueError, RecursionError) as error:
+            reason, _, place = str(error).partition(" (at ")
+            where = Location(
+                self._path, *map(int, re.findall(r"\d+", place) or [str(self._text.count("\n") + 1)])
+            )
+            advice = 'write `key = value`, with text in straight "quotes"'
+            raise InvalidInput(
+                [Diagnostic(where, "invalid-toml", f"not valid TOML: {reason}", advice)]
+            ) from error
+
+    def _runner(self, name: str, keys: Any) -> RunnerConfig:
+        trail = ("runners", name)
+        if not isinstance(keys, dict):
+            self._note(trail, "bad-value", "must be a table", f"write [runners.{name}]")
+            return RunnerConfig()
+        table = RunnerConfig(**self._values(keys, RunnerConfig, trail))
+        for key, problem in runner_problems(name, table):
+            self._note((*trail, key), "bad-value", problem)
+        return table
+
+    def _values(
+        self, table: dict[str, Any], model: type[msgspec.Struct], trail: tuple[str, ...]
+    ) -> dict[str, Any]:
+        types = {field.name: field.type for field in fields(model)}
+        values = {}
+        for key, given in table.items():
+            if key not in types:
+                self._note((*trail, key), "unknown-key", "is not a setting", _advice(key, types, bool(trail)))
+                continue
+            value, problem = _convert(key, given, types[key])
+            if problem:
+                self._note((*trail, key), "bad-value", problem)
+            else:
+                values[key] = value
+        return values
+
+    def _note(self, trail: tuple[str, ...], code: str, problem: str, suggestion: str = "") -> None:
+        # tomllib keeps no places, so each part of the key is looked for after the one before it.
+        position = 0
+        for key in trail:
+            written = re.compile(rf"""^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""", re.MULTILINE)
+            if found := written.search(self._text, self._text.rfind("\n", 0, position) + 1):
+                position = found.start(1)
+        where = Location(
+            self._path,
+            self._text.count("\n", 0, position) + 1,
+            position - self._text.rfind("\n", 0, position),
+        )
+        self._problems.append(Diagnostic(where, code, f"`{'.'.join(trail)}` {problem}", suggestion))
+
+
+def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
+    if re.search(r"api_?key|secret|password|^token$", key, re.IGNORECASE):
+        return "keep credentials in environment variables"
+    if in_table and key in Config.__struct_fields__:
+        return "move it above the first [table]"
+    return nearest(key, known)
+
+
+def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
+    try:
+        value = msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        choices = [
+            each
+            for part in (kind, *getattr(kind, "__args__", ()))
+            for each in getattr(part, "__args__", ())
+            if isinstance(each, str)
+        ]
+        if str(error).startswith("Invalid enum"):
+            return None, f"cannot be {given!r}; {nearest(str(given), filter(None, choices))}"
+        return None, _in_plain_words(str(error))
+    except UnicodeError:
+        return None, "is not valid Unicode"
+    return value, value_problem(key, value)
+
+
+def _in_plain_words(message: str) -> str:
+    def words(types: re.Match[str]) -> str:
+        return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
+
+    message = re.sub(r"`([a-z |]+)`", words, message.partition(" - at ")[0])
+    return message.replace("Expected", "must be").replace(", got", ", not")

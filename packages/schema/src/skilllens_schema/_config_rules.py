@@ -1,0 +1,90 @@
+"""What a setting's type cannot say about it. Each rule gives the fix for a wrong value."""
+
+import math
+import re
+import string
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+
+from ._config import RunnerConfig
+
+_OWN_VARIABLES = re.compile(r"HOME|USERPROFILE|TMPDIR|XDG_\w+_HOME|CODEX_HOME|COPILOT_HOME|CLAUDE_CONFIG_DIR")
+
+
+def value_problem(key: str, value: Any) -> str | None:
+    """What is wrong with a value that has the right type."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return "must be finite"
+    if isinstance(value, str) and "\0" in value:
+        return "must not hold a NUL character"
+    return _RULES[key](value) if key in _RULES else None
+
+
+def _named(value: str) -> str | None:
+    return None if value.strip() else "must not be blank"
+
+
+def _runners(value: str | tuple[str, ...]) -> str | None:
+    names = [value] if isinstance(value, str) else value
+    if not names or not all(name.strip() for name in names):
+        return "must name a runner"
+    return "names a runner twice" if len(set(names)) < len(names) else None
+
+
+def _url(value: str) -> str | None:
+    # The value is never quoted back, since it may hold a password.
+    try:
+        parts = urlsplit(value)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return "is not a valid URL"
+    if value and (not sound or re.search(r"\s", value)):
+        return "must start with http:// or https:// and a host, like http://localhost:11434/v1"
+    return "must hold no credentials; keep the key in the environment" if "@" in parts.netloc else None
+
+
+def _interpreters(value: dict[str, tuple[str, ...]]) -> str | None:
+    sound = all(suffix.strip(". ") and command and all(command) for suffix, command in value.items())
+    return None if sound else 'needs a file suffix and a command in each entry, like py = ["python3"]'
+
+
+_RULES: dict[str, Callable[[Any], str | None]] = {
+    "default_runner": _runners,
+    "model": _named,
+    "judge": _named,
+    "base_url": _url,
+    "judge_base_url": _url,
+    "script_interpreters": _interpreters,
+}
+
+
+def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
+    """Each wrong key of a `[runners.NAME]` table, and what is wrong with it."""
+    command = table.command
+    if command is not None and (command.count("{prompt}") != 1 or command[0] == "{prompt}"):
+        yield "command", "must hold {prompt} as exactly one element, and not the first"
+    if any("{prompt}" in argument for argument in table.args):
+        yield "args", "must not hold {prompt}; put it in `command`"
+    for variable in table.pass_env or ():
+        if _OWN_VARIABLES.fullmatch(variable) or not variable.isidentifier():
+            yield (
+                "pass_env",
+                f"cannot pass {variable!r}; give names of variables, apart from HOME and its kin",
+            )
+    for key in ("skills_dir", "invoke"):
+        if getattr(table, key) is not None and name != "cli":
+            yield key, "is read only under [runners.cli]"
+    folder = PurePosixPath(table.skills_dir or ".")
+    if table.skills_dir is not None and (folder.is_absolute() or ".." in folder.parts or not folder.parts):
+        yield "skills_dir", "must be a relative folder inside the workspace"
+    if table.invoke is not None and not {"task"} <= _placeholders(table.invoke) <= {"task", "name"}:
+        yield "invoke", "must use {task}, and may use {name}"
+
+
+def _placeholders(template: str) -> set[str]:
+    try:
+        return {field for _, field, _, _ in string.Formatter().parse(template) if field is not None}
+    except ValueError:
+        return set()

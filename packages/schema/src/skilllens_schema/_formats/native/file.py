@@ -1,0 +1,99 @@
+"""An eval file and its cases."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..._case import BUNDLE_TOOLS, WORKSPACE_TOOLS, Case, Mode
+from ..._diagnostics import nearest
+from ..._reader import Fields, Reader
+from ..._suite import Skill
+from ..._tools import MockTool
+from ..._tree import Node
+from .assertions import read_assertion
+from .files import Targets, read_workspace
+from .library import Libraries
+from .rubric import read_rubric
+from .tools import read_tools
+from .trajectory import read_budget, read_trajectory
+
+_TOP_KEYS = ("cases", "tool_libraries")
+_CHECKS = ("assertions", "trajectory", "budget", "judge")
+_CASE_KEYS = ("name", "task", "sessions", "tags", "mode", "workspace", "tools", *_CHECKS)
+_MODES: tuple[Mode, ...] = ("loaded", "offered")
+_BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace tool")
+
+
+def read_native(
+    reader: Reader, root: Node, skill: Skill | None, libraries: Libraries
+) -> tuple[list[Case], list[Path]]:
+    """The cases of a file, and the tool libraries that it imports."""
+    top = {key: node for key, node in reader.mapping(root, "an eval file").items() if not node.is_null}
+    for key, node in top.items():
+        if key not in _TOP_KEYS and not node.anchored and not key.startswith(("x-", ".", "_")):
+            advice = "indent it under a case" if key in _CASE_KEYS else nearest(key, _TOP_KEYS)
+            reader.warn(root.key(key), "ignored-key", f"the top-level key {key!r} is ignored", advice)
+    if "cases" not in top and isinstance(root.value, dict):
+        reader.error(root, "missing-key", "an eval file needs `cases`", "list the cases under `cases:`")
+    library, imported = libraries.imported(reader, top.get("tool_libraries"))
+    return [
+        _read_case(reader, node, skill, library) for node in reader.items(top.get("cases"), "`cases`")
+    ], imported
+
+
+def _read_case(
+    reader: Reader, node: Node, skill: Skill | None, library: Mapping[str, MockTool] | None
+) -> Case:
+    before = len(reader.problems)
+    fields = reader.fields(node, "a case", _CASE_KEYS, ("name",))
+    if len(reader.problems) == before and ("task" in fields) == ("sessions" in fields):
+        reader.error(
+            node, "conflict", "a case needs exactly one of `task` and `sessions`", "give it one `task`"
+        )
+    mode = reader.choice(fields.get("mode"), "`mode`", _MODES)
+    workspace = read_workspace(reader, fields.get("workspace"))
+    targets = Targets(reader, workspace, skill.name if skill else None)
+    reserved = {} if workspace is None else _BUILT_INS
+    if skill and mode == "offered":
+        if skill.tool_name in reserved:
+            message = f"the skill would be offered as {skill.tool_name!r}, the name of a workspace tool"
+            reader.error(node, "duplicate-tool", message, "rename the skill")
+        reserved = {**reserved, skill.tool_name: "the offered skill"}
+    assertions = [
+        read_assertion(reader, item, targets)
+        for item in reader.items(fields.get("assertions"), "`assertions`")
+    ]
+    # After a misspelt mode, nobody knows whether `skill_triggered` is wrong too.
+    maybe_offered = "mode" in fields and mode != "loaded"
+    case = Case(
+        name=reader.words(fields.get("name"), "`name`"),
+        prompts=_read_prompts(reader, fields),
+        tags=reader.texts(fields.get("tags"), "`tags`"),
+        mode=mode or "loaded",
+        workspace=workspace,
+        tools=tuple([tool for _, tool in read_tools(reader, fields.get("tools"), library, reserved)]),
+        assertions=tuple(filter(None, assertions)),
+        trajectory=read_trajectory(reader, fields.get("trajectory"), offered=maybe_offered),
+        budget=read_budget(reader, fields.get("budget")),
+        judge=read_rubric(reader, fields.get("judge"), targets),
+        location=reader.at(node),
+    )
+    if not case.has_checks and len(reader.problems) == before:
+        message = f"case {case.name!r} has no check, so it passes whatever the agent does"
+        reader.warn(node, "no-checks", message, "add `assertions`, `trajectory` or `judge`")
+    return case
+
+
+def _read_prompts(reader: Reader, fields: Fields) -> tuple[str, ...]:
+    if (node := fields.get("sessions")) is None:
+        return (reader.words(fields.get("task"), "`task`"),)
+    prompts = reader.texts(node, "`sessions`")
+    if isinstance(node.value, list) and len(prompts) < 2:
+        reader.error(node, "bad-value", "`sessions` needs two or more prompts", "use `task` for one")
+    if "workspace" not in fields:
+        reader.error(
+            node,
+            "needs-workspace",
+            "sessions share only a workspace, and this case has none",
+            "add `workspace: {}`",
+        )
+    return prompts

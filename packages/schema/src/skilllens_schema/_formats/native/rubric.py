@@ -1,0 +1,51 @@
+"""What the judge decides."""
+
+import re
+
+from ..._case import Criterion, FileTarget, Rubric
+from ..._reader import Reader
+from ..._tree import Node
+from .files import Targets
+
+_MOCK_DATA = re.compile(
+    r"\b(?:mock(?:ed)?\s+(?:data|response|result|return|value|output|tool)s?"
+    r"|(?:tool|mock)(?:['\u2019]s|s['\u2019])?\s+(?:returned|returns|(?:response|result|output|value)s?|data)"
+    r"|returned\s+by\s+the\s+(?:tool|mock)s?)\b",
+    re.IGNORECASE,
+)
+
+
+def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric | None:
+    if node is None:
+        return None
+    fields = reader.fields(node, "`judge`", ("rubric", "expected", "artifacts", "transcript"), ("rubric",))
+    transcript = bool(reader.flag(fields.get("transcript"), "`transcript`"))
+    lines = fields.get("rubric")
+    if lines and lines.value == []:
+        reader.error(lines, "empty-check", "`rubric` is empty", "add a statement, or remove `judge`")
+    artifacts = reader.items(fields.get("artifacts"), "`artifacts`")
+    return Rubric(
+        criteria=tuple(_read_criterion(reader, line, transcript) for line in reader.items(lines, "`rubric`")),
+        expected=reader.text(fields.get("expected"), "`expected`"),
+        artifacts=tuple(_read_artifact(reader, item, targets) for item in artifacts),
+        transcript=transcript,
+    )
+
+
+def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
+    text = reader.words(node, "a rubric statement")
+    if not transcript and (phrase := _MOCK_DATA.search(text)):
+        reader.error(
+            node,
+            "unseen-tool-data",
+            f"this statement speaks of {phrase[0]!r}, which the judge is not shown",
+            "add `transcript: true` under `judge`, or state the expected value itself",
+        )
+    return Criterion(text)
+
+
+def _read_artifact(reader: Reader, node: Node, targets: Targets) -> FileTarget:
+    if not isinstance(node.value, dict):
+        return targets.path(node)
+    pattern = reader.fields(node, "an artifact", ("glob",), ("glob",)).get("glob")
+    return targets.glob(pattern) if pattern else FileTarget(())

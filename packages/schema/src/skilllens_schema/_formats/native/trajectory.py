@@ -1,0 +1,65 @@
+"""Claims about tool calls, and budgets."""
+
+from ..._case import Budget, CallArgs, Trajectory
+from ..._reader import Reader
+from ..._tree import Node
+
+_KEYS = ("called", "forbidden", "order", "max_calls", "skill_triggered", "call_args")
+_NO_CLAIMS, _NO_LIMITS = Trajectory(), Budget()
+
+
+def read_trajectory(reader: Reader, node: Node | None, *, offered: bool) -> Trajectory | None:
+    if node is None:
+        return None
+    fields = reader.fields(node, "`trajectory`", _KEYS)
+    if "skill_triggered" in fields and not offered:
+        message = "`skill_triggered` means nothing when the skill is always loaded"
+        reader.error(node.key("skill_triggered"), "needs-offered", message, "add `mode: offered` to the case")
+    entries = (_read_call_args(reader, item) for item in reader.items(fields.get("call_args"), "`call_args`"))
+    claims = Trajectory(
+        called=tuple(dict.fromkeys(reader.texts(fields.get("called"), "`called`"))),
+        forbidden=tuple(dict.fromkeys(reader.texts(fields.get("forbidden"), "`forbidden`"))),
+        order=reader.texts(fields.get("order"), "`order`"),
+        max_calls=reader.integer(fields.get("max_calls"), "`max_calls`"),
+        skill_triggered=reader.flag(fields.get("skill_triggered"), "`skill_triggered`"),
+        call_args=tuple(entries),
+    )
+    return None if claims == _NO_CLAIMS else claims
+
+
+def _read_call_args(reader: Reader, node: Node) -> CallArgs:
+    before = len(reader.problems)
+    fields = reader.fields(
+        node, "an entry of `call_args`", ("tool", "contains", "equals", "every"), ("tool",)
+    )
+    given = [key for key in ("contains", "equals") if key in fields]
+    if len(given) != 1 and len(reader.problems) == before:
+        reader.error(
+            node,
+            "conflict",
+            "an entry of `call_args` needs exactly one matcher",
+            "give `contains` or `equals`",
+        )
+    arguments = reader.data(fields[given[0]], f"`{given[0]}`") if given else None
+    if given == ["contains"] and arguments == {}:
+        reader.error(
+            fields["contains"], "empty-check", "an empty `contains` matches every call", "use `called`"
+        )
+    return CallArgs(
+        reader.words(fields.get("tool"), "`tool`"),
+        arguments or {},
+        exact=given == ["equals"],
+        every=bool(reader.flag(fields.get("every"), "`every`")),
+    )
+
+
+def read_budget(reader: Reader, node: Node | None) -> Budget | None:
+    if node is None:
+        return None
+    fields = reader.fields(node, "`budget`", ("max_tokens", "max_cost_usd", "max_latency_ms"))
+    budget = Budget(
+        reader.integer(fields.get("max_tokens"), "`max_tokens`"),
+        reader.number(fields.get("max_cost_usd"), "`max_cost_usd`"),
+        reader.integer(fields.get("max_latency_ms"), "`max_latency_ms`"),
+    )
+    return None if budget == _NO_LIMITS else budget

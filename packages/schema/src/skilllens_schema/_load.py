@@ -1,0 +1,132 @@
+"""From paths, or from an editor's text, to validated skills and cases."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ._case import Case
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
+from ._discovery import SKILL_FILE, eval_files, skill_files, suites_in
+from ._formats.native import Libraries, read_library, read_native
+from ._reader import PLACEHOLDER, Reader, collecting
+from ._skill_file import read_skill
+from ._suite import Skill, SkillEvals, Suite
+from ._text import as_saved, read_text
+from ._tools import MockTool
+from ._tree import parse_yaml
+
+AnyPath = str | os.PathLike[str]
+
+
+def load_suite(paths: Iterable[AnyPath], *, evals: AnyPath | None = None) -> Suite:
+    """The skills at `paths`, each with its own cases or with those at `evals`.
+
+    A path that does not exist is a skill's name, or `all`, under the current folder.
+    Raises `InvalidInput` with every problem in the files, or `UserError` if a path leads nowhere.
+    """
+    if evals is not None and not os.path.exists(evals):
+        raise UserError(f"--evals {evals} does not exist")
+    problems: list[Diagnostic] = []
+    libraries = Libraries()
+    skills = _distinct((skill for path in paths for skill in _skills_at(Path(path), problems)), problems)
+    loaded = tuple(_with_cases(skill, evals, libraries, problems) for skill in skills)
+    result = parsed(loaded, problems)
+    if result.value is None:
+        raise InvalidInput(result.diagnostics)
+    return Suite(loaded, result.diagnostics)
+
+
+def parse_skill(text: str, path: AnyPath = SKILL_FILE) -> Parsed[Skill]:
+    """The skill in the text of a `SKILL.md`."""
+    problems: list[Diagnostic] = []
+    with collecting(problems):
+        return parsed(read_skill(as_saved(text, Path(path)), Path(path), problems), problems)
+    return parsed(None, problems)
+
+
+def parse_evals(
+    text: str, path: AnyPath = "<evals>", *, skill: Skill | None = None
+) -> Parsed[tuple[Case, ...]]:
+    """The cases in the text of an eval file. Files that it names are read from disk, starting at `path`."""
+    problems: list[Diagnostic] = []
+    with collecting(problems):
+        cases, _ = _read_evals(as_saved(text, Path(path)), Path(path), skill, Libraries(), problems)
+        problems += _repeated_names(cases)
+        return parsed(tuple(cases), problems)
+    return parsed(None, problems)
+
+
+def parse_tool_library(text: str, path: AnyPath = "<tools>") -> Parsed[tuple[MockTool, ...]]:
+    """The tools in the text of a tool library."""
+    problems: list[Diagnostic] = []
+    with collecting(problems):
+        return parsed(read_library(as_saved(text, Path(path)), Path(path), problems), problems)
+    return parsed(None, problems)
+
+
+def _skills_at(path: Path, problems: list[Diagnostic]) -> list[Skill]:
+    if os.path.exists(path):
+        return list(_read_skills(path, problems))
+    name = str(path)
+    if name == "all":
+        return list(_read_skills(Path(), problems))
+    elsewhere: list[Diagnostic] = []
+    known = [] if os.sep in name else list(_read_skills(Path(), elsewhere))
+    named = [skill for skill in known if name in (skill.name, skill.folder.name)]
+    folders = {name, *(skill.folder.name for skill in named)}
+    own = [each for each in elsewhere if Path(each.location.path).parent.name in folders]
+    problems += own
+    if not named and not own:
+        advice = f"; {nearest(name, (skill.name for skill in known))}" if known else ""
+        raise UserError(f"{name} is neither a path nor the name of a skill under the current folder{advice}")
+    return named
+
+
+def _read_skills(path: Path, problems: list[Diagnostic]) -> Iterator[Skill]:
+    for file in skill_files(path):
+        with collecting(problems):
+            yield read_skill(read_text(file), file, problems)
+
+
+def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill]:
+    by_name: dict[str, Skill] = {}
+    for skill in skills:
+        first = by_name.setdefault(skill.name, skill)
+        if first is not skill and not os.path.samefile(first.folder / SKILL_FILE, skill.folder / SKILL_FILE):
+            message = f"the skill name {skill.name!r} is also used by {first.folder / SKILL_FILE}"
+            where = Location(str(skill.folder / SKILL_FILE))
+            problems.append(Diagnostic(where, "duplicate-skill", message, "rename one, or name one folder"))
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _with_cases(
+    skill: Skill, evals: AnyPath | None, libraries: Libraries, problems: list[Diagnostic]
+) -> SkillEvals:
+    files = eval_files(skill.folder, problems) if evals is None else suites_in(Path(evals))
+    cases: list[Case] = []
+    sources = list(files)
+    for file in files:
+        with collecting(problems):
+            found, imported = _read_evals(read_text(file), file, skill, libraries, problems)
+            cases += found
+            sources += imported
+    problems += _repeated_names(cases)
+    return SkillEvals(skill, tuple(cases), tuple(dict.fromkeys(sources)))
+
+
+def _read_evals(
+    text: str, path: Path, skill: Skill | None, libraries: Libraries, problems: list[Diagnostic]
+) -> tuple[list[Case], list[Path]]:
+    reader, root = Reader(path, problems), parse_yaml(text, str(path), problems)
+    if PLACEHOLDER in text:
+        reader.refuse_placeholders(root)
+    return read_native(reader, root, skill, libraries)
+
+
+def _repeated_names(cases: Sequence[Case]) -> Iterator[Diagnostic]:
+    first: dict[str, Case] = {}
+    for case in cases:
+        if case.name in first and case.name.strip():
+            message = f"the case name {case.name!r} is also used at {first[case.name].location}"
+            yield Diagnostic(case.location, "duplicate-case", message, "rename one")
+        first.setdefault(case.name, case)

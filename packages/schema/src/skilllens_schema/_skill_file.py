@@ -1,0 +1,112 @@
+"""`SKILL.md`, as people save it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ._diagnostics import Diagnostic, InvalidInput, Location
+from ._reader import Fields, Reader
+from ._suite import Skill
+from ._tree import Node, parse_yaml
+
+_OPENING = re.compile(r"\s*?^---[ \t]*\n", re.MULTILINE)
+_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_ENTRY = re.compile(r"""^(?![ \t#]|- |$)(?:["']?([\w.-][\w .-]*?)["']?[ \t]*:(?=\s|$))?""", re.MULTILINE)
+_IDENTITY = ("name", "description", "version")
+
+
+def read_skill(text: str, path: Path, problems: list[Diagnostic]) -> Skill:
+    """The skill in `text`. Without a `name` it is called after its folder."""
+    reader = Reader(path, problems)
+    fields, body = read_frontmatter(text, reader)
+    name, description, version = (reader.text(fields.get(key), f"`{key}`").strip() for key in _IDENTITY)
+    return Skill(
+        name=name or os.fsencode(Path(os.path.abspath(path)).parent.name).decode(errors="replace"),
+        description=description,
+        body=body.strip(),
+        version=version or None,
+        folder=path.parent,
+    )
+
+
+def read_frontmatter(text: str, reader: Reader) -> tuple[Fields, str]:
+    """The keys of a Markdown file's frontmatter that have a value, and the text below it."""
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not closing:
+        if opening:
+            message = "the frontmatter is never closed, so the whole file is read as the body"
+            reader.warn(Node("", 0, 0), "frontmatter", message, "end it with a `---` line")
+        return {}, text
+    # Blank lines stand in for the opening, so that places are those of the file.
+    source = "\n" * text.count("\n", 0, opening.end()) + text[opening.end() : closing.start()]
+    fields = _as_yaml(source, reader)
+    if fields is None:
+        fields = _entry_by_entry(source, reader)
+    return {key: node for key, node in fields.items() if not node.is_null}, text[closing.end() :]
+
+
+def _as_yaml(source: str, reader: Reader) -> Fields | None:
+    duplicates: list[Diagnostic] = []
+    try:
+        root = parse_yaml(source, str(reader.path), duplicates)
+    except InvalidInput as refusal:
+        if refusal.diagnostics[0].code == "limit":
+            raise
+        return None
+    if root.is_null:
+        return {}
+    if duplicates or not isinstance(root.value, dict):
+        return None
+    description = root.value.get("description")
+    return root.value if description is None or isinstance(description.value, str) else None
+
+
+def _entry_by_entry(source: str, reader: Reader) -> Fields:
+    """Agents are lenient with frontmatter, so a skill that works there must load here."""
+    fields: Fields = {}
+    for line, key, entry in _entries(source, reader):
+        place = Node("", line, 0)
+        if key in fields:
+            note = reader.error if key in _IDENTITY else reader.warn
+            note(
+                place,
+                "duplicate-key",
+                f"the key {key!r} is already on line {fields[key].line + 1}",
+                "keep one",
+            )
+        if parsed := _as_yaml(entry, reader):
+            fields[key] = next(iter(parsed.values()))
+            fields[key].line += line
+            continue
+        value = " ".join(entry.partition(":")[2].split())
+        unclosed = value[:1] in ("'", '"') and value.count(value[0]) == 1
+        if key in _IDENTITY and (unclosed or (key != "description" and not value[:1].isalnum())):
+            reader.error(place, "frontmatter", f"`{key}` is not valid YAML", "put the whole value in quotes")
+        else:
+            reader.warn(
+                place, "frontmatter", f"`{key}` is not YAML text, and is read as typed", "put it in quotes"
+            )
+        fields[key] = Node(value, line, len(key) + 2)
+    return fields
+
+
+def _entries(source: str, reader: Reader) -> Iterator[tuple[int, str, str]]:
+    starts = list(_ENTRY.finditer(source))
+    line = position = 0
+    if not starts or re.sub(r"(?m)^\s*#.*", "", source[: starts[0].start()]).strip():
+        raise _not_a_key(reader, len(source) - len(source.lstrip("\n")))
+    for start, end in zip(starts, [*(each.start() for each in starts[1:]), len(source)], strict=True):
+        line += source.count("\n", position, start.start())
+        position = start.start()
+        if start[1] is None:
+            raise _not_a_key(reader, line)
+        yield line, start[1], source[position:end]
+
+
+def _not_a_key(reader: Reader, line: int) -> InvalidInput:
+    where, message = Location(str(reader.path), line + 1), "this line of the frontmatter is not `key: value`"
+    return InvalidInput(
+        [Diagnostic(where, "frontmatter", message, "indent it if it continues the line above")]
+    )

@@ -1,0 +1,166 @@
+"""A provider that breaks is reported as such, costs few requests, and never becomes a score."""
+
+import signal
+import time
+from collections import Counter
+from xml.etree import ElementTree
+
+import pytest
+
+from support.model import Call, Disconnect, Fail, Hang, Raw, Say, verdicts
+
+DONE = [{"kind": "contains", "value": "done"}]
+PING = [{"name": "ping", "returns": "pong"}]
+
+
+def cases(*tasks, **keys):
+    return [{"name": task, "task": task, "assertions": DONE, **keys} for task in tasks]
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(project):
+    project.config(retry_backoff_seconds=0.01)
+
+
+def test_passing_faults_get_three_requests_and_others_one(project, model):
+    faults = {
+        **{f"status {status}": Fail(status) for status in (400, 408, 409, 429, 500, 503)},
+        "hung up": Disconnect(),
+        "not json": Raw("<html>"),
+        "empty object": Raw("{}"),
+    }
+    model.script = lambda request: faults[request.prompt]
+    project.skill(cases=cases(*faults))
+    result = project.report(*model.flags, "--infra-exit-code", "7")
+
+    assert Counter(request.prompt for request in model.requests) == dict.fromkeys(faults, 3) | {
+        "status 400": 1
+    }
+    assert {outcome["status"] for outcome in result.outcomes.values()} == {"errored"}
+    assert "HTTP 503" in result.outcomes["status 503"]["error"]
+    assert "could not be read" in result.outcomes["not json"]["error"]
+    assert (result.code, result.json["summary"]["measured_pass_rate"]) == (7, None)
+
+
+def test_a_retry_repeats_the_request_and_not_the_conversation(project, model):
+    steps = iter([Call("ping", {}), Fail(429, retry_after=1), Say("done")])
+    model.script = lambda _: next(steps)
+    project.skill(cases=cases("a", tools=PING))
+    result = project.report(*model.flags)
+
+    assert result.code == 0
+    assert [request.turn for request in model.requests] == [0, 1, 1]
+    assert model.requests[2].time - model.requests[1].time >= 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        (Fail(401), "API key"),
+        (Fail(404, code="model_not_found"), "model id"),
+        (Fail(429, code="insufficient_quota"), "429"),
+        (Fail(400, "Unsupported value: temperature"), '"unset"'),
+    ],
+)
+def test_a_fault_that_would_hit_every_trial_stops_the_runner(project, model, fault, advice):
+    model.script = [fault]
+    project.skill(cases=cases(*"abcde"))
+    result = project.report(*model.flags, "--model", "openai-chat:gpt-4o-mini", "--min-pass-rate", "0")
+
+    assert (result.code, len(model.requests)) == (1, 1)
+    assert [each["case_name"] for each in result.json["not_run"]] == list("bcde")
+    assert "stopped" in result.stderr
+    assert advice in result.stderr
+
+
+def test_a_rate_limit_slows_the_run_and_uses_up_no_retry(project, model):
+    model.rate_limit, model.delay = 20, 0.05
+    project.config(retries=1, retry_backoff_seconds=1)
+    project.skill(cases=cases(*map(str, range(70))))
+    result = project.report(*model.flags, "--concurrency", "64")
+    assert (result.code, result.json["summary"]["passed"]) == (0, 70)
+
+
+def test_a_timeout_is_errored_and_keeps_the_calls_and_the_other_trials(project, model):
+    model.script = lambda request: (
+        Say("done") if request.prompt != "hangs" else Hang() if request.turn == 2 else Call("ping", {})
+    )
+    project.skill(cases=cases("before", "hangs", "after", tools=PING))
+    result = project.report(*model.flags, "--timeout", "5")
+
+    assert [outcome["status"] for outcome in result.outcomes.values()] == ["passed", "errored", "passed"]
+    hung = result.outcomes["hangs"]
+    assert "timed out after 5 s" in hung["error"]
+    assert (len(hung["tool_calls"]), hung["tokens"]) == (2, 220)
+
+
+def test_running_out_of_turns_or_tokens_is_a_failure_of_the_skill(project, model):
+    model.script = [Call("ping", {})]
+    project.config(max_turns=4)
+    project.skill(
+        cases=[
+            {"name": "turns", "task": "turns", "tools": PING},
+            {"name": "tokens", "task": "tokens", "tools": PING, "budget": {"max_tokens": 150}},
+        ]
+    )
+    result = project.report(*model.flags, "--infra-exit-code", "7")
+
+    assert Counter(request.prompt for request in model.requests) == {"turns": 4, "tokens": 2}
+    assert [outcome["status"] for outcome in result.outcomes.values()] == ["failed", "failed"]
+    assert "max_turns" in result.outcomes["turns"]["stop_note"]
+    assert result.code == 1
+
+
+def test_a_judge_without_a_key_is_named_and_stops_only_the_cases_that_need_it(project, model):
+    model.script = lambda request: Fail(401) if request.response_schema else Say("done")
+    project.skill(cases=[*cases("a", "b", judge={"rubric": ["Is polite"]}), *cases("plain")])
+    result = project.report(*model.flags, "--judge", "pydantic-ai")
+
+    assert {name: each["status"] for name, each in result.outcomes.items()} == {
+        "a": "errored",
+        "plain": "passed",
+    }
+    assert "the judge (pydantic-ai) was stopped" in result.json["not_run"][0]["reason"]
+
+
+def test_a_garbled_verdict_repeats_only_the_judge(project, model):
+    garbled = [Say("Looks fine to me!")]
+    model.script = lambda request: (
+        Say("done") if not request.response_schema else garbled.pop() if garbled else verdicts(request)
+    )
+    project.skill(cases=cases("a", judge={"rubric": ["Is polite"]}))
+    result = project.report(*model.flags, "--judge", "pydantic-ai")
+    assert result.code == 0
+    assert [bool(request.response_schema) for request in model.requests] == [False, True, True]
+
+
+def test_a_rubric_without_a_judge_is_warned_of_and_errored(project, model):
+    project.skill(cases=cases("a", judge={"rubric": ["Is polite"]}))
+    result = project.report(*model.flags)
+    assert "add --judge pydantic-ai" in result.stderr
+    assert result.outcomes["a"]["status"] == "errored"
+
+
+def test_what_the_model_prints_stays_text_everywhere(project, model):
+    model.script = [Say("\x1b[2J\x00\r\n::error::forged\n]]></testsuite> \ud800 end")]
+    project.skill(cases=cases("a"))
+    result = project.report(*model.flags, "--junit-output", "out/j.xml", "--markdown-output", "out/m.md")
+
+    assert result.outcomes["a"]["output"].endswith("\ufffd end")
+    for text in (result.stdout, (project.root / "out/m.md").read_text()):
+        assert "forged" in text
+        assert not {"\x1b", "\x00"} & set(text)
+    assert not [line for line in result.stdout.splitlines() if line.lstrip().startswith("::")]
+    assert ElementTree.parse(project.root / "out/j.xml").find(".//failure") is not None
+
+
+def test_ctrl_c_ends_a_hanging_run_and_leaves_no_folder(project, model):
+    model.script = [Hang()]
+    project.skill(cases=cases("a", workspace={}))
+    with project.start("run", *model.flags) as process:
+        while not model.requests and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=30)
+    assert process.returncode == 130
+    assert not list(project.tmp.iterdir())
