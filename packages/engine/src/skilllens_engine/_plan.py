@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from skilllens_records import Limits, RunFacts, RunnerSettings, SkillSnapshot, Trial, TrialId
 from skilllens_runners import find_runner
-from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite
+from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite, UserError
 
 from . import _preflight
 from ._bundle import as_file, snapshot
@@ -63,6 +63,10 @@ def plan(
     Raises `UserError` for whatever would make the run fail or mislead.
     """
     refuse_unread_flags(config, flagged)
+    for name in config.runners:
+        find_runner(name)
+    if config.min_delta is not None and not config.baseline:
+        raise UserError("--min-delta needs a baseline; add --baseline none or --baseline previous")
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
     skills, facts = select(suite, selection or Selection(), RunFacts(run_id=_new_run_id()))

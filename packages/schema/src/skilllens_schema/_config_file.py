@@ -140,7 +140,7 @@ def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
 
 def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
     try:
-        value = msgspec.convert(given, kind)
+        value = msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:
         choices = [
             each

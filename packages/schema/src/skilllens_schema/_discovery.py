@@ -8,6 +8,7 @@ from ._diagnostics import Diagnostic, Location, UserError
 
 SKILL_FILE = "SKILL.md"
 _NEVER_SEARCHED = {".git", "node_modules", ".venv", ".skill-lens"}
+_EDITOR_FILES = ("._", ".#")
 _EVAL_FOLDERS = {"evals", "eval"}
 
 
@@ -62,7 +63,7 @@ def suites_in(path: Path) -> list[Path]:
     """The file, or the eval files directly in the folder."""
     if not os.path.isdir(path):
         return [path]
-    names = (entry.name for entry in _entries(path) if not entry.name.startswith("."))
+    names = (entry.name for entry in _entries(path) if not entry.name.startswith(_EDITOR_FILES))
     return [path / name for name in names if name.endswith((".yaml", ".yml")) or name == "evals.json"]
 
 

@@ -14,7 +14,22 @@ Fields = dict[str, Node]
 
 PLACEHOLDER = "TODO(skill-lens)"
 MAX_DATA_VALUES = 20_000
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TRUTH = dict.fromkeys(["true", "yes", "y", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "n", "off", "0"], False
+)
+# Left empty, these are more likely unfinished than unwanted.
+_NEVER_EMPTY = {
+    "assertions",
+    "tools",
+    "mode",
+    "returns",
+    "tags",
+    "files",
+    "called",
+    "forbidden",
+    "order",
+    "call_args",
+}
 
 
 class Reader:
@@ -54,7 +69,7 @@ class Reader:
             if name not in known:
                 unknown = True
                 self.error(node.key(name), "unknown-key", f"{what} has no key {name!r}", nearest(name, known))
-            elif not value.is_null:
+            elif not value.is_null or name in _NEVER_EMPTY:
                 found[name] = value
         # A misspelt key is one mistake, not two.
         if isinstance(node.value, dict) and not unknown:
@@ -94,7 +109,7 @@ class Reader:
         for choice in choices:
             if choice == text:
                 return choice
-        if node and node.value == text:
+        if node and node.value == text and not node.is_null:
             self.error(node, "bad-value", f"{what} cannot be {text!r}", nearest(text, choices))
         return None
 
@@ -154,6 +169,7 @@ class Reader:
             str: repr(node.value[:40]) if isinstance(node.value, str) else "",
         }
         found = "empty" if node.is_null else kinds[type(node.value)]
+        suggestion = "fill it in, or remove the key" if node.is_null else suggestion
         self.error(node, "wrong-type", f"{what} must be {wanted}, but is {found}", suggestion)
 
 

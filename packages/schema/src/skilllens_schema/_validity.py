@@ -6,6 +6,7 @@ import warnings
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
+from urllib.parse import unquote
 
 from ._reader import Reader
 from ._tree import Node
@@ -13,6 +14,7 @@ from ._tree import Node
 # The matcher unrolls required repeats when it compiles, where no time limit applies.
 MAX_REPEATS = 10_000
 _REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
+_LITERALS = ("const", "enum", "default", "examples")
 _WILDCARD = re.compile(r"[*?\[]")
 _CHARACTER_SET = re.compile(r"\[!?+\]?+[^\]]*\]")
 
@@ -88,8 +90,36 @@ def check_schema_patterns(reader: Reader, node: Node) -> None:
             check_pattern(reader, child, child.value)
         for name in child.value if key == "patternProperties" and isinstance(child.value, dict) else ():
             check_pattern(reader, child.key(name), name)
-        if key not in ("const", "enum", "default", "examples"):
+        if key not in _LITERALS:
             check_schema_patterns(reader, child)
+
+
+def check_references(reader: Reader, root: Node, node: Node) -> None:
+    """Nothing is fetched, so a `$ref` must point into its own schema."""
+    if isinstance(node.value, list):
+        for item in node.value:
+            check_references(reader, root, item)
+    if not isinstance(node.value, dict) or ("$id" in node.value and node is not root):
+        return
+    for key, child in node.value.items():
+        if key == "$ref" and isinstance(child.value, str) and not _resolves(root, child.value):
+            message = f"`$ref` {child.value!r} leads nowhere in this schema"
+            reader.error(child, "bad-schema", message, "point it at an entry of `$defs`")
+        if key not in _LITERALS:
+            check_references(reader, root, child)
+
+
+def _resolves(root: Node, reference: str) -> bool:
+    if not reference.startswith("#/"):
+        return True
+    target = root.data()
+    for step in unquote(reference[2:]).split("/"):
+        children = dict(enumerate(target)) if isinstance(target, list) else target
+        found = {str(key): value for key, value in children.items()} if isinstance(children, dict) else {}
+        if (key := step.replace("~1", "/").replace("~0", "~")) not in found:
+            return False
+        target = found[key]
+    return True
 
 
 def path_problem(path: str) -> str | None:
@@ -116,6 +146,9 @@ def glob_problem(pattern: str, *, alone: bool) -> str | None:
         return "ends in `/`, but only files match"
     if any("[" in _CHARACTER_SET.sub("", part) for part in pattern.split("/")):
         return "opens a set with `[` and does not close it"
+    ranges = (pair for each in _CHARACTER_SET.findall(pattern) for pair in re.findall("(.)-(.)", each[1:-1]))
+    if any(low > high for low, high in ranges):
+        return "has a range that runs backwards"
     if alone and pattern and not _WILDCARD.search(pattern):
         return "has no wildcard, so give it as a plain path"
     return path_problem(pattern)

@@ -5,7 +5,7 @@ from typing import get_args
 from ..._case import Assertion, AssertionKind, FileTarget
 from ..._reader import Fields, Reader
 from ..._tree import Node
-from ..._validity import check_pattern, check_schema_patterns, read_schema
+from ..._validity import check_pattern, check_references, check_schema_patterns, read_schema
 from .files import Targets
 
 _KINDS: tuple[AssertionKind, ...] = get_args(AssertionKind)
@@ -32,6 +32,7 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
         return None
     if operand == "json_schema":
         check_schema_patterns(reader, fields[operand])
+        check_references(reader, fields[operand], fields[operand])
         return Assertion(kind, json_schema=read_schema(reader, fields[operand], "`json_schema`"), file=target)
     value = reader.text(fields["value"], "`value`")
     if kind == "regex":

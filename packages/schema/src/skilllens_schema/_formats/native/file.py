@@ -67,7 +67,7 @@ def _read_case(
     case = Case(
         name=reader.words(fields.get("name"), "`name`"),
         prompts=_read_prompts(reader, fields),
-        tags=reader.texts(fields.get("tags"), "`tags`"),
+        tags=tuple([reader.text(tag, "a tag") for tag in reader.items(fields.get("tags"), "`tags`")]),
         mode=mode or "loaded",
         workspace=workspace,
         tools=tuple([tool for _, tool in read_tools(reader, fields.get("tools"), library, reserved)]),
@@ -85,7 +85,10 @@ def _read_case(
 
 def _read_prompts(reader: Reader, fields: Fields) -> tuple[str, ...]:
     if (node := fields.get("sessions")) is None:
-        return (reader.words(fields.get("task"), "`task`"),)
+        task = reader.text(fields.get("task"), "`task`")
+        if "task" in fields and fields["task"].value == task and not task.strip():
+            reader.warn(fields["task"], "blank", "`task` is blank", "write what the user asks")
+        return (task,)
     prompts = reader.texts(node, "`sessions`")
     if isinstance(node.value, list) and len(prompts) < 2:
         reader.error(node, "bad-value", "`sessions` needs two or more prompts", "use `task` for one")

@@ -48,8 +48,13 @@ class Targets:
     def glob(self, node: Node) -> FileTarget:
         reader = self._reader
         items = node.value if isinstance(node.value, list) else [node]
-        if isinstance(node.value, list) and len(items) < 2:
-            reader.error(node, "bad-glob", "a list of patterns needs two or more", "give one pattern as text")
+        if isinstance(node.value, list) and len({str(item.value) for item in items}) < 2:
+            reader.error(
+                node,
+                "bad-glob",
+                "a list of patterns needs two or more that differ",
+                "give one pattern as text",
+            )
         patterns = tuple(reader.text(item, "a pattern") for item in items)
         for item, pattern in zip(items, patterns, strict=True):
             if item.value == pattern and (problem := glob_problem(pattern, alone=item is node)):

@@ -67,7 +67,7 @@ def _read_tool(reader: Reader, node: Node) -> MockTool | None:
 
 def _input_schema(reader: Reader, fields: Fields) -> dict[str, Any]:
     if node := fields.get("input_schema"):
-        if "parameters" in fields:
+        if "parameters" in fields and fields["parameters"].value:
             reader.error(node, "conflict", "a tool has both `parameters` and `input_schema`", "keep one")
         schema = read_schema(reader, node, "`input_schema`")
         if isinstance(node.value, dict) and schema.get("type") != "object":
