@@ -90,7 +90,7 @@ WORKSPACE = "workspace: {files: {in.txt: x}}\n    "
         ("tools: [{name: a}, {name: a}]", "duplicate-tool", "line 4"),
         ("tools: [{name: a.b}]", "bad-tool-name", "'a_b'"),
         ("tools: [{ref: a}]", "unknown-ref", "tool_libraries"),
-        ("tools: [{name: a, parameters: {}, input_schema: {type: object}}]", "conflict", "keep one"),
+        ("tools: [{name: a, parameters: {b: string}, input_schema: {type: object}}]", "conflict", "keep one"),
         ("tools: [{name: a, input_schema: {type: string}}]", "bad-schema", "type: object"),
         ("tools: [{name: a, returns: []}]", "bad-returns", "empty"),
         ("tools: [{name: a, returns: [x, {value: y}]}]", "bad-returns", "mixes"),

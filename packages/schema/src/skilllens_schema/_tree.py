@@ -11,6 +11,7 @@ from ._diagnostics import Diagnostic, InvalidInput, Location
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
 _CHARS_PER_VALUE = 50
+_TOO_DEEP = ("limit", f"nested past the limit of {MAX_DEPTH} levels", "flatten it")
 
 _CONSTANTS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -70,6 +71,9 @@ def parse_yaml(text: str, path: str, problems: list[Diagnostic]) -> Node:
         mark = error.problem_mark or error.context_mark
         line, column = (mark.line, mark.column) if mark else (0, 0)
         message = " ".join(filter(None, [error.problem, error.context]))
+        if "nesting depth" in message:
+            # The scanner reads ahead, so it can meet its own limit before we meet ours.
+            raise InvalidInput([Diagnostic(Location(path, line + 1, column + 1), *_TOO_DEEP)]) from error
     except yaml.reader.ReaderError as error:
         before = text.encode()[: error.position].decode(errors="ignore")
         line, column = before.count("\n"), len(before.rpartition("\n")[2])
@@ -183,7 +187,7 @@ class _Builder:
 
     def _check_depth(self, mark: Any, level: int) -> None:
         if level >= MAX_DEPTH:
-            raise self._refusal(mark, "limit", f"nested past the limit of {MAX_DEPTH} levels", "flatten it")
+            raise self._refusal(mark, *_TOO_DEEP)
 
     def _refusal(self, mark: Any, code: str, message: str, suggestion: str) -> InvalidInput:
         where = Location(self._path, mark.line + 1, mark.column + 1)
