@@ -6,6 +6,14 @@ default:
 test *args:
     uv run pytest -n auto {{ args }}
 
+# Compare our behaviour with that of skill-lens 0.25.0, which this installs in .cache/.
+parity *args:
+    uv run pytest -n auto tests/parity {{ args }}
+
+# Install the packages in clean environments, and run them there.
+test-installs *args:
+    uv run pytest tests/installs {{ args }}
+
 # Lint, check formatting, types and the import rules.
 check:
     uv run ruff check .

@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from .git import Git
 from .model import ScriptedModel
 from .project import Project
 
@@ -22,3 +23,8 @@ def model():
 def project(tmp_path):
     with Project(tmp_path) as project:
         yield project
+
+
+@pytest.fixture
+def git(project):
+    return Git(project)

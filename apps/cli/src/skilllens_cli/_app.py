@@ -13,7 +13,9 @@ from ._terminal import tell
 
 _COMMANDS = {
     "run": "Run the evals of skills, and gate on the result.",
+    "init": "Write a starter suite for a skill.",
     "list": "Check skills and their eval files, and count the cases.",
+    "mcp-import": "Turn an MCP server's tool listing into mock tools.",
 }
 
 

@@ -11,8 +11,9 @@ from skilllens_schema import Config, load_config
 CASES = Group("Cases", sort_key=1)
 AGENT = Group("Agent and judge", sort_key=2)
 GATE = Group("Gate", sort_key=3)
-LIMITS = Group("Limits", sort_key=4)
-REPORTS = Group("Reports", sort_key=5)
+COMPARISON = Group("Comparison", sort_key=4)
+LIMITS = Group("Limits", sort_key=5)
+REPORTS = Group("Reports", sort_key=6)
 
 Paths = Annotated[
     str,
@@ -41,12 +42,24 @@ class ConfigFlags:
     """The judge's model. Default: the agent's."""
     min_pass_rate: Annotated[float | None, Parameter(group=GATE)] = None
     """The share of outcomes that must pass, from 0 to 1. Default: 1."""
+    baseline: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    """Also run each case without the skill (none), or with its earlier version from git (previous)."""
+    repeat: Annotated[int | None, Parameter(group=COMPARISON)] = None
+    """Trials of each case in each arm. Default: 1."""
+    min_delta: Annotated[float | None, Parameter(group=COMPARISON)] = None
+    """Fail unless the pass rate is at least this much above the baseline's."""
     infra_exit_code: Annotated[int | None, Parameter(group=GATE)] = None
     """The exit code when only errored or unrun trials fail the gate. Default: 1."""
     concurrency: Annotated[int | None, Parameter(group=LIMITS)] = None
     """Trials in flight. Default: 1."""
     timeout_seconds: Annotated[float | None, Parameter(name="--timeout", group=LIMITS)] = None
     """Seconds that one trial may take. Default: 600."""
+    max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS)] = None
+    """Start no trial once this many US dollars are spent."""
+    allow_scripts: Annotated[bool | None, Parameter(group=LIMITS)] = None
+    """Let the agent run the skill's bundled scripts, in a sandbox."""
+    product_sandbox: Annotated[str | None, Parameter(group=LIMITS)] = None
+    """Isolation of agent products: auto, required or off. Default: auto."""
     keep_workspace: Annotated[bool | None, Parameter(group=REPORTS)] = None
     """Keep each trial's folder, and list them."""
     full_output: Annotated[bool | None, Parameter(group=REPORTS)] = None

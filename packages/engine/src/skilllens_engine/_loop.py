@@ -9,7 +9,9 @@ from msgspec.structs import asdict, replace
 from skilllens_records import Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
 from skilllens_scoring import build_report, score
 
-from ._plan import Job, Plan
+from ._plan import Plan
+from ._spend import Ceiling
+from ._subjects import Job
 from ._seams import Executor, Planner, Sink
 
 
@@ -24,6 +26,7 @@ class Loop:
         self._not_run: list[NotRun] = []
         self._stopped_runners: dict[str, str] = {}
         self._stopped_judge = ""
+        self._ceiling = Ceiling(plan.config.max_spend_usd)
 
     async def run(self, planner: Planner) -> None:
         """Run rounds until the planner has no more."""
@@ -65,11 +68,13 @@ class Loop:
         # An answer that the judge cannot grade is not worth paying for.
         if reason := self._stopped_runners.get(id.runner) or (job.case.judge and self._stopped_judge):
             return NotRun(**asdict(id), cause="fault", reason=reason)
+        if reason := self._ceiling.objection:
+            return NotRun(**asdict(id), cause="spend_ceiling", reason=reason)
         return None
 
     async def _attempt(self, job: Job) -> None:
         trial = job.trial
-        recording = await self._executor.execute(trial)
+        recording = await self._execute(trial)
         for sink in self._sinks:
             sink.recorded(trial, recording)
         if recording.fault and recording.fault.fatal and trial.id.runner not in self._stopped_runners:
@@ -85,7 +90,7 @@ class Loop:
     async def _ask_judge(self, about: TrialId, question: Question) -> Recording:
         settings = self._plan.judge
         assert settings
-        recording = await self._executor.execute(
+        recording = await self._execute(
             Trial(
                 id=about,
                 runner=settings,
@@ -98,6 +103,11 @@ class Loop:
         if recording.fault and recording.fault.fatal and not self._stopped_judge:
             self._stopped_judge = f"the judge ({settings.name}) was stopped: {recording.fault.message}"
             self._warn(self._stopped_judge)
+        return recording
+
+    async def _execute(self, trial: Trial) -> Recording:
+        recording = await self._executor.execute(trial)
+        self._ceiling.add(recording.usage)
         return recording
 
     def _warn(self, message: str) -> None:

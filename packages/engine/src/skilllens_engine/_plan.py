@@ -13,28 +13,11 @@ from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals,
 
 from . import _preflight
 from ._bundle import as_file, snapshot
+from ._scripts import with_script_facts
+from ._spend import refuse_unpriced
+from ._subjects import Subject, Subjects
 from ._selection import Selection, select
 from ._settings import agent_settings, judge_settings, refuse_unread_flags
-
-
-class Job(Struct, frozen=True):
-    """A trial, and the case by which its recording is scored."""
-
-    case: Case
-    trial: Trial
-
-
-class Subject(Struct, frozen=True):
-    """One case on one runner, with the first trial of each arm."""
-
-    case: Case
-    arms: tuple[Trial, ...]
-
-    def jobs(self, repetitions: range) -> Iterator[Job]:
-        """The arms take turns, so that a provider's drift or an early stop hits both alike."""
-        for index in repetitions:
-            for trial in self.arms:
-                yield Job(self.case, replace(trial, id=replace(trial.id, repeat_index=index)))
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -70,7 +53,11 @@ def plan(
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
     skills, facts = select(suite, selection or Selection(), RunFacts(run_id=_new_run_id()))
-    subjects = tuple(subject for evals in skills for subject in _subjects(evals, runners, config))
+    collected = Subjects(config, runners, _private_paths(suite))
+    for evals in skills:
+        collected.add(evals)
+    subjects = tuple(collected.found)
+    facts = with_script_facts(replace(facts, baseline_notes=tuple(collected.notes)), subjects, config)
     warnings = _check(subjects)
     judged = sum(case.judge is not None for evals in skills for case in evals.cases)
     if judged and not judge and any(find_runner(runner.name).capabilities.spends for runner in runners):
@@ -78,6 +65,9 @@ def plan(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
             "nothing: they will be paid for and end as errored; add --judge pydantic-ai"
         )
+    if config.max_spend_usd is not None:
+        refuse_unpriced("runner", runners)
+        refuse_unpriced("judge", [judge] if judge and judged else [])
     return Plan(
         config=config,
         subjects=subjects,
@@ -92,37 +82,11 @@ def _new_run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
 
 
-def _subjects(evals: SkillEvals, runners: tuple[RunnerSettings, ...], config: Config) -> Iterator[Subject]:
-    needs_files = any(case.workspace is not None for case in evals.cases) or any(
-        find_runner(runner.name).capabilities.own_tools for runner in runners
-    )
-    skill = snapshot(evals.skill, evals.sources, needs_files=needs_files)
-    for case in evals.cases:
-        for runner in runners:
-            yield Subject(case, (_candidate(skill, case, runner, config),))
-
-
-def _candidate(skill: SkillSnapshot, case: Case, runner: RunnerSettings, config: Config) -> Trial:
-    seeds = None
-    if case.workspace is not None:
-        seeds = tuple(as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace)
-    return Trial(
-        id=TrialId(skill.name, case.name, runner.name),
-        runner=runner,
-        prompts=case.prompts,
-        skill=skill,
-        mode=case.mode,
-        tools=case.tools,
-        workspace=seeds,
-        limits=Limits(
-            timeout_seconds=config.timeout_seconds,
-            max_turns=config.max_turns,
-            max_tokens=case.budget.max_tokens if case.budget else None,
-            max_file_bytes=config.max_file_bytes,
-            max_files=config.max_files,
-            max_total_bytes=config.max_total_bytes,
-        ),
-    )
+def _private_paths(suite: Suite) -> tuple[str, ...]:
+    """What a script or a product must not see: the answer keys, and the skills that a baseline lacks."""
+    folders = {evals.skill.folder.resolve() for evals in suite.skills}
+    sources = {path.resolve() for evals in suite.skills for path in evals.sources}
+    return tuple(sorted(map(str, folders | {path for path in sources if folders.isdisjoint(path.parents)})))
 
 
 def _check(subjects: tuple[Subject, ...]) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from skilllens_records import Outcome
 
-from ._plan import Job, Plan
+from ._plan import Plan
+from ._subjects import Job
 
 
 class FixedRepeats:

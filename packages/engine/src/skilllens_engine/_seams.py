@@ -5,7 +5,8 @@ from typing import Protocol
 
 from skilllens_records import NotRun, Outcome, Recording, Trial
 
-from ._plan import Job, Plan
+from ._plan import Plan
+from ._subjects import Job
 
 
 class Planner(Protocol):

@@ -24,7 +24,7 @@ from ._report import (
     SpendCeiling,
     Summary,
 )
-from ._trial import File, Limits, Question, RunnerSettings, SkillSnapshot, Trial, TrialId
+from ._trial import File, Limits, Question, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
 
 __all__ = [
     "ArmStats",
@@ -54,6 +54,7 @@ __all__ = [
     "RunnerSettings",
     "Score",
     "ScriptNote",
+    "ScriptRules",
     "ScriptStatus",
     "Session",
     "SkillSnapshot",

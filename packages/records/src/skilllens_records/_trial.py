@@ -60,6 +60,20 @@ class Limits(Struct, frozen=True, kw_only=True):
     max_total_bytes: int = 5_000_000
 
 
+class ScriptRules(Struct, frozen=True, kw_only=True):
+    """How bundled scripts are run."""
+
+    interpreters: dict[str, tuple[str, ...]]
+    sandbox: Literal["auto", "required", "off"] = "auto"
+    timeout_seconds: float = 30.0
+    max_output_bytes: int = 20_000
+
+    def interpreter(self, path: str) -> tuple[str, ...]:
+        """The command that runs a bundled file; empty unless that is a script."""
+        _, dot, suffix = path.rpartition(".")
+        return self.interpreters.get(suffix.lower(), ()) if dot and path.startswith("scripts/") else ()
+
+
 class TrialId(Struct, frozen=True):
     """A trial's place in a run."""
 
@@ -89,6 +103,10 @@ class Trial(Struct, frozen=True, kw_only=True):
     tools: tuple[MockTool, ...] = ()
     workspace: tuple[File, ...] | None = None
     limits: Limits = Limits()
+    scripts: ScriptRules | None = None
+    """`None` unless the run lets the agent run bundled scripts."""
+    hidden: tuple[str, ...] = ()
+    """Paths of this machine that no process of the trial may see. They are no part of its identity."""
     instructions: str = ""
     """Replaces the system prompt. Set, with `response_schema`, when the trial asks a `Question`."""
     response_schema: dict[str, Any] | None = None

@@ -43,6 +43,8 @@ class RunnerPlugin(Struct, frozen=True):
     capabilities: Capabilities
     open: Callable[[RunnerSettings], AbstractAsyncContextManager[Runner]]
     """Raises `UserError`, with the fix, when a key, an extra or an executable is missing."""
+    why_unpriced: Callable[[RunnerSettings], str] = lambda _: ""
+    """Why trials with these settings could never have a price, which rules out a spend ceiling."""
 
 
 class RunnerFault(Exception):

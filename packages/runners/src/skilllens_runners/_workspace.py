@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -35,6 +35,15 @@ def open_workspace(trial: Trial, *, keep: bool) -> Iterator[Workspace]:
         for seed in trial.workspace or ():
             workspace.write(seed.path, seed.content or b"", executable=bool(seed.mode & 0o100))
         yield workspace
+
+
+def write_files(folder: Path, files: Iterable[File]) -> None:
+    """Write files that we read ourselves, and so need no quota, into a folder that nothing else has touched."""
+    for file in files:
+        path = folder / file.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.content or b"")
+        path.chmod(file.mode)
 
 
 def manifest(workspace: Workspace) -> tuple[File, ...]:

@@ -7,6 +7,7 @@ from skilllens_records import RunnerSettings
 
 from .._protocol import Capabilities, Runner, RunnerPlugin
 from .loop import FrameworkRunner
+from .prices import why_unpriced
 
 
 @asynccontextmanager
@@ -17,4 +18,4 @@ async def _open_pydantic_ai(settings: RunnerSettings) -> AsyncIterator[Runner]:
         yield FrameworkRunner(endpoint, settings)
 
 
-PYDANTIC_AI = RunnerPlugin(Capabilities(reads_model=True), _open_pydantic_ai)
+PYDANTIC_AI = RunnerPlugin(Capabilities(reads_model=True), _open_pydantic_ai, why_unpriced)

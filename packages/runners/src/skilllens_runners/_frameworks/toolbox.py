@@ -1,21 +1,23 @@
 """The tools of one conversation: mocks, the offered skill, the workspace and the bundle."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from itertools import count
 from posixpath import normpath
 from typing import Any
 
 from msgspec import Struct
 
-from skilllens_records import File, SkillSnapshot
-from skilllens_sandbox import Refused, Workspace
+from skilllens_records import File, ScriptRules, SkillSnapshot
+from skilllens_sandbox import Completed, Refused, Workspace
 from skilllens_schema import MockTool
 
 from .._conversation import Conversation
+from .._scripts import run_bundled
 from .._scrub import valid_unicode
 from .endpoint import ToolSpec
 
 _TEXT = {"type": "string"}
+_MAX_ARGUMENT_CHARS = 30_000
 
 
 class ToolRefusal(Exception):
@@ -37,6 +39,8 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
         tools += _workspace_tools(workspace)
         if trial.skill and (bundle := _readable_files(trial.skill)):
             tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
+            if trial.scripts and any(map(trial.scripts.interpreter, bundle)):
+                tools.append(_script_tool(bundle, workspace, trial.scripts, trial.hidden))
     return {tool.spec.name: tool for tool in tools}
 
 
@@ -96,6 +100,38 @@ def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool
 
     yield _built_in("list_skill_files", "List the files that come with the skill.", lambda: _lines(bundle))
     yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
+
+
+def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, hidden: Sequence[str]) -> Tool:
+    scripts = [path for path in bundle if rules.interpreter(path)]
+
+    async def run(arguments: dict[str, Any]) -> str:
+        path, args = arguments.get("path"), arguments.get("args") or []
+        if not isinstance(path, str) or normpath(path) not in scripts:
+            raise ToolRefusal(f"{path!r} is not a script of this skill; the scripts are: {', '.join(scripts)}")
+        if not isinstance(args, list) or not all(isinstance(arg, str) and "\0" not in arg for arg in args):
+            raise ToolRefusal("args must be a list of texts")
+        if sum(map(len, args)) > _MAX_ARGUMENT_CHARS:
+            raise ToolRefusal(f"args may hold {_MAX_ARGUMENT_CHARS:,} characters; put long input in a file")
+        return _describe(await run_bundled(normpath(path), args, bundle.values(), workspace.root, rules, hidden), rules)
+
+    schema = {
+        "type": "object",
+        "properties": {"path": _TEXT, "args": {"type": "array", "items": _TEXT}},
+        "required": ["path"],
+        "additionalProperties": False,
+    }
+    return Tool(ToolSpec("run_script", "Run one of the skill's scripts in the working folder.", schema), run)
+
+
+def _describe(done: Completed, rules: ScriptRules) -> str:
+    stopped = f"stopped at script_timeout_seconds ({rules.timeout_seconds:g})"
+    lines = [stopped if done.timed_out else f"exit code: {done.exit_code}"]
+    for name, kept, dropped in (("stdout", done.stdout, done.stdout_dropped), ("stderr", done.stderr, done.stderr_dropped)):
+        lines += [f"{name}:", kept.decode(errors="replace")]
+        if dropped:
+            lines.append(f"[{dropped:,} more bytes cut at max_script_output_bytes ({rules.max_output_bytes:,})]")
+    return "\n".join(lines)
 
 
 def _built_in(name: str, description: str, function: Callable[..., str], *parameters: str) -> Tool:

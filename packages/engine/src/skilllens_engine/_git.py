@@ -1,0 +1,87 @@
+"""Reading a repository's history. Nothing here changes the repository."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+# Set inside a git hook, where they would point every command at the hook's own repository and index.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+class GitFailed(Exception):
+    """Git could not answer. The message is for the user."""
+
+
+class Repository:
+    """The repository that holds a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.root = folder
+        try:
+            self.root = Path(self.git("rev-parse", "--show-toplevel").removesuffix("\n"))
+        except GitFailed as failure:
+            if "not a git repository" in str(failure):
+                raise GitFailed("it is not in a git repository") from failure
+            raise
+
+    def git(self, *arguments: str, **variables: str) -> str:
+        inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+        try:
+            done = subprocess.run(
+                ["git", "--literal-pathspecs", "-c", "log.follow=false", "-c", "log.showSignature=false", *arguments],
+                cwd=self.root,
+                env=inherited | {"LC_ALL": "C"} | variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+            )
+        except OSError as error:
+            raise GitFailed(f"git cannot be run ({error.strerror}); install it") from error
+        if done.returncode:
+            raise GitFailed(f"git failed: {' '.join(done.stderr.decode(errors='replace').split())}")
+        return os.fsdecode(done.stdout)
+
+    @property
+    def shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository").strip() == "true"
+
+    def relative(self, path: Path) -> PurePosixPath:
+        return PurePosixPath(path.resolve().relative_to(self.root.resolve()))
+
+    def read(self, commit: str, path: PurePosixPath) -> str | None:
+        """The text of a file, or `None` if the commit lacks it."""
+        try:
+            return self.git("cat-file", "blob", f"{commit}:{path}")
+        except GitFailed:
+            return None
+
+    def history(self, path: PurePosixPath, limit: int) -> Iterator[tuple[str, PurePosixPath]]:
+        """The commits that touched a file, newest first, with its path in each.
+
+        Only a byte-identical move is followed: `git log --follow` would also take a copy for one.
+        """
+        start: str | None = "HEAD"
+        while start and limit > 0:
+            commits = self.git("rev-list", f"--max-count={limit}", start, "--", str(path)).split()
+            yield from ((commit, path) for commit in commits)
+            limit -= len(commits)
+            source = self._moved_from(commits[-1], path) if commits else None
+            start, path = (f"{commits[-1]}^", source) if source else (None, path)
+
+    def _moved_from(self, commit: str, path: PurePosixPath) -> PurePosixPath | None:
+        moves = self.git("diff-tree", "-r", "-z", "-M100%", "--diff-filter=R", "--name-status", "--no-commit-id", commit)
+        fields = moves.split("\0")
+        sources = dict(zip(fields[2::3], fields[1::3], strict=False))
+        return PurePosixPath(sources[str(path)]) if str(path) in sources else None
+
+    @contextmanager
+    def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
+        """A temporary copy of a folder as a checkout would write it, line endings and all."""
+        with tempfile.TemporaryDirectory(prefix="skill-lens-") as scratch:
+            index, tree = {"GIT_INDEX_FILE": f"{scratch}/index"}, Path(scratch, self.root.name)
+            prefix = [f"--prefix={folder}/"] if folder.parts else []
+            self.git("read-tree", "--no-sparse-checkout", *prefix, f"{commit}:{'/'.join(folder.parts)}", **index)
+            self.git("checkout-index", "--all", f"--prefix={tree}/", **index)
+            yield tree / folder

@@ -1,0 +1,66 @@
+"""The version of a skill before the one on disk."""
+
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
+
+from skilllens_records import SkillSnapshot
+from skilllens_schema import Skill, SkillEvals, UserError, parse_skill
+
+from ._bundle import snapshot
+from ._git import GitFailed, Repository
+
+MAX_COMMITS = 50
+
+
+class NoBaseline(Exception):
+    """There is no earlier version to be had. The message gives the cause."""
+
+
+def previous_version(evals: SkillEvals, *, needs_files: bool) -> SkillSnapshot:
+    """The skill at the newest commit with another `version` or, if it declares none, other text."""
+    try:
+        repository = Repository(evals.skill.folder)
+        commit, path, earlier = _find(repository, evals.skill)
+        with repository.checked_out(commit, path.parent) as folder:
+            return snapshot_elsewhere(evals, replace(earlier, folder=folder), needs_files=needs_files)
+    except (GitFailed, UserError) as failure:
+        raise NoBaseline(str(failure)) from failure
+
+
+def snapshot_elsewhere(evals: SkillEvals, other: Skill, *, needs_files: bool) -> SkillSnapshot:
+    """Another copy of the skill, without the files that are the answer key in this one."""
+    home = evals.skill.folder.resolve()
+    inside = [path.relative_to(home) for path in map(Path.resolve, evals.sources) if path.is_relative_to(home)]
+    return snapshot(other, [other.folder / path for path in inside], needs_files=needs_files)
+
+
+def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Skill]:
+    file = skill.folder / "SKILL.md"
+    if file.is_symlink():
+        raise NoBaseline("its SKILL.md is a link, whose history is not the skill's; name the folder that it points to")
+    path, today = repository.relative(file), file.read_text(encoding="utf-8-sig")
+    if repository.read("HEAD", path) is None:
+        raise NoBaseline("it is a new skill: its SKILL.md is not committed")
+    commits, edited = 0, False
+    for commit, then in repository.history(path, MAX_COMMITS):
+        commits += 1
+        text = repository.read(commit, then)
+        if text is None or not (earlier := parse_skill(text, file).value):
+            continue
+        differs = text.removeprefix("\ufeff").splitlines() != today.splitlines()
+        if earlier.version != skill.version if skill.version else differs:
+            return commit, then, earlier
+        edited |= differs
+    raise NoBaseline(_cause(repository, skill, commits, edited))
+
+
+def _cause(repository: Repository, skill: Skill, commits: int, edited: bool) -> str:
+    causes = []
+    if edited:
+        causes.append(f"it was edited, but its version was not bumped from {skill.version}; raise `version`")
+    if commits == MAX_COMMITS:
+        causes.append(f"the search ends after {MAX_COMMITS} commits")
+    elif repository.shallow:
+        causes.append("this is a shallow clone; run `git fetch --unshallow`, or set `fetch-depth: 0`")
+    return "; also, ".join(causes) or "it is a new skill: its history holds no other version"

@@ -1,0 +1,45 @@
+"""Whether bundled scripts can run, and under what isolation."""
+
+import shutil
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from skilllens_records import RunFacts, ScriptNote, ScriptStatus
+from skilllens_runners import find_runner
+from skilllens_sandbox import probe
+from skilllens_schema import Config, UserError
+
+from ._subjects import Subject, script_rules
+
+
+def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Config) -> RunFacts:
+    """Raises `UserError` if scripts are on and could not run as configured."""
+    rules = script_rules(config)
+    skills = {(trial.id.skill_name, trial.id.arm): trial.skill for each in subjects for trial in each.arms}
+    scripts = {
+        key: [file.path for file in skill.files if rules.interpreter(file.path)] for key, skill in skills.items() if skill
+    }
+    if not config.allow_scripts:
+        products = [name for name in config.runner_names if find_runner(name).capabilities.own_tools]
+        aside = f"{', '.join(products)} can still run them with its own shell" if products else ""
+        notes = (
+            ScriptNote(skill_name=name, script_count=len(paths), product_note=aside)
+            for (name, arm), paths in scripts.items()
+            if paths and arm == "candidate"
+        )
+        return replace(facts, script_notes=tuple(notes))
+    for (name, _), paths in scripts.items():
+        for path in paths:
+            if not shutil.which(program := rules.interpreter(path)[0]):
+                raise UserError(f"{name}: {path} needs {program}, which is not on PATH; install it, or change [script_interpreters]")
+    return replace(facts, scripts=_isolation(config))
+
+
+def _isolation(config: Config) -> ScriptStatus:
+    if config.script_sandbox == "off":
+        return ScriptStatus(sandbox="none", detail='script_sandbox is "off"')
+    isolation = probe()
+    if isolation.backend == "none" and config.script_sandbox == "required":
+        raise UserError(f'script_sandbox is "required", but {isolation.detail}')
+    return ScriptStatus(sandbox=isolation.backend, detail=isolation.detail)

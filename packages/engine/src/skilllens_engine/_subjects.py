@@ -1,0 +1,102 @@
+"""From a skill's cases to the trials of both arms."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from skilllens_records import BaselineNote, Limits, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
+from skilllens_runners import find_runner
+from skilllens_schema import Case, Config, SkillEvals
+
+from ._bundle import as_file, snapshot
+from ._previous import NoBaseline, previous_version
+
+
+class Job(Struct, frozen=True):
+    """A trial, and the case by which its recording is scored."""
+
+    case: Case
+    trial: Trial
+
+
+class Subject(Struct, frozen=True):
+    """One case on one runner, with the first trial of each arm."""
+
+    case: Case
+    arms: tuple[Trial, ...]
+
+    def jobs(self, repetitions: range) -> Iterator[Job]:
+        """The arms take turns, so that a provider's drift or an early stop hits both alike."""
+        for index in repetitions:
+            for trial in self.arms:
+                yield Job(self.case, replace(trial, id=replace(trial.id, repeat_index=index)) if index else trial)
+
+
+class Subjects:
+    """Collects the subjects of a run, and the reasons why some have no baseline arm."""
+
+    def __init__(self, config: Config, runners: Sequence[RunnerSettings], hidden: tuple[str, ...]) -> None:
+        self.found: list[Subject] = []
+        self.notes: list[BaselineNote] = []
+        self._config, self._runners, self._hidden = config, runners, hidden
+        self._installs = any(find_runner(runner.name).capabilities.own_tools for runner in runners)
+        self._limits = Limits(
+            timeout_seconds=config.timeout_seconds,
+            max_turns=config.max_turns,
+            max_file_bytes=config.max_file_bytes,
+            max_files=config.max_files,
+            max_total_bytes=config.max_total_bytes,
+        )
+        self._scripts = script_rules(config) if config.allow_scripts else None
+
+    def add(self, evals: SkillEvals) -> None:
+        needs_files = self._installs or any(case.workspace is not None for case in evals.cases)
+        skill = snapshot(evals.skill, evals.sources, needs_files=needs_files)
+        baselines = self._baselines(evals, needs_files)
+        for case in evals.cases:
+            others = baselines
+            if case.mode == "offered" and None in baselines:
+                reason = "an offered case cannot trigger without the skill"
+                self.notes.append(BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason))
+                others = []
+            for runner in self._runners:
+                ours = self._candidate(skill, case, runner)
+                theirs = (replace(ours, id=replace(ours.id, arm="baseline"), skill=other) for other in others)
+                self.found.append(Subject(case, (ours, *theirs)))
+
+    def _baselines(self, evals: SkillEvals, needs_files: bool) -> list[SkillSnapshot | None]:
+        """The skill of the baseline arm, if there is one. `None` is the arm without a skill."""
+        if self._config.baseline != "previous":
+            return [None] if self._config.baseline else []
+        try:
+            return [previous_version(evals, needs_files=needs_files)]
+        except NoBaseline as cause:
+            self.notes.append(BaselineNote(skill_name=evals.skill.name, kind="unavailable", reason=str(cause)))
+            return []
+
+    def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
+        seeds = None
+        if case.workspace is not None:
+            seeds = tuple(as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace)
+        return Trial(
+            id=TrialId(skill.name, case.name, runner.name),
+            runner=runner,
+            prompts=case.prompts,
+            skill=skill,
+            mode=case.mode,
+            tools=case.tools,
+            workspace=seeds,
+            limits=replace(self._limits, max_tokens=case.budget.max_tokens) if case.budget else self._limits,
+            scripts=self._scripts,
+            hidden=self._hidden,
+        )
+
+
+def script_rules(config: Config) -> ScriptRules:
+    return ScriptRules(
+        interpreters=config.script_interpreters,
+        sandbox=config.script_sandbox,
+        timeout_seconds=config.script_timeout_seconds,
+        max_output_bytes=config.max_script_output_bytes,
+    )
