@@ -1,5 +1,13 @@
 """Contained folders and bounded, isolated processes."""
 
+from ._installation import installation_of
+from ._isolation import Isolation, Unavailable, probe
+from ._policy import Policy
+from ._run import Completed, run, run_blocking
+from ._spawn import Running, spawn
 from ._workspace import Entry, Quota, Refused, Workspace
 
-__all__ = ["Entry", "Quota", "Refused", "Workspace"]
+__all__ = [
+    "Completed", "Entry", "Isolation", "Policy", "Quota", "Refused", "Running", "Unavailable", "Workspace",
+    "installation_of", "probe", "run", "run_blocking", "spawn",
+]

@@ -1,0 +1,64 @@
+"""Which sandbox works on this machine."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from . import _bwrap, _seatbelt
+from ._policy import Policy
+
+
+class Unavailable(Exception):
+    """A policy requires isolation, and no sandbox works here."""
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """The sandbox in use and what it does, or "none" and the reason."""
+
+    backend: Literal["bwrap", "sandbox-exec", "none"]
+    detail: str
+
+
+@functools.cache
+def probe() -> Isolation:
+    """Run this system's sandbox once: one that is installed may still be forbidden to start."""
+    backend: Literal["bwrap", "sandbox-exec"] = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+    if not (launcher := launcher_of(backend)):
+        return Isolation("none", f"{backend} is not installed")
+    try:
+        shell, policy = Path("/bin/sh"), Policy()
+        options = _bwrap.options(policy, shell, Path("/")) if backend == "bwrap" else _seatbelt.options(policy)
+        trial = subprocess.run(
+            [launcher, *options, str(shell), "-c", ":"],
+            input="", capture_output=True, errors="replace", env={}, cwd="/", timeout=10,
+        )
+    except subprocess.TimeoutExpired:
+        return Isolation("none", f"{backend} did not answer in time")
+    except OSError as error:
+        return Isolation("none", f"{backend} cannot start: {error}")
+    if trial.returncode:
+        reason = trial.stderr.strip().removeprefix(f"{backend}: ") or f"exit code {trial.returncode}"
+        return Isolation("none", f"{backend} cannot start: {reason}")
+    return Isolation(backend, f"{backend} limits files and network to the policy")
+
+
+@functools.cache
+def launcher_of(backend: str) -> str:
+    """Remembered, so that the program that was probed is the one that runs."""
+    found = shutil.which(backend)
+    return os.path.abspath(found) if found else ""
+
+
+def isolation_for(policy: Policy) -> Isolation:
+    if policy.isolation == "off":
+        return Isolation("none", "isolation is off")
+    isolation = probe()
+    if isolation.backend == "none" and policy.isolation == "required":
+        raise Unavailable(f"isolation is required, but {isolation.detail}")
+    return isolation
