@@ -8,6 +8,18 @@ from ._spawn import Running, spawn
 from ._workspace import Entry, Quota, Refused, Workspace
 
 __all__ = [
-    "Completed", "Entry", "Isolation", "Policy", "Quota", "Refused", "Running", "Unavailable", "Workspace",
-    "installation_of", "probe", "run", "run_blocking", "spawn",
+    "Completed",
+    "Entry",
+    "Isolation",
+    "Policy",
+    "Quota",
+    "Refused",
+    "Running",
+    "Unavailable",
+    "Workspace",
+    "installation_of",
+    "probe",
+    "run",
+    "run_blocking",
+    "spawn",
 ]

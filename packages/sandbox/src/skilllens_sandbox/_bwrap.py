@@ -8,8 +8,9 @@ from ._policy import Policy
 from ._view import Access, is_shared, links_to, real, rules_of
 
 _SYSTEM = (
-    "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /etc/alternatives /etc/ld.so.cache /etc/ld.so.conf "
-    "/etc/ld.so.conf.d /etc/passwd /etc/group /etc/nsswitch.conf /etc/hosts /etc/localtime /etc/timezone "
+    "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /etc/alternatives /etc/ld.so.cache "
+    "/etc/ld.so.conf /etc/ld.so.conf.d /etc/passwd /etc/group /etc/nsswitch.conf /etc/hosts "
+    "/etc/localtime /etc/timezone "
     "/etc/os-release /etc/mime.types /etc/fonts /etc/protocols /etc/services /etc/ssl/openssl.cnf"
 )
 # Not the whole of /etc/ssl or /etc/pki, which also hold private keys.

@@ -11,7 +11,7 @@ from ._view import links_to, real
 
 
 def installation_of(program: str | Path) -> tuple[Path, ...]:
-    """Paths for `Policy.readable`: the program's installation and its interpreter's. Empty if it is not found.
+    """What `Policy.readable` needs for a program and its interpreter. Empty if the program is not found.
 
     A program that lies directly in the home folder, the temporary folder or `/` brings only its own file.
     """
@@ -70,4 +70,7 @@ def _head(file: Path) -> str:
 
 
 def _is_too_wide(path: Path) -> bool:
-    return any(real(wide).is_relative_to(real(path)) for wide in (Path.home(), Path(tempfile.gettempdir()), Path("/tmp")))
+    return any(
+        real(wide).is_relative_to(real(path))
+        for wide in (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"))
+    )

@@ -33,10 +33,17 @@ def probe() -> Isolation:
         return Isolation("none", f"{backend} is not installed")
     try:
         shell, policy = Path("/bin/sh"), Policy()
-        options = _bwrap.options(policy, shell, Path("/")) if backend == "bwrap" else _seatbelt.options(policy)
+        options = (
+            _bwrap.options(policy, shell, Path("/")) if backend == "bwrap" else _seatbelt.options(policy)
+        )
         trial = subprocess.run(
             [launcher, *options, str(shell), "-c", ":"],
-            input="", capture_output=True, errors="replace", env={}, cwd="/", timeout=10,
+            input="",
+            capture_output=True,
+            errors="replace",
+            env={},
+            cwd="/",
+            timeout=10,
         )
     except subprocess.TimeoutExpired:
         return Isolation("none", f"{backend} did not answer in time")

@@ -13,7 +13,9 @@ from ._isolation import Isolation, launcher_of
 from ._policy import Policy
 
 
-def launch(argv: Sequence[str], policy: Policy, cwd: Path, isolation: Isolation, status_fd: int) -> subprocess.Popen[bytes]:
+def launch(
+    argv: Sequence[str], policy: Policy, cwd: Path, isolation: Isolation, status_fd: int
+) -> subprocess.Popen[bytes]:
     """Start the command in a session of its own. bwrap reports its progress to `status_fd`."""
     if isinstance(argv, str) or not argv:
         raise ValueError("argv must be a list that starts with a program")
@@ -31,13 +33,21 @@ def launch(argv: Sequence[str], policy: Policy, cwd: Path, isolation: Isolation,
         return _start([*wrapper, "--", *command], policy, cwd, {}, (file.fileno(), status_fd))
 
 
-def _start(command: list[str], policy: Policy, cwd: Path, env: dict[str, str], fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+def _start(
+    command: list[str], policy: Policy, cwd: Path, env: dict[str, str], fds: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
     # The session starts here and not with bwrap's --new-session, which would move the sandbox out of the
     # group that gets killed.
     return subprocess.Popen(
         [*_memory_limit(policy.max_memory_bytes), *command],
-        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0,
-        cwd=cwd, env=env, pass_fds=fds, start_new_session=True,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        cwd=cwd,
+        env=env,
+        pass_fds=fds,
+        start_new_session=True,
     )
 
 

@@ -32,4 +32,6 @@ class Policy:
                 raise TypeError(f"{name} must be a sequence of paths, not one path")
         for name, value in self.env.items():
             if not name or "=" in name or "\0" in name + value:
-                raise ValueError(f"the environment variable {name!r} has an invalid name or a NUL in its value")
+                raise ValueError(
+                    f"the environment variable {name!r} has an invalid name or a NUL in its value"
+                )

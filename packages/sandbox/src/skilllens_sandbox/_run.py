@@ -48,12 +48,21 @@ async def run(argv: Sequence[str], policy: Policy, *, cwd: Path, stdin: bytes = 
             nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         exit_code = await process.wait()
         # bwrap reports an exit code only for a command that it managed to start.
-        if running.isolation.backend == "bwrap" and exit_code > 0 and reported(status_fd, "exit-code") is None:
+        if (
+            running.isolation.backend == "bwrap"
+            and exit_code > 0
+            and reported(status_fd, "exit-code") is None
+        ):
             raise OSError(f"cannot start {argv[0]}: {stderr.kept.decode(errors='replace').strip()}")
     return Completed(
-        exit_code=exit_code, stdout=bytes(stdout.kept), stderr=bytes(stderr.kept),
-        stdout_dropped=stdout.dropped, stderr_dropped=stderr.dropped,
-        timed_out=timed_out, seconds=seconds, isolation=running.isolation,
+        exit_code=exit_code,
+        stdout=bytes(stdout.kept),
+        stderr=bytes(stderr.kept),
+        stdout_dropped=stdout.dropped,
+        stderr_dropped=stderr.dropped,
+        timed_out=timed_out,
+        seconds=seconds,
+        isolation=running.isolation,
     )
 
 

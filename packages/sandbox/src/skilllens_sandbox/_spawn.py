@@ -62,7 +62,7 @@ async def kill_tree(process: trio.Process, status_fd: int) -> None:
     await process.wait()
     # A pid namespace's first process ends only after all the others.
     if (first := reported(status_fd, "child-pid")) and hasattr(os, "pidfd_open"):
-        with suppress(OSError), open(os.pidfd_open(first), "rb") as ended, trio.move_on_after(1):
+        with suppress(OSError), os.fdopen(os.pidfd_open(first), "rb") as ended, trio.move_on_after(1):
             await trio.lowlevel.wait_readable(ended)
 
 
