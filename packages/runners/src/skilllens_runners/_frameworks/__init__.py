@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
 from skilllens_records import RunnerSettings
+from skilllens_schema import UserError
 
 from .._protocol import Capabilities, Runner, RunnerPlugin
 from .loop import FrameworkRunner
@@ -18,4 +19,19 @@ async def _open_pydantic_ai(settings: RunnerSettings) -> AsyncIterator[Runner]:
         yield FrameworkRunner(endpoint, settings)
 
 
+@asynccontextmanager
+async def _open_langchain(settings: RunnerSettings) -> AsyncIterator[Runner]:
+    try:
+        from .langchain import LangChainEndpoint
+    except ImportError as error:
+        raise UserError(
+            f"runner 'langchain' needs the langchain extra ({error}); "
+            "install skill-lens with it, as 'skilllens[langchain]'"
+        ) from error
+
+    async with aclosing(LangChainEndpoint(settings)) as endpoint:
+        yield FrameworkRunner(endpoint, settings)
+
+
+LANGCHAIN = RunnerPlugin(Capabilities(reads_model=True), _open_langchain, why_unpriced)
 PYDANTIC_AI = RunnerPlugin(Capabilities(reads_model=True), _open_pydantic_ai, why_unpriced)

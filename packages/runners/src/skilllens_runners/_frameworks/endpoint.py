@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from skilllens_records import Usage
 
+ANSWER_TOOL = "give_answer"
+"""Carries a structured answer from a model that has no other way to give one."""
+
 
 class ToolSpec(Struct, frozen=True):
     """A tool as the model sees it."""

@@ -1,6 +1,8 @@
 """Turns a provider's error into one line."""
 
+import time
 from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
 
 from .endpoint import RequestFailed
 
@@ -14,6 +16,16 @@ def http_failure(status: int, body: object, retry_after: float | None) -> Reques
     message = _one_line(fields.get("message") or error or "no message")
     code = str(fields.get("code") or fields.get("type") or "")
     return RequestFailed(f"the provider answered HTTP {status}: {message}", status, retry_after, code)
+
+
+def seconds_to_wait(retry_after: str) -> float | None:
+    """What a Retry-After header asks for, as seconds or as a date."""
+    try:
+        if retry_after.replace(".", "", 1).isdecimal():
+            return float(retry_after)
+        return max(0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None
 
 
 def connection_failure(error: BaseException) -> RequestFailed:

@@ -28,13 +28,12 @@ from skilllens_schema import UserError
 
 from .._bridge import in_asyncio
 from .._scrub import valid_unicode
-from . import failures
-from .endpoint import Opening, Reply, RequestFailed, ToolRequest, ToolSpec
+from . import failures, prices
+from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
 from .wire_clock import timed_client, timing
 
 _TRIO_NATIVE_SDKS = {"openai", "anthropic"}
 _NO_SUCH_ROUTE = {404, 405, 501}
-_ANSWER_TOOL = "give_answer"
 
 
 class PydanticAiEndpoint:
@@ -167,7 +166,7 @@ def _parameters(opening: Opening, model: Model) -> ModelRequestParameters:
         output = OutputObjectDefinition(schema, name="answer", strict=True)
         return ModelRequestParameters(output_mode="native", output_object=output)
     tool = ToolDefinition(
-        name=_ANSWER_TOOL, description="Give the answer.", parameters_json_schema=schema, kind="output"
+        name=ANSWER_TOOL, description="Give the answer.", parameters_json_schema=schema, kind="output"
     )
     return ModelRequestParameters(output_mode="tool", output_tools=[tool], allow_text_output=False)
 
@@ -182,14 +181,11 @@ def _definition(tool: ToolSpec) -> ToolDefinition:
 def _usage(response: ModelResponse) -> Usage:
     usage = response.usage
     if usage.unmeasured_requests or not usage.total_tokens:
-        note = "the provider reported no token counts"
-        return Usage(tokens=None, cost_usd=None, usage_note=note, cost_note=note)
+        return prices.UNCOUNTED
     try:
         cost = usage.cost if usage.cost is not None else response.cost().total_price
     except (LookupError, ValueError):
-        return Usage(
-            tokens=usage.total_tokens, cost_usd=None, cost_note=f"no price is known for {response.model_name}"
-        )
+        return prices.unpriced(usage.total_tokens, response.model_name)
     return Usage(tokens=usage.total_tokens, cost_usd=float(cost))
 
 
