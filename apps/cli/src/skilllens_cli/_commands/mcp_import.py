@@ -1,0 +1,5 @@
+"""`skill-lens mcp-import`."""
+
+from skilllens_mcp_import import command
+
+__all__ = ["command"]

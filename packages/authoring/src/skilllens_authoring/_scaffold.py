@@ -1,0 +1,69 @@
+"""Writing a starter suite where the loader will find it."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+
+from skilllens_schema import InvalidInput, Skill, UserError, load_suite
+
+# At up to four bytes each, these leave room for the suffix in a 255-byte file name.
+_MAX_STEM_CHARS = 60
+_MAX_ASCII_STEM_CHARS = 240
+
+
+def scaffold(path: str | os.PathLike[str], *, force: bool = False) -> Iterator[tuple[Skill, Path | None]]:
+    """Write starter suites as it is iterated, giving each skill with its new file, or `None` if skipped.
+
+    In a folder of skills, those that have evals are skipped. Raises `UserError`.
+    """
+    path = Path(path)
+    skills = _skills_at(path)
+    is_one_skill = os.path.isfile(path) or os.path.lexists(path / "SKILL.md")
+    if force and not is_one_skill:
+        raise UserError("--force applies to one skill; name that skill's folder")
+    for skill in skills:
+        yield skill, _write(_target(skill), force) if is_one_skill or not _has_evals(skill) else None
+
+
+def _skills_at(path: Path) -> list[Skill]:
+    if not os.path.exists(path):
+        raise UserError(f"{path} does not exist")
+    # The skills' own evals stay unread: an unfinished suite must not stop a scaffold.
+    with tempfile.TemporaryDirectory() as no_evals:
+        skills = [entry.skill for entry in load_suite([path], evals=no_evals).skills]
+    if not skills:
+        raise UserError(f"no SKILL.md was found in {path}")
+    return skills
+
+
+def _has_evals(skill: Skill) -> bool:
+    try:
+        return any(entry.sources for entry in load_suite([skill.folder]).skills)
+    except InvalidInput:
+        return True  # The skill itself has loaded, so what is refused is an eval file.
+
+
+def _target(skill: Skill) -> Path:
+    stem = re.sub(r"[^\w-]+", "-", skill.name).strip("-") or "skill"
+    name = f"{stem[: _MAX_ASCII_STEM_CHARS if stem.isascii() else _MAX_STEM_CHARS]}.eval.yaml"
+    evals = skill.folder / "evals"
+    would_hide_suites = not os.path.isdir(evals) and any(skill.folder.glob("*.eval.yaml"))
+    return (skill.folder if would_hide_suites else evals) / name
+
+
+def _write(target: Path, force: bool) -> Path:
+    if os.path.lexists(target) and not force:
+        raise UserError(f"{target} already exists; pass --force to overwrite it")
+    try:
+        target.parent.mkdir(exist_ok=True)
+        # Moved into place, so that a failed write loses nothing and a link is never written through.
+        with tempfile.TemporaryDirectory(dir=target.parent) as staging:
+            staged = Path(staging, "starter")
+            staged.write_bytes(files(__package__).joinpath("starter.yaml").read_bytes())
+            staged.replace(target)
+    except OSError as error:
+        raise UserError(f"{target} cannot be written: {error.strerror}") from error
+    return target

@@ -1,0 +1,56 @@
+"""A saved `tools/list` reply, in any of the shapes that people save."""
+
+import json
+import math
+from typing import Any
+
+from skilllens_schema import UserError
+
+MAX_BYTES = 20_000_000
+
+
+def parse_listing(content: bytes | str) -> list[Any]:
+    """The tools in a JSON-RPC reply, its `result`, a catalogue or a bare array. Raises `UserError`."""
+    document = _parse_json(content)
+    if isinstance(document, dict) and "tools" not in document:
+        if document.get("error") is not None:
+            raise UserError(f"the listing is a JSON-RPC error: {json.dumps(document['error'])[:500]}")
+        document = document.get("result")
+    if isinstance(document, dict):
+        if document.get("nextCursor") not in (None, ""):
+            raise UserError(
+                "the listing has a `nextCursor`, so it is one page of several; "
+                "join all pages into one array, or use --server"
+            )
+        document = document.get("tools")
+    if not isinstance(document, list):
+        raise UserError(
+            "this is not a tools/list reply; give the JSON-RPC envelope, its `result`, or the array of tools"
+        )
+    return document
+
+
+def _parse_json(content: bytes | str) -> Any:
+    if len(content) > MAX_BYTES:
+        raise UserError(f"the listing is past the limit of {MAX_BYTES:,} bytes")
+    try:
+        return json.loads(content, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+    except RecursionError as error:
+        raise UserError("the listing is nested too deeply") from error
+    except ValueError as error:
+        raise UserError(f"the listing is not valid JSON: {error}") from error
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} appears twice in one object")
+        found[key] = value
+    return found
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:40]} is not a finite number")
+    return number

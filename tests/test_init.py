@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from skilllens_schema import load_suite
+
+TODO = "TODO(skill-lens)"
+CASES = "cases: [{name: mine, task: Hi, assertions: [{kind: contains, value: Hello}]}]"
+
+
+def fill_in(file):
+    file.write_text(file.read_text().replace(TODO, "some"))
+
+
+def test_a_scaffold_is_refused_until_it_is_filled_in(project):
+    folder = project.skill()
+    assert project.run("init", folder / "SKILL.md").code == 0
+    refused = project.run("list", folder)
+    assert refused.code == 2
+    assert TODO in refused.stderr
+
+    fill_in(folder / "evals/greeter.eval.yaml")
+    listed = project.run("list", folder)
+    assert (listed.code, listed.stderr) == (0, "")
+    common, edge, wanted, unwanted, artifact = load_suite([folder]).skills[0].cases
+    assert common.assertions and edge.tools and edge.trajectory.forbidden
+    assert (wanted.trajectory.skill_triggered, unwanted.trajectory.skill_triggered) == (True, False)
+    assert [check.kind for check in artifact.assertions] == ["file-produced", "contains"]
+
+
+@pytest.mark.parametrize("name", ["../../up", 'a: "b" #c\nd', "._hidden", "日本語" * 50, "???", "look_up"])
+def test_an_odd_skill_name_gets_a_file_in_evals_that_loads(project, name):
+    folder = project.write("odd/SKILL.md", f"---\nname: {json.dumps(name)}\ndescription: d\n---\nHi").parent
+    assert project.run("init", folder).code == 0
+    (file,) = project.root.rglob("*.yaml")
+    assert file.parent == folder / "evals"
+    fill_in(file)
+    assert len(load_suite([folder]).skills[0].cases) == 5
+
+
+def test_an_existing_file_is_overwritten_only_by_force(project):
+    folder = project.skill(cases="broken: [")
+    file = folder / "evals/greeter.eval.yaml"
+    refused = project.run("init", folder)
+    assert (refused.code, file.read_text()) == (2, "broken: [")
+    assert "--force" in refused.stderr
+    assert project.run("init", folder, "--force").code == 0
+    assert TODO in file.read_text()
+
+
+def test_suites_beside_the_skill_are_not_hidden(project):
+    folder = project.skill(files={"mine.eval.yaml": CASES})
+    assert project.run("init", folder).code == 0
+    fill_in(folder / "greeter.eval.yaml")
+    assert len(load_suite([folder]).skills[0].cases) == 6
+
+
+def test_a_folder_of_skills_gets_files_only_where_there_are_no_evals(project):
+    bare, done = project.skill("bare"), project.skill("done", files={"evals/other.yaml": CASES})
+    assert project.run("init", "skills", "--force").code == 2
+    assert not (bare / "evals").exists()
+
+    first = project.run("init", "skills")
+    assert first.code == 0
+    assert "Skipped done" in first.stdout
+    assert (bare / "evals/bare.eval.yaml").exists()
+    assert not (done / "evals/done.eval.yaml").exists()
+
+    again = project.run("init", "skills")
+    assert again.code == 0
+    assert "Nothing to do" in again.stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "does not exist"),
+        ({"s/notes.md": ""}, "no SKILL.md"),
+        ({"s/a/SKILL.md": "Hi", "s/b/SKILL.md": "---\nname: [\n---\n"}, "not valid YAML"),
+        ({"s/a/SKILL.md": "Hi", "s/b/SKILL.md": "---\nname: a\n---\n"}, "also used"),
+        ({"s/SKILL.md": "Hi", "s/evals": "a file"}, "cannot be written"),
+    ],
+)
+def test_a_problem_exits_2_and_writes_nothing(project, files, cause):
+    for path, text in files.items():
+        project.write(path, text)
+    result = project.run("init", "s")
+    assert result.code == 2
+    assert cause in result.stderr
+    assert not list(project.root.rglob("*.yaml"))
