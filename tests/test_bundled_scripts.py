@@ -10,7 +10,12 @@ import pytest
 
 from support.model import Call, Calls, Say
 
-CASE = {"name": "c", "task": "t", "workspace": {}, "assertions": [{"kind": "file-produced", "file": "out.txt"}]}
+CASE = {
+    "name": "c",
+    "task": "t",
+    "workspace": {},
+    "assertions": [{"kind": "file-produced", "file": "out.txt"}],
+}
 PROBE = """\
 import glob, json, os, socket, sys
 outside, home, evals, trials, port = sys.argv[1:]
@@ -53,7 +58,9 @@ def test_a_script_reaches_only_its_workspace_in_the_sandbox(project, model, sand
 
     reached = json.loads(model.requests[-1].tool_results[0].split("\n")[2]) | {"write": outside.exists()}
     open_doors = {name for name, worked in reached.items() if worked}
-    assert open_doors == ({"home", "evals", "other trial", "listener", "write"} if sandbox == "off" else set())
+    assert open_doors == (
+        {"home", "evals", "other trial", "listener", "write"} if sandbox == "off" else set()
+    )
     assert result.code == 0
     assert f"scripts: on, sandbox: {'none' if sandbox == 'off' else 'bwrap'}" in result.stdout
 
@@ -78,7 +85,11 @@ def test_a_script_is_bounded_and_nothing_outlives_it(project, model, sandbox):
     }
     project.skill(cases=[CASE], files=files)
     project.config(script_sandbox=sandbox, script_timeout_seconds=2, max_script_output_bytes=100)
-    calls = [script("scripts/hang.sh", marker), script("scripts/loud.sh", "$(id); x"), script("tools/other.sh")]
+    calls = [
+        script("scripts/hang.sh", marker),
+        script("scripts/loud.sh", "$(id); x"),
+        script("tools/other.sh"),
+    ]
     model.script = [Calls(*calls), Say("done")]
     project.run("run", *model.flags, "--allow-scripts")
 

@@ -6,7 +6,9 @@ from support.model import Say, verdicts
 
 # At gpt-4o-mini's $0.15 a million.
 FIFTEEN_CENTS = Say("done", input_tokens=1_000_000, output_tokens=0)
-CASES = [{"name": str(n), "task": "t", "assertions": [{"kind": "contains", "value": "done"}]} for n in range(5)]
+CASES = [
+    {"name": str(n), "task": "t", "assertions": [{"kind": "contains", "value": "done"}]} for n in range(5)
+]
 
 
 def test_no_trial_starts_once_the_ceiling_is_reached(project, model):

@@ -15,7 +15,11 @@ from support.model import Call, Fail, Say, verdicts
 from support.project import Project
 from support.reference import reference_executable
 
-LOOKUP = {"name": "lookup", "parameters": {"id": "string"}, "returns": [{"when": {"id": "7"}, "value": "seven"}]}
+LOOKUP = {
+    "name": "lookup",
+    "parameters": {"id": "string"},
+    "returns": [{"when": {"id": "7"}, "value": "seven"}],
+}
 
 
 def contains(value, **more):
@@ -44,7 +48,10 @@ CHECKS = [
             "forbidden": ["erase"],
             "order": ["lookup"],
             "max_calls": 0,
-            "call_args": [{"tool": "lookup", "contains": {"id": "7"}}, {"tool": "lookup", "equals": {"id": 7}}],
+            "call_args": [
+                {"tool": "lookup", "contains": {"id": "7"}},
+                {"tool": "lookup", "equals": {"id": 7}},
+            ],
         },
     },
     {
@@ -60,7 +67,11 @@ CHECKS = [
     {"name": "sessions", "sessions": ["Write", "Greet"], "workspace": {}, "assertions": contains("ahoy")},
     {"name": "fires", "task": "Load", "mode": "offered", "trajectory": {"skill_triggered": True}},
     {"name": "holds back", "task": "Load", "mode": "offered", "trajectory": {"skill_triggered": False}},
-    {"name": "budget", "task": "Greet", "budget": {"max_tokens": 500, "max_cost_usd": 0.000001, "max_latency_ms": 60000}},
+    {
+        "name": "budget",
+        "task": "Greet",
+        "budget": {"max_tokens": 500, "max_cost_usd": 0.000001, "max_latency_ms": 60000},
+    },
     {"name": "over budget", "task": "Look up", "tools": [LOOKUP], "budget": {"max_tokens": 50}},
     {"name": "judged", "task": "Greet", "judge": {"rubric": ["Is short", "Is polite"]}},
     {"name": "outage", "task": "Break", "assertions": contains("ahoy")},
@@ -94,7 +105,9 @@ class Agent:
         if request.prompt == "Toss":
             self.tosses[skilled] += 1
             return Say("heads" if self.tosses[skilled] % 2 else "tails")
-        call = Call(next(iter(request.tools))) if request.prompt == "Load" else FIRST_CALLS.get(request.prompt)
+        call = (
+            Call(next(iter(request.tools))) if request.prompt == "Load" else FIRST_CALLS.get(request.prompt)
+        )
         if call and call.name in request.tools and not request.turn:
             return call
         return Say("ahoy", input_tokens=150) if skilled else Say("hello")
@@ -113,12 +126,16 @@ def lay_out(project):
     project.write("lenient.toml", "min_pass_rate = 0\nfail_on_error = false")
     project.write("per-skill.toml", "min_pass_rate = 0\n[per_skill_min]\ngreeter = 0.9\ngone = 0.1")
     project.write("typo.toml", "min_pas_rate = 1")
-    project.write("other/ok.yaml", "cases: [{name: c, task: t, assertions: [{kind: contains, value: handled}]}]")
+    project.write(
+        "other/ok.yaml", "cases: [{name: c, task: t, assertions: [{kind: contains, value: handled}]}]"
+    )
     project.write("other/unknown-key.yaml", "cases: [{name: c, task: t, asertions: []}]")
     project.write("other/todo.yaml", "cases: [{name: c, task: TODO(skill-lens)}]")
     project.write("other/no-tool.yaml", "cases: [{name: c, task: t, trajectory: {called: [x]}}]")
     schema = {"type": "object", "properties": {"b": {"type": "string"}, "a": {"enum": ["no", 1]}}}
-    project.write("tools.json", json.dumps({"tools": [{"name": "find", "description": "a: b", "inputSchema": schema}]}))
+    project.write(
+        "tools.json", json.dumps({"tools": [{"name": "find", "description": "a: b", "inputSchema": schema}]})
+    )
     project.write("page.json", json.dumps({"tools": [], "nextCursor": "2"}))
 
 
@@ -189,7 +206,9 @@ def both(tmp_path, model):
 
 
 def pick(record, keys):
-    return {key: round(record[key], 9) if isinstance(record[key], float) else record[key] for key in keys.split()}
+    return {
+        key: round(record[key], 9) if isinstance(record[key], float) else record[key] for key in keys.split()
+    }
 
 
 FIGURES = "pass_rate_candidate pass_rate_baseline pass_rate_delta tokens_delta cost_usd_delta"
@@ -214,10 +233,17 @@ def verdict(result):
     return {
         "exit": result.code,
         "reasons": len(report["gate"]["reasons"]),
-        "summary": pick(report["summary"], "total passed failed errored baseline_errored not_run pass_rate pass_rate_by_skill total_tokens"),
+        "summary": pick(
+            report["summary"],
+            "total passed failed errored baseline_errored not_run pass_rate pass_rate_by_skill total_tokens",
+        ),
         "outcomes": [
             pick(outcome, f"{TRIAL} status")
-            | {"checks": [(s["evaluator"], c["id"], c["passed"]) for s in outcome["scores"] for c in s["checks"]]}
+            | {
+                "checks": [
+                    (s["evaluator"], c["id"], c["passed"]) for s in outcome["scores"] for c in s["checks"]
+                ]
+            }
             for outcome in report["outcomes"]
         ],
         "delta": report["delta"] and delta_figures(report["delta"]),
@@ -225,7 +251,8 @@ def verdict(result):
         "not_run": [pick(trial, TRIAL) for trial in report["not_run"]],
         "scripts": report["scripts"] and report["scripts"]["sandbox"],
         "script_notes": [pick(note, "skill_name script_count") for note in report["script_notes"]],
-        "ceiling": report["spend_ceiling"] and pick(report["spend_ceiling"], "max_spend_usd spent_usd unpriced"),
+        "ceiling": report["spend_ceiling"]
+        and pick(report["spend_ceiling"], "max_spend_usd spent_usd unpriced"),
         **pick(report, "skipped_skills tag_filtered_skills case_filtered_skills"),
     }
 
@@ -235,7 +262,11 @@ def key_paths(value, prefix=""):
         return {path for item in value for path in key_paths(item, prefix)}
     if not isinstance(value, dict):
         return set()
-    return {path for key, item in value.items() for path in (f"{prefix}.{key}", *key_paths(item, f"{prefix}.{key}"))}
+    return {
+        path
+        for key, item in value.items()
+        for path in (f"{prefix}.{key}", *key_paths(item, f"{prefix}.{key}"))
+    }
 
 
 @pytest.mark.parametrize("line", RUNS)

@@ -30,7 +30,11 @@ class Shop:
         return Recording(usage=Usage(cost_usd=dollars))
 
 
-@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=20, max_size=20), st.integers(1, 60), st.integers(1, 8))
+@given(
+    st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=20, max_size=20),
+    st.integers(1, 60),
+    st.integers(1, 8),
+)
 def test_spend_passes_the_ceiling_only_by_what_was_in_flight(trials, ceiling, concurrency):
     planned = plan(SUITE, Config(repeat=10, max_spend_usd=ceiling, concurrency=concurrency))
     shop = Shop(trials)

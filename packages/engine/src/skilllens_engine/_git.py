@@ -31,7 +31,15 @@ class Repository:
         inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
         try:
             done = subprocess.run(
-                ["git", "--literal-pathspecs", "-c", "log.follow=false", "-c", "log.showSignature=false", *arguments],
+                [
+                    "git",
+                    "--literal-pathspecs",
+                    "-c",
+                    "log.follow=false",
+                    "-c",
+                    "log.showSignature=false",
+                    *arguments,
+                ],
                 cwd=self.root,
                 env=inherited | {"LC_ALL": "C"} | variables,
                 stdin=subprocess.DEVNULL,
@@ -71,7 +79,9 @@ class Repository:
             start, path = (f"{commits[-1]}^", source) if source else (None, path)
 
     def _moved_from(self, commit: str, path: PurePosixPath) -> PurePosixPath | None:
-        moves = self.git("diff-tree", "-r", "-z", "-M100%", "--diff-filter=R", "--name-status", "--no-commit-id", commit)
+        moves = self.git(
+            "diff-tree", "-r", "-z", "-M100%", "--diff-filter=R", "--name-status", "--no-commit-id", commit
+        )
         fields = moves.split("\0")
         sources = dict(zip(fields[2::3], fields[1::3], strict=False))
         return PurePosixPath(sources[str(path)]) if str(path) in sources else None
@@ -82,6 +92,8 @@ class Repository:
         with tempfile.TemporaryDirectory(prefix="skill-lens-") as scratch:
             index, tree = {"GIT_INDEX_FILE": f"{scratch}/index"}, Path(scratch, self.root.name)
             prefix = [f"--prefix={folder}/"] if folder.parts else []
-            self.git("read-tree", "--no-sparse-checkout", *prefix, f"{commit}:{'/'.join(folder.parts)}", **index)
+            self.git(
+                "read-tree", "--no-sparse-checkout", *prefix, f"{commit}:{'/'.join(folder.parts)}", **index
+            )
             self.git("checkout-index", "--all", f"--prefix={tree}/", **index)
             yield tree / folder

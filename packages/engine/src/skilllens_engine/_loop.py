@@ -10,9 +10,9 @@ from skilllens_records import Limits, NotRun, Outcome, Question, Recording, Repo
 from skilllens_scoring import build_report, score
 
 from ._plan import Plan
+from ._seams import Executor, Planner, Sink
 from ._spend import Ceiling
 from ._subjects import Job
-from ._seams import Executor, Planner, Sink
 
 
 class Loop:

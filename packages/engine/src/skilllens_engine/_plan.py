@@ -2,22 +2,21 @@
 
 import secrets
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_records import Limits, RunFacts, RunnerSettings, SkillSnapshot, Trial, TrialId
+from skilllens_records import RunFacts, RunnerSettings
 from skilllens_runners import find_runner
-from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite, UserError
+from skilllens_schema import Config, Diagnostic, InvalidInput, Suite, UserError
 
 from . import _preflight
-from ._bundle import as_file, snapshot
 from ._scripts import with_script_facts
-from ._spend import refuse_unpriced
-from ._subjects import Subject, Subjects
 from ._selection import Selection, select
 from ._settings import agent_settings, judge_settings, refuse_unread_flags
+from ._spend import refuse_unpriced
+from ._subjects import Subject, Subjects
 
 
 class Plan(Struct, frozen=True, kw_only=True):

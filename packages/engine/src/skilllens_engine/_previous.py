@@ -31,14 +31,18 @@ def previous_version(evals: SkillEvals, *, needs_files: bool) -> SkillSnapshot:
 def snapshot_elsewhere(evals: SkillEvals, other: Skill, *, needs_files: bool) -> SkillSnapshot:
     """Another copy of the skill, without the files that are the answer key in this one."""
     home = evals.skill.folder.resolve()
-    inside = [path.relative_to(home) for path in map(Path.resolve, evals.sources) if path.is_relative_to(home)]
+    inside = [
+        path.relative_to(home) for path in map(Path.resolve, evals.sources) if path.is_relative_to(home)
+    ]
     return snapshot(other, [other.folder / path for path in inside], needs_files=needs_files)
 
 
 def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Skill]:
     file = skill.folder / "SKILL.md"
     if file.is_symlink():
-        raise NoBaseline("its SKILL.md is a link, whose history is not the skill's; name the folder that it points to")
+        raise NoBaseline(
+            "its SKILL.md is a link, whose history is not the skill's; name the folder that it points to"
+        )
     path, today = repository.relative(file), file.read_text(encoding="utf-8-sig")
     if repository.read("HEAD", path) is None:
         raise NoBaseline("it is a new skill: its SKILL.md is not committed")

@@ -18,7 +18,9 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
     rules = script_rules(config)
     skills = {(trial.id.skill_name, trial.id.arm): trial.skill for each in subjects for trial in each.arms}
     scripts = {
-        key: [file.path for file in skill.files if rules.interpreter(file.path)] for key, skill in skills.items() if skill
+        key: [file.path for file in skill.files if rules.interpreter(file.path)]
+        for key, skill in skills.items()
+        if skill
     }
     if not config.allow_scripts:
         products = [name for name in config.runner_names if find_runner(name).capabilities.own_tools]
@@ -32,7 +34,10 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
     for (name, _), paths in scripts.items():
         for path in paths:
             if not shutil.which(program := rules.interpreter(path)[0]):
-                raise UserError(f"{name}: {path} needs {program}, which is not on PATH; install it, or change [script_interpreters]")
+                raise UserError(
+                    f"{name}: {path} needs {program}, which is not on PATH; "
+                    "install it, or change [script_interpreters]"
+                )
     return replace(facts, scripts=_isolation(config))
 
 

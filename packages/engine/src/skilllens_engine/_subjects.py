@@ -30,7 +30,9 @@ class Subject(Struct, frozen=True):
         """The arms take turns, so that a provider's drift or an early stop hits both alike."""
         for index in repetitions:
             for trial in self.arms:
-                yield Job(self.case, replace(trial, id=replace(trial.id, repeat_index=index)) if index else trial)
+                yield Job(
+                    self.case, replace(trial, id=replace(trial.id, repeat_index=index)) if index else trial
+                )
 
 
 class Subjects:
@@ -58,7 +60,9 @@ class Subjects:
             others = baselines
             if case.mode == "offered" and None in baselines:
                 reason = "an offered case cannot trigger without the skill"
-                self.notes.append(BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason))
+                self.notes.append(
+                    BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason)
+                )
                 others = []
             for runner in self._runners:
                 ours = self._candidate(skill, case, runner)
@@ -72,13 +76,17 @@ class Subjects:
         try:
             return [previous_version(evals, needs_files=needs_files)]
         except NoBaseline as cause:
-            self.notes.append(BaselineNote(skill_name=evals.skill.name, kind="unavailable", reason=str(cause)))
+            self.notes.append(
+                BaselineNote(skill_name=evals.skill.name, kind="unavailable", reason=str(cause))
+            )
             return []
 
     def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
         seeds = None
         if case.workspace is not None:
-            seeds = tuple(as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace)
+            seeds = tuple(
+                as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace
+            )
         return Trial(
             id=TrialId(skill.name, case.name, runner.name),
             runner=runner,

@@ -20,7 +20,12 @@ def basic_environment() -> dict[str, str]:
 
 
 async def run_bundled(
-    path: str, arguments: Sequence[str], bundle: Iterable[File], workspace: Path, rules: ScriptRules, hidden: Sequence[str]
+    path: str,
+    arguments: Sequence[str],
+    bundle: Iterable[File],
+    workspace: Path,
+    rules: ScriptRules,
+    hidden: Sequence[str],
 ) -> Completed:
     """Run one script from a fresh, read-only copy of the bundle."""
     program, *options = rules.interpreter(path)
