@@ -100,3 +100,34 @@ def test_a_skill_at_the_root_of_its_repository_has_a_past_too(project, git):
         project.write("SKILL.md", body)
         git.commit()
     assert project.report("--baseline", "previous").json["delta"]["pass_rate_delta"] == 0
+
+
+def why_no_baseline(project):
+    (note,) = project.report("--baseline", "previous").json["baseline_notes"]
+    return note["reason"]
+
+
+def test_a_deleted_skill_in_the_same_folder_is_no_earlier_version(project, git):
+    folder = project.skill(version="7", body="Something else.")
+    git.commit()
+    shutil.rmtree(folder)
+    git.commit()
+    project.skill(version="1", cases=[SAYS_AHOY])
+    git.commit()
+    assert "new skill" in why_no_baseline(project)
+
+
+def test_an_earlier_version_that_cannot_be_read_is_named(project, git):
+    project.write("skills/greeter/SKILL.md", b"caf\xe9")
+    git.commit()
+    project.skill(cases=[SAYS_AHOY])
+    assert "not UTF-8" in why_no_baseline(project)
+
+
+def test_a_move_with_an_edit_is_named(project, git):
+    project.skill(version="1", body="A line.\n" * 20, cases=[SAYS_AHOY])
+    git.commit()
+    project.skill(version="2", body="A line.\n" * 20, cases=[SAYS_AHOY])
+    git("mv", "skills", "moved")
+    git.commit()
+    assert "moved from skills/greeter/SKILL.md" in why_no_baseline(project)

@@ -63,7 +63,7 @@ TRICKY = [
     "---",
 ]
 texts = st.lists(st.sampled_from(TRICKY) | st.text(max_size=4), max_size=4).map("".join)
-numbers = st.integers() | st.floats(-1e99, 1e99).filter(lambda number: abs(number) > 1e-99)
+numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 values = st.recursive(
     st.none() | st.booleans() | numbers | texts,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
@@ -166,3 +166,12 @@ def test_a_bad_command_line_or_server_exits_2_with_its_cause(project, arguments,
     result = project.run("mcp-import", *arguments)
     assert (result.code, result.stdout) == (2, "")
     assert cause in result.stderr
+
+
+def test_a_schema_stored_as_text_loses_nothing():
+    real, sketch = '{"type": "object", "required": ["id"]}', '{"level": 0..255?}'
+    imported = import_tools([tool("a", inputSchema=real), tool("b", inputSchema=sketch)])
+
+    schemas = [each.input_schema for each in parse_tool_library(imported.yaml.replace(TODO, "x")).value]
+    assert schemas == [json.loads(real), {"type": "object", "description": sketch}]
+    assert len(imported.warnings) == 1

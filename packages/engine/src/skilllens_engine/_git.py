@@ -58,31 +58,33 @@ class Repository:
     def relative(self, path: Path) -> PurePosixPath:
         return PurePosixPath(path.resolve().relative_to(self.root.resolve()))
 
-    def read(self, commit: str, path: PurePosixPath) -> str | None:
-        """The text of a file, or `None` if the commit lacks it."""
-        try:
-            return self.git("cat-file", "blob", f"{commit}:{path}")
-        except GitFailed:
+    def read(self, commit: str, path: PurePosixPath) -> bytes | None:
+        """The content of a regular file, or `None` if the commit has none there."""
+        if not self.git("ls-tree", commit, "--", str(path)).startswith("100"):
             return None
+        return os.fsencode(self.git("cat-file", "blob", f"{commit}:{path}"))
 
     def history(self, path: PurePosixPath, limit: int) -> Iterator[tuple[str, PurePosixPath]]:
-        """The commits that touched a file, newest first, with its path in each.
+        """The commits that touched a file since it was added, newest first, with its path in each.
 
         Only a byte-identical move is followed: `git log --follow` would also take a copy for one.
         """
         start: str | None = "HEAD"
         while start and limit > 0:
             commits = self.git("rev-list", f"--max-count={limit}", start, "--", str(path)).split()
+            # What lay at this path before was another file.
+            added = self.git(
+                "log", "-1", "--format=%H", "--no-renames", "--diff-filter=A", start, "--", str(path)
+            ).strip()
+            commits = commits[: commits.index(added) + 1] if added in commits else commits
             yield from ((commit, path) for commit in commits)
             limit -= len(commits)
-            source = self._moved_from(commits[-1], path) if commits else None
+            source = self.moved_from(commits[-1], path) if commits else None
             start, path = (f"{commits[-1]}^", source) if source else (None, path)
 
-    def _moved_from(self, commit: str, path: PurePosixPath) -> PurePosixPath | None:
-        moves = self.git(
-            "diff-tree", "-r", "-z", "-M100%", "--diff-filter=R", "--name-status", "--no-commit-id", commit
-        )
-        fields = moves.split("\0")
+    def moved_from(self, commit: str, path: PurePosixPath, similarity: int = 100) -> PurePosixPath | None:
+        options = ("-r", "-z", f"-M{similarity}%", "--diff-filter=R", "--name-status", "--no-commit-id")
+        fields = self.git("diff-tree", *options, commit).split("\0")
         sources = dict(zip(fields[2::3], fields[1::3], strict=False))
         return PurePosixPath(sources[str(path)]) if str(path) in sources else None
 

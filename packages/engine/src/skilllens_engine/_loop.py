@@ -43,12 +43,9 @@ class Loop:
         ids = (subject.arms[0].id for subject in self._plan.subjects)
         rank = {(id.skill_name, id.case_name, id.runner): position for position, id in enumerate(ids)}
 
-        def plan_order(each: Outcome | NotRun) -> tuple[int, bool, int]:
-            return (
-                rank[each.skill_name, each.case_name, each.runner],
-                each.arm == "baseline",
-                each.repeat_index,
-            )
+        def plan_order(each: Outcome | NotRun) -> tuple[int, bool, int, int]:
+            case, runner = divmod(rank[each.skill_name, each.case_name, each.runner], len(self._plan.runners))
+            return case, each.arm == "baseline", runner, each.repeat_index
 
         facts = replace(self._plan.facts, not_run=tuple(sorted(self._not_run, key=plan_order)))
         return build_report(sorted(self._outcomes, key=plan_order), facts, self._plan.config)

@@ -45,18 +45,35 @@ def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Ski
         )
     path, today = repository.relative(file), file.read_text(encoding="utf-8-sig")
     if repository.read("HEAD", path) is None:
-        raise NoBaseline("it is a new skill: its SKILL.md is not committed")
+        raise NoBaseline("it is a new skill, or a newly moved one: its SKILL.md is not committed here")
     commits, edited = 0, False
     for commit, then in repository.history(path, MAX_COMMITS):
         commits += 1
-        text = repository.read(commit, then)
-        if text is None or not (earlier := parse_skill(text, file).value):
+        text = _text_at(repository, commit, then)
+        if not (earlier := parse_skill(text, file).value):
             continue
-        differs = text.removeprefix("\ufeff").splitlines() != today.splitlines()
+        differs = text.splitlines() != today.splitlines()
         if earlier.version != skill.version if skill.version else differs:
             return commit, then, earlier
         edited |= differs
+    if (
+        commits
+        and not edited
+        and (source := repository.moved_from(commit, then, similarity=50))
+        and commits < MAX_COMMITS
+    ):
+        raise NoBaseline(f"it was moved from {source} and edited in one commit; commit a move on its own")
     raise NoBaseline(_cause(repository, skill, commits, edited))
+
+
+def _text_at(repository: Repository, commit: str, path: PurePosixPath) -> str:
+    content = repository.read(commit, path)
+    if content is None:
+        raise NoBaseline(f"at commit {commit[:12]} its SKILL.md was not a regular file")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise NoBaseline(f"at commit {commit[:12]} its SKILL.md was not UTF-8 text") from None
 
 
 def _cause(repository: Repository, skill: Skill, commits: int, edited: bool) -> str:

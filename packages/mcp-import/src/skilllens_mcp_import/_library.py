@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from skilllens_schema import UserError, parse_tool_library
 
+from ._listing import parse_json
 from ._yaml import list_item, one_line
 
 PLACEHOLDER = "TODO(skill-lens)"
@@ -73,12 +75,29 @@ def _item(tool: dict[str, Any], warnings: list[str]) -> str:
 
 def _input_schema(tool: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
     schema = tool.get("inputSchema", tool.get("input_schema"))
+    if isinstance(schema, str):
+        return _from_text(tool["name"], schema, warnings)
     if not isinstance(schema, dict):
         raise UserError(f"the tool {tool['name']!r} has no `inputSchema` object")
     if "type" in schema:
         return schema
     warnings.append(f"the schema of the tool {tool['name']!r} has no `type`, so `type: object` was added")
     return {"type": "object", **schema}
+
+
+def _from_text(name: str, text: str, warnings: list[str]) -> dict[str, Any]:
+    """Catalogues store a schema as text, which is as often a sketch of the arguments as it is JSON Schema."""
+    with suppress(UserError):
+        if (
+            isinstance(schema := parse_json(text), dict)
+            and schema.get("type") == "object"
+            and not _is_too_deep(schema)
+        ):
+            return schema
+    warnings.append(
+        f"the schema of the tool {name!r} is text, so it became the description of an open object"
+    )
+    return {"type": "object", "description": text}
 
 
 def _is_too_deep(tool: dict[str, Any]) -> bool:

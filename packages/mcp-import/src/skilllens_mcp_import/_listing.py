@@ -11,7 +11,7 @@ MAX_BYTES = 20_000_000
 
 def parse_listing(content: bytes | str) -> list[Any]:
     """The tools in a JSON-RPC reply, its `result`, a catalogue or a bare array. Raises `UserError`."""
-    document = _parse_json(content)
+    document = parse_json(content)
     if isinstance(document, dict) and "tools" not in document:
         if document.get("error") is not None:
             raise UserError(f"the listing is a JSON-RPC error: {json.dumps(document['error'])[:500]}")
@@ -30,7 +30,7 @@ def parse_listing(content: bytes | str) -> list[Any]:
     return document
 
 
-def _parse_json(content: bytes | str) -> Any:
+def parse_json(content: bytes | str) -> Any:
     if len(content) > MAX_BYTES:
         raise UserError(f"the listing is past the limit of {MAX_BYTES:,} bytes")
     try:

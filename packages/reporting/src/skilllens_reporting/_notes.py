@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from skilllens_records import CheckRef, Delta, NotRun, Outcome, Report
 
 from . import _figures
+from ._excerpt import causes
 
 Section = tuple[str, list[str]]
 
@@ -35,7 +36,9 @@ def comparison(report: Report) -> Iterator[Section]:
     if len(delta.runners) > 1:
         lines += [f"{runner.runner}: {_figures.change(runner)}" for runner in delta.runners]
     if report.summary.baseline_errored:
-        lines.append(f"{report.summary.baseline_errored} baseline trial(s) errored, and are left out")
+        first = next(o for o in report.outcomes if o.arm == "baseline" and o.status == "errored")
+        why = next(iter(causes(first)), "")
+        lines.append(f"{report.summary.baseline_errored} baseline trial(s) errored, and are left out: {why}")
     yield f"Delta against baseline {delta.baseline_kind}", lines
     if advice := list(_advice(delta)):
         yield "Advice", advice

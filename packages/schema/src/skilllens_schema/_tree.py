@@ -1,5 +1,6 @@
 """YAML as a tree in which every value knows its place, and its text as it was typed."""
 
+import math
 import re
 from typing import Any
 
@@ -19,7 +20,7 @@ _CONSTANTS = {
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,99})")
-_FLOAT = re.compile(r"[-+]?([0-9]{1,99}\.[0-9]*|\.[0-9]+|[0-9]{1,99}(?=[eE][-+]))([eE][-+]?[0-9]{1,2})?")
+_FLOAT = re.compile(r"[-+]?([0-9]{1,99}\.[0-9]*|\.[0-9]+|[0-9]{1,99}(?=[eE][-+]))([eE][-+]?[0-9]{1,3})?")
 _HINTS = {
     "\t": "indent with spaces, not tabs",
     "\xa0": "replace the no-break spaces with ordinary ones",
@@ -60,7 +61,9 @@ class Node(Struct, gc=False):
             return value
         if _INTEGER.fullmatch(value):
             return int(value.replace("_", ""))
-        return float(value) if _FLOAT.fullmatch(value) else _CONSTANTS.get(value, value)
+        if _FLOAT.fullmatch(value) and math.isfinite(number := float(value)):
+            return number
+        return _CONSTANTS.get(value, value)
 
 
 def parse_yaml(text: str, path: str, problems: list[Diagnostic]) -> Node:

@@ -90,7 +90,10 @@ def _bind(model: BaseChatModel, opening: Opening) -> _Bound:
     native = package == "langchain_anthropic" and (model.profile or {}).get("structured_output")
     if native or package == "langchain_openai":
         answer = {"name": "answer", "schema": schema, "strict": True}
-        return model.bind(response_format={"type": "json_schema", "json_schema": answer})
+        shape: dict[str, Any] = {"response_format": {"type": "json_schema", "json_schema": answer}}
+        # Told of a format, OpenAI's SDK raises on a reply that was cut short, and its cost would be lost.
+        chat = not native and not getattr(model, "use_responses_api", False)
+        return model.bind(extra_body=shape) if chat else model.bind(**shape)
     tool = _definition(ToolSpec(ANSWER_TOOL, "Give the answer.", schema), {})
     return model.bind_tools([tool], tool_choice="any")
 

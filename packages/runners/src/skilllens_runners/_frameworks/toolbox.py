@@ -102,18 +102,24 @@ def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool
     yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
 
 
-def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, hidden: Sequence[str]) -> Tool:
+def _script_tool(
+    bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, hidden: Sequence[str]
+) -> Tool:
     scripts = [path for path in bundle if rules.interpreter(path)]
 
     async def run(arguments: dict[str, Any]) -> str:
         path, args = arguments.get("path"), arguments.get("args") or []
         if not isinstance(path, str) or normpath(path) not in scripts:
-            raise ToolRefusal(f"{path!r} is not a script of this skill; the scripts are: {', '.join(scripts)}")
+            raise ToolRefusal(
+                f"{path!r} is not a script of this skill; the scripts are: {', '.join(scripts)}"
+            )
         if not isinstance(args, list) or not all(isinstance(arg, str) and "\0" not in arg for arg in args):
             raise ToolRefusal("args must be a list of texts")
         if sum(map(len, args)) > _MAX_ARGUMENT_CHARS:
             raise ToolRefusal(f"args may hold {_MAX_ARGUMENT_CHARS:,} characters; put long input in a file")
-        return _describe(await run_bundled(normpath(path), args, bundle.values(), workspace.root, rules, hidden), rules)
+        return _describe(
+            await run_bundled(normpath(path), args, bundle.values(), workspace.root, rules, hidden), rules
+        )
 
     schema = {
         "type": "object",
@@ -127,10 +133,15 @@ def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRul
 def _describe(done: Completed, rules: ScriptRules) -> str:
     stopped = f"stopped at script_timeout_seconds ({rules.timeout_seconds:g})"
     lines = [stopped if done.timed_out else f"exit code: {done.exit_code}"]
-    for name, kept, dropped in (("stdout", done.stdout, done.stdout_dropped), ("stderr", done.stderr, done.stderr_dropped)):
+    for name, kept, dropped in (
+        ("stdout", done.stdout, done.stdout_dropped),
+        ("stderr", done.stderr, done.stderr_dropped),
+    ):
         lines += [f"{name}:", kept.decode(errors="replace")]
         if dropped:
-            lines.append(f"[{dropped:,} more bytes cut at max_script_output_bytes ({rules.max_output_bytes:,})]")
+            lines.append(
+                f"[{dropped:,} more bytes cut at max_script_output_bytes ({rules.max_output_bytes:,})]"
+            )
     return "\n".join(lines)
 
 
