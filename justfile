@@ -10,6 +10,10 @@ test *args:
 parity *args:
     uv run pytest -n auto tests/parity {{ args }}
 
+# Install the pinned agent products in .cache/, and test against them with only loopback. Name some to run only those.
+test-products *args:
+    PYTHONPATH=tests uv run python -m products {{ args }}
+
 # Install the packages in clean environments, and run them there.
 test-installs *args:
     uv run pytest tests/installs {{ args }}

@@ -60,6 +60,8 @@ class ConfigFlags:
     """Let the agent run the skill's bundled scripts, in a sandbox."""
     product_sandbox: Annotated[str | None, Parameter(group=LIMITS)] = None
     """Isolation of agent products: auto, required or off. Default: auto."""
+    permissive: Annotated[bool | None, Parameter(group=LIMITS)] = None
+    """Grant an ACP agent's requests to reach outside the workspace. The sandbox still applies."""
     keep_workspace: Annotated[bool | None, Parameter(group=REPORTS)] = None
     """Keep each trial's folder, and list them."""
     full_output: Annotated[bool | None, Parameter(group=REPORTS)] = None

@@ -27,7 +27,8 @@ class BundleTooLarge(UserError):
 def snapshot(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> SkillSnapshot:
     """The skill without the `withheld` paths. Its size matters only if the agent `needs_files`."""
     try:
-        files = _read_bundle(skill.folder, withheld)
+        # A skillmaker bundle may have cases before it has a skill.
+        files = _read_bundle(skill.folder, withheld) if (skill.folder / "SKILL.md").exists() else ()
     except BundleTooLarge:
         if needs_files:
             raise

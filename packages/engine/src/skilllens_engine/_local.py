@@ -1,31 +1,55 @@
 """Runs trials in this process."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
-from skilllens_records import Recording, RunnerSettings, Trial
+from skilllens_records import Exchange, Product, Recording, RunnerSettings, Trial
 from skilllens_runners import Runner, find_runner, record
 
-from ._plan import Plan
+from ._seams import Sink
 
 
 class LocalExecutor:
     """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
 
-    def __init__(self, runners: Mapping[RunnerSettings, Runner], *, keep_workspace: bool) -> None:
-        self.runners = runners
-        self._keep_workspace = keep_workspace
+    def __init__(self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink] = ()) -> None:
+        self.products: dict[str, Product] = {}
+        self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
+        self._runners: list[tuple[RunnerSettings, Runner]] = []
+
+    async def open(self, settings: RunnerSettings) -> Runner:
+        """Raises `UserError` if the runner lacks a key, an extra or an executable."""
+        for known, runner in self._runners:
+            if known == settings:
+                return runner
+        plugin = find_runner(settings.plugin)
+        runner = await self._stack.enter_async_context(plugin.open(settings))
+        self._runners.append((settings, runner))
+        if plugin.describe:
+            self.products[settings.name] = await plugin.describe(settings)
+        return runner
 
     async def execute(self, trial: Trial) -> Recording:
-        return await record(self.runners[trial.runner], trial, keep_workspace=self._keep_workspace)
+        runner = await self.open(trial.runner)
+        if trial.instructions:
+            return await record(runner, trial)
+        return await record(
+            runner, trial, keep_workspace=self._keep_workspace, listener=partial(self._heard, trial)
+        )
+
+    def _heard(self, trial: Trial, exchange: Exchange) -> None:
+        for sink in self._sinks:
+            sink.heard(trial, exchange)
 
 
 @asynccontextmanager
-async def open_local(plan: Plan) -> AsyncIterator[LocalExecutor]:
-    """Open the plan's runners and judge. Raises `UserError` if one lacks a key, an extra or an executable."""
-    needed = dict.fromkeys(filter(None, (*plan.runners, plan.judge)))
+async def open_local(
+    needed: Iterable[RunnerSettings], *, keep_workspace: bool = False, sinks: Iterable[Sink] = ()
+) -> AsyncIterator[LocalExecutor]:
+    """An executor with the `needed` runners open."""
     async with AsyncExitStack() as stack:
-        runners = {
-            each: await stack.enter_async_context(find_runner(each.name).open(each)) for each in needed
-        }
-        yield LocalExecutor(runners, keep_workspace=plan.config.keep_workspace)
+        executor = LocalExecutor(stack, keep_workspace=keep_workspace, sinks=sinks)
+        for settings in needed:
+            await executor.open(settings)
+        yield executor

@@ -11,6 +11,7 @@ from skilllens_scoring import build_report, score
 
 from ._plan import Plan
 from ._seams import Executor, Planner, Sink
+from ._settings import timeout_of
 from ._spend import Ceiling
 from ._subjects import Job
 
@@ -94,7 +95,8 @@ class Loop:
                 prompts=(question.prompt,),
                 instructions=question.instructions,
                 response_schema=question.response_schema,
-                limits=Limits(timeout_seconds=self._plan.config.timeout_seconds, max_turns=1),
+                limits=Limits(timeout_seconds=timeout_of(self._plan.config, settings.name), max_turns=1),
+                hidden=self._plan.subjects[0].arms[0].hidden,
             )
         )
         if recording.fault and recording.fault.fatal and not self._stopped_judge:

@@ -14,7 +14,7 @@ from skilllens_schema import Config, Diagnostic, InvalidInput, Suite, UserError
 from . import _preflight
 from ._scripts import with_script_facts
 from ._selection import Selection, select
-from ._settings import agent_settings, judge_settings, refuse_unread_flags
+from ._settings import agent_settings, capabilities_of, judge_settings, refuse_unread_flags
 from ._spend import refuse_unpriced
 from ._subjects import Subject, Subjects
 
@@ -31,10 +31,16 @@ class Plan(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...]
 
     @property
+    def agents(self) -> tuple[RunnerSettings, ...]:
+        """The runners and the judge."""
+        return (*self.runners, self.judge) if self.judge else self.runners
+
+    @property
     def spends(self) -> bool:
         """Whether the run may cost money."""
-        used = (*self.runners, self.judge) if self.judge else self.runners
-        return bool(self.subjects) and any(find_runner(each.name).capabilities.spends for each in used)
+        return bool(self.subjects) and any(
+            find_runner(each.plugin).capabilities.spends for each in self.agents
+        )
 
 
 def plan(
@@ -46,7 +52,8 @@ def plan(
     """
     refuse_unread_flags(config, flagged)
     for name in config.runners:
-        find_runner(name)
+        if not capabilities_of(config, name).is_product:
+            raise UserError(f"[runners.{name}] is not read: {name} is not an agent product")
     if config.min_delta is not None and not config.baseline:
         raise UserError("--min-delta needs a baseline; add --baseline none or --baseline previous")
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
@@ -59,7 +66,7 @@ def plan(
     facts = with_script_facts(replace(facts, baseline_notes=tuple(collected.notes)), subjects, config)
     warnings = _check(subjects)
     judged = sum(case.judge is not None for evals in skills for case in evals.cases)
-    if judged and not judge and any(find_runner(runner.name).capabilities.spends for runner in runners):
+    if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
             "nothing: they will be paid for and end as errored; add --judge pydantic-ai"
@@ -94,7 +101,7 @@ def _check(subjects: tuple[Subject, ...]) -> list[str]:
     warnings: dict[str, str] = {}
     for subject in subjects:
         trial = subject.arms[0]
-        capabilities = find_runner(trial.runner.name).capabilities
+        capabilities = find_runner(trial.runner.plugin).capabilities
         errors += _preflight.problems(subject.case, trial, capabilities)
         if trial.id.skill_name not in warnings and (
             warning := _preflight.unreachable_files(subject.case, trial, capabilities)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from skilllens_records import Report
 
 from ._local import open_local
@@ -13,7 +15,8 @@ from ._seams import Sink
 
 async def run(plan: Plan, *, sinks: Sequence[Sink] = ()) -> Report:
     """Run `plan` under trio. Raises `UserError`, before any request, if a runner cannot start."""
-    async with open_local(plan) as executor:
+    async with open_local(plan.agents, keep_workspace=plan.config.keep_workspace, sinks=sinks) as executor:
+        plan = replace(plan, facts=replace(plan.facts, products=tuple(executor.products.values())))
         for sink in sinks:
             sink.started(plan)
         loop = Loop(plan, executor, sinks)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from skilllens_records import RunFacts, ScriptNote, ScriptStatus
-from skilllens_runners import find_runner
 from skilllens_sandbox import probe
 from skilllens_schema import Config, UserError
 
+from ._settings import capabilities_of
 from ._subjects import Subject, script_rules
 
 
@@ -23,7 +23,7 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
         if skill
     }
     if not config.allow_scripts:
-        products = [name for name in config.runner_names if find_runner(name).capabilities.own_tools]
+        products = [name for name in config.runner_names if capabilities_of(config, name).own_tools]
         aside = f"{', '.join(products)} can still run them with its own shell" if products else ""
         notes = (
             ScriptNote(skill_name=name, script_count=len(paths), product_note=aside)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from skilllens_records import NotRun, Outcome, Recording, Trial
+from skilllens_records import Exchange, NotRun, Outcome, Recording, Trial
 
 from ._plan import Plan
 from ._subjects import Job
@@ -31,6 +31,9 @@ class Sink:
 
     def scheduled(self, count: int) -> None:
         """This many more trials are due."""
+
+    def heard(self, trial: Trial, exchange: Exchange) -> None:
+        """A product has sent or been sent a message."""
 
     def recorded(self, trial: Trial, recording: Recording) -> None:
         """A trial has ended, and is not yet scored."""

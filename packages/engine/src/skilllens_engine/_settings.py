@@ -4,9 +4,35 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from skilllens_records import RunnerSettings
-from skilllens_runners import find_runner
-from skilllens_schema import Config, UserError
+from skilllens_records import ProductSettings, RunnerSettings
+from skilllens_runners import Capabilities, find_runner
+from skilllens_schema import Config, RunnerConfig, UserError
+
+
+def capabilities_of(config: Config, name: str) -> Capabilities:
+    """Raises `UserError` if no runner has that name."""
+    table = config.runners.get(name)
+    return find_runner((table and table.protocol) or name).capabilities
+
+
+def _product_settings(config: Config, table: RunnerConfig) -> ProductSettings:
+    return ProductSettings(
+        protocol=table.protocol or "",
+        command=table.command or (),
+        args=table.args,
+        max_output_bytes=table.max_output_bytes,
+        pass_env=table.pass_env,
+        home_files=table.home_files,
+        skills_dir=table.skills_dir or "",
+        invoke=table.invoke or "",
+        sandbox=config.product_sandbox,
+        permissive=config.permissive,
+    )
+
+
+def timeout_of(config: Config, name: str) -> float:
+    table = config.runners.get(name)
+    return (table and table.timeout_seconds) or config.timeout_seconds
 
 
 def agent_settings(config: Config, name: str) -> RunnerSettings:
@@ -14,7 +40,11 @@ def agent_settings(config: Config, name: str) -> RunnerSettings:
     settings = RunnerSettings(
         name=name, retries=config.retries, retry_backoff_seconds=config.retry_backoff_seconds
     )
-    if not find_runner(name).capabilities.reads_model:
+    capabilities = capabilities_of(config, name)
+    if capabilities.is_product:
+        table = config.runners.get(name, RunnerConfig())
+        return RunnerSettings(name=name, model=table.model, product=_product_settings(config, table))
+    if not capabilities.reads_model:
         return settings
     temperature = None if config.temperature == "unset" else config.temperature
     return replace(settings, model=config.model, base_url=config.base_url, temperature=temperature)
@@ -22,7 +52,7 @@ def agent_settings(config: Config, name: str) -> RunnerSettings:
 
 def judge_settings(config: Config) -> RunnerSettings | None:
     """The settings of the judge, or `None` if the one named grades nothing."""
-    if not find_runner(config.judge).capabilities.judges:
+    if not capabilities_of(config, config.judge).judges:
         return None
     # Another model may live at another provider, which must not inherit the agent's endpoint.
     inherited_url = "" if config.judge_model else config.base_url
@@ -37,10 +67,10 @@ def judge_settings(config: Config) -> RunnerSettings | None:
 
 def refuse_unread_flags(config: Config, flagged: Collection[str]) -> None:
     """A flag that nothing reads would let the user believe that another model was measured."""
-    judge_reads = find_runner(config.judge).capabilities.reads_model
+    judge_reads = capabilities_of(config, config.judge).reads_model
     if "judge_model" in flagged and not judge_reads:
         raise UserError(f"--judge-model is not read by the judge {config.judge!r}; add --judge pydantic-ai")
-    agent_reads = any(find_runner(name).capabilities.reads_model for name in config.runner_names)
+    agent_reads = any(capabilities_of(config, name).reads_model for name in config.runner_names)
     if agent_reads or (judge_reads and not config.judge_model):
         return
     for key in ("model", "base_url"):

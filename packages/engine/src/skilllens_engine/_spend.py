@@ -33,7 +33,7 @@ class Ceiling:
 def refuse_unpriced(role: str, used: Iterable[RunnerSettings]) -> None:
     """A ceiling over spend that cannot be counted would be a false promise."""
     for settings in used:
-        if reason := find_runner(settings.name).why_unpriced(settings):
+        if reason := find_runner(settings.plugin).why_unpriced(settings):
             raise UserError(
                 f"--max-spend cannot be kept with the {role} {settings.name!r}: {reason}; drop the ceiling"
             )

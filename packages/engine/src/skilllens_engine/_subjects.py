@@ -11,6 +11,7 @@ from skilllens_schema import Case, Config, SkillEvals
 
 from ._bundle import as_file, snapshot
 from ._previous import NoBaseline, previous_version
+from ._settings import timeout_of
 
 
 class Job(Struct, frozen=True):
@@ -42,14 +43,16 @@ class Subjects:
         self.found: list[Subject] = []
         self.notes: list[BaselineNote] = []
         self._config, self._runners, self._hidden = config, runners, hidden
-        self._installs = any(find_runner(runner.name).capabilities.own_tools for runner in runners)
-        self._limits = Limits(
-            timeout_seconds=config.timeout_seconds,
+        self._installs = any(find_runner(runner.plugin).capabilities.own_tools for runner in runners)
+        limits = Limits(
             max_turns=config.max_turns,
             max_file_bytes=config.max_file_bytes,
             max_files=config.max_files,
             max_total_bytes=config.max_total_bytes,
         )
+        self._limits = {
+            each.name: replace(limits, timeout_seconds=timeout_of(config, each.name)) for each in runners
+        }
         self._scripts = script_rules(config) if config.allow_scripts else None
 
     def add(self, evals: SkillEvals) -> None:
@@ -82,7 +85,7 @@ class Subjects:
             return []
 
     def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
-        seeds = None
+        seeds, limits = None, self._limits[runner.name]
         if case.workspace is not None:
             seeds = tuple(
                 as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace
@@ -91,11 +94,12 @@ class Subjects:
             id=TrialId(skill.name, case.name, runner.name),
             runner=runner,
             prompts=case.prompts,
-            skill=skill,
+            skill=skill if skill.files else None,
             mode=case.mode,
             tools=case.tools,
             workspace=seeds,
-            limits=replace(self._limits, max_tokens=case.budget.max_tokens) if case.budget else self._limits,
+            env=case.env,
+            limits=replace(limits, max_tokens=case.budget.max_tokens) if case.budget else limits,
             scripts=self._scripts,
             hidden=self._hidden,
         )

@@ -11,7 +11,7 @@ from ._delta import (
     UnsteadyCase,
 )
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
-from ._recording import Fault, Hook, Message, Recording, Session, Stop, ToolCall, Usage
+from ._recording import Exchange, Fault, Hook, Message, Recording, Session, Stop, ToolCall, Usage
 from ._report import (
     Gate,
     Product,
@@ -24,7 +24,17 @@ from ._report import (
     SpendCeiling,
     Summary,
 )
-from ._trial import File, Limits, Question, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
+from ._trial import (
+    File,
+    Limits,
+    ProductSettings,
+    Question,
+    RunnerSettings,
+    ScriptRules,
+    SkillSnapshot,
+    Trial,
+    TrialId,
+)
 
 __all__ = [
     "ArmStats",
@@ -36,6 +46,7 @@ __all__ = [
     "CheckRef",
     "Delta",
     "DeltaFigures",
+    "Exchange",
     "Fault",
     "File",
     "Gate",
@@ -46,6 +57,7 @@ __all__ = [
     "Outcome",
     "Product",
     "ProductSandbox",
+    "ProductSettings",
     "Question",
     "Recording",
     "Report",

@@ -59,6 +59,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     retry_cost_usd: float = 0.0
     workspace: str | None = None
     hooks: tuple[Hook, ...] = ()
+    notes: tuple[str, ...] = ()
     scores: tuple[Score, ...] = ()
     tool_calls: tuple[Call, ...] = ()
 

@@ -34,6 +34,15 @@ class Hook(Struct, frozen=True, kw_only=True):
     stderr: str = ""
 
 
+class Exchange(Struct, frozen=True, kw_only=True):
+    """One line of a product's trace or of the agent protocol, or a decision that we took."""
+
+    t: str
+    """When, in ISO 8601."""
+    dir: Literal["send", "recv", "synthetic"]
+    message: Any
+
+
 class Session(Struct, frozen=True, kw_only=True):
     """One conversation."""
 
@@ -41,6 +50,8 @@ class Session(Struct, frozen=True, kw_only=True):
     output: str = ""
     skill_triggered: bool | None = None
     """`None` when the runner cannot tell, or the skill was not offered."""
+    skill_load_failed: bool = False
+    """The agent tried to load the skill, and got an error."""
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -65,7 +76,7 @@ class Fault(Struct, frozen=True):
 class Stop(Struct, frozen=True):
     """The agent ran into a limit that counts against the skill."""
 
-    limit: Literal["max_tokens", "max_turns"]
+    limit: Literal["max_tokens", "max_turns", "refusal"]
     message: str
 
 
@@ -80,6 +91,9 @@ class Recording(Struct, frozen=True, kw_only=True):
     model: str = ""
     """The id that the provider served; empty if it revealed none."""
     hooks: tuple[Hook, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a reader must know about how the trial ran, such as a denied tool."""
+    exchanges: tuple[Exchange, ...] = ()
     fault: Fault | None = None
     stop: Stop | None = None
     workspace: str | None = None

@@ -38,6 +38,22 @@ class SkillSnapshot(Struct, frozen=True, kw_only=True):
     digest: str
 
 
+class ProductSettings(Struct, frozen=True, kw_only=True):
+    """How an installed agent is started. Empty fields leave the product's preset in force."""
+
+    protocol: str = ""
+    command: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    max_output_bytes: int = 8_000_000
+    pass_env: tuple[str, ...] | None = None
+    home_files: dict[str, str] = {}
+    """Files to copy into the fresh home: their paths there, and on this machine."""
+    skills_dir: str = ""
+    invoke: str = ""
+    sandbox: Literal["auto", "required", "off"] = "auto"
+    permissive: bool = False
+
+
 class RunnerSettings(Struct, frozen=True, kw_only=True):
     """Which agent runs a trial. Credentials are never here: they stay in the environment."""
 
@@ -47,6 +63,12 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     temperature: float | None = None
     retries: int = 2
     retry_backoff_seconds: float = 1.0
+    product: ProductSettings | None = None
+
+    @property
+    def plugin(self) -> str:
+        """The name of the runner plug-in. An ACP agent is named by its user, and served by `acp`."""
+        return (self.product and self.product.protocol) or self.name
 
 
 class Limits(Struct, frozen=True, kw_only=True):
@@ -102,6 +124,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     mode: Literal["loaded", "offered"] = "loaded"
     tools: tuple[MockTool, ...] = ()
     workspace: tuple[File, ...] | None = None
+    env: dict[str, str] = {}
+    """Variables that the case gives to a product."""
     limits: Limits = Limits()
     scripts: ScriptRules | None = None
     """`None` unless the run lets the agent run bundled scripts."""

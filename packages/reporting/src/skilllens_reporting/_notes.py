@@ -64,6 +64,7 @@ def circumstances(report: Report) -> Iterator[Section]:
     """What was left out, and under what isolation the rest ran."""
     unrun = Counter(trial.reason for trial in report.not_run)
     notes = (note for o in report.outcomes for note in (o.usage_note, o.unpriced) if note)
+    remarks = Counter(f"{o.runner}, {o.arm}: {note}" for o in report.outcomes for note in o.notes)
     sections = {
         "Not run": [f"{count} trial(s): {reason}" for reason, count in unrun.items()],
         "No baseline": [
@@ -72,6 +73,7 @@ def circumstances(report: Report) -> Iterator[Section]:
         ],
         "Skipped": [f"{name}: no eval cases" for name in report.skipped_skills],
         "Not measured": list(dict.fromkeys(notes)),
+        "Notes": [f"{note} ({count} trial(s))" for note, count in remarks.items()],
         "Isolation": list(_isolation(report)),
         "Kept workspaces": [
             f"{o.skill_name} :: {o.case_name} ({o.runner}, {o.arm}, run {o.repeat_index + 1}): {o.workspace}"
@@ -89,7 +91,7 @@ def _isolation(report: Report) -> Iterator[str]:
         off = f"{note.skill_name} bundles {note.script_count} script(s), off without --allow-scripts"
         yield f"{off} ({note.product_note})" if note.product_note else off
     for product in report.products:
-        yield f"{product.name} {product.version}: {product.sandbox.detail}"
+        yield f"{product.name} {product.version or '(version unknown)'}: {product.sandbox.detail}"
 
 
 def spending(report: Report) -> Iterator[str]:

@@ -1,17 +1,30 @@
 """One session of a trial: what a runner is given, and where it reports."""
 
+from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from skilllens_records import Hook, Message, Session, Stop, ToolCall, Trial, Usage
+from skilllens_records import Exchange, Hook, Message, Session, Stop, ToolCall, Trial, Usage
 from skilllens_sandbox import Workspace
+
+from ._scrub import scrub
+
+Listener = Callable[[Exchange], None]
 
 
 class Conversation:
     """A runner writes here as it goes, so a timeout or a fault loses nothing that came before."""
 
-    def __init__(self, trial: Trial, prompt: str, workspace: Workspace | None, usage: Usage) -> None:
+    def __init__(
+        self,
+        trial: Trial,
+        prompt: str,
+        workspace: Workspace | None,
+        usage: Usage,
+        listener: Listener | None = None,
+    ) -> None:
         self.trial = trial
         self.prompt = prompt
         self.workspace = workspace
@@ -21,10 +34,16 @@ class Conversation:
         self.model = ""
         """The id that the provider served."""
         self.skill_triggered: bool | None = None
+        self.skill_load_failed = False
         self.agent_seconds: float | None = None
         """Set it to leave out time spent waiting in this process; otherwise the session is timed."""
         self.stop: Stop | None = None
         self.hooks: list[Hook] = []
+        self.notes: list[str] = []
+        self.harness_paths: list[str] = []
+        """What the runner put in the workspace, in this session or an earlier one. It is not the agent's work."""
+        self.exchanges: list[Exchange] = []
+        self._listener = listener
         self._events: list[Message | ToolCall] = []
 
     def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
@@ -32,6 +51,17 @@ class Conversation:
         self._events.append(Message(role, text))
         if role == "assistant":
             self.output = text
+
+    def log(self, direction: Literal["send", "recv", "synthetic"], message: Any) -> None:
+        """Keep one JSON message of the agent's own protocol."""
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self.exchanges.append(Exchange(t=now, dir=direction, message=scrub(message)))
+        if self._listener:
+            self._listener(self.exchanges[-1])
+
+    def amend(self, handle: int, name: str, arguments: dict[str, Any]) -> None:
+        """Correct a call whose name or arguments arrived late."""
+        self._events[handle] = replace(self._events[handle], name=name, arguments=arguments)
 
     def call(self, name: str, arguments: dict[str, Any]) -> int:
         """Add a tool call, and return the handle for `answer`."""
@@ -57,4 +87,9 @@ class Conversation:
 
     def session(self) -> Session:
         """The record of this conversation so far."""
-        return Session(events=tuple(self._events), output=self.output, skill_triggered=self.skill_triggered)
+        return Session(
+            events=tuple(self._events),
+            output=self.output,
+            skill_triggered=self.skill_triggered,
+            skill_load_failed=self.skill_load_failed,
+        )

@@ -1,12 +1,12 @@
 """What a runner is. The built-in ones use nothing that a plug-in lacks."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from msgspec import Struct
 
-from skilllens_records import RunnerSettings
+from skilllens_records import Product, RunnerSettings
 
 from ._conversation import Conversation
 
@@ -24,6 +24,8 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     offered_mode: bool = True
     own_tools: bool = False
     """The agent brings tools, so `trajectory` may name ones that the case lacks."""
+    is_product: bool = False
+    """It is an installed program: `[runners.NAME]` and `product_sandbox` apply, and each trial has a folder."""
     judges: bool = True
 
 
@@ -45,6 +47,8 @@ class RunnerPlugin(Struct, frozen=True):
     """Raises `UserError`, with the fix, when a key, an extra or an executable is missing."""
     why_unpriced: Callable[[RunnerSettings], str] = lambda _: ""
     """Why trials with these settings could never have a price, which rules out a spend ceiling."""
+    describe: Callable[[RunnerSettings], Awaitable[Product]] | None = None
+    """A product's version and isolation, for the report. Called once, after `open`; it may raise `UserError`."""
 
 
 class RunnerFault(Exception):

@@ -7,23 +7,26 @@ import trio
 from skilllens_records import Fault, File, Recording, Trial, Usage
 from skilllens_sandbox import Refused, Workspace
 
-from ._conversation import Conversation
+from ._conversation import Conversation, Listener
 from ._protocol import Runner, RunnerFault
 from ._scrub import scrub
 from ._workspace import manifest, open_workspace
 
 
-async def record(runner: Runner, trial: Trial, *, keep_workspace: bool = False) -> Recording:
+async def record(
+    runner: Runner, trial: Trial, *, keep_workspace: bool = False, listener: Listener | None = None
+) -> Recording:
     """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception."""
     held: list[Conversation] = []
     workspace: Workspace | None = None
     files: tuple[File, ...] = ()
     with ExitStack() as cleanup:
         try:
-            if trial.workspace is not None:
+            # A product always needs a folder to run in.
+            if trial.workspace is not None or trial.runner.product:
                 workspace = cleanup.enter_context(open_workspace(trial, keep=keep_workspace))
-            fault = await _hold_sessions(runner, trial, workspace, held)
-            files = manifest(workspace) if workspace else ()
+            fault = await _hold_sessions(runner, trial, workspace, held, listener)
+            files = manifest(workspace, held[-1].harness_paths if held else ()) if workspace else ()
         except (OSError, Refused) as error:
             fault = Fault(f"the workspace failed: {error}")
     recording = Recording(
@@ -33,6 +36,8 @@ async def record(runner: Runner, trial: Trial, *, keep_workspace: bool = False) 
         latency_ms=round(1000 * sum(conversation.agent_seconds or 0 for conversation in held)),
         model=next((conversation.model for conversation in reversed(held) if conversation.model), ""),
         hooks=tuple(hook for conversation in held for hook in conversation.hooks),
+        notes=tuple(dict.fromkeys(note for conversation in held for note in conversation.notes)),
+        exchanges=tuple(exchange for conversation in held for exchange in conversation.exchanges),
         fault=fault,
         stop=held[-1].stop if held else None,
         workspace=str(workspace.root) if workspace and keep_workspace else None,
@@ -41,12 +46,17 @@ async def record(runner: Runner, trial: Trial, *, keep_workspace: bool = False) 
 
 
 async def _hold_sessions(
-    runner: Runner, trial: Trial, workspace: Workspace | None, held: list[Conversation]
+    runner: Runner,
+    trial: Trial,
+    workspace: Workspace | None,
+    held: list[Conversation],
+    listener: Listener | None,
 ) -> Fault | None:
     limit = trial.limits.timeout_seconds
     with trio.move_on_after(limit):
         for prompt in trial.prompts:
-            held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage()))
+            held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage(), listener))
+            held[-1].harness_paths = held[0].harness_paths
             fault = await _converse(runner, held[-1])
             if fault or held[-1].stop:
                 return fault
@@ -58,9 +68,12 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
     started = trio.current_time()
     try:
         await runner.converse(conversation)
-    except RunnerFault as fault:
-        return Fault(str(fault), fault.fatal)
-    except Exception as error:
+    except Exception as raised:
+        error: BaseException = raised
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, RunnerFault):
+            return Fault(str(error), error.fatal)
         # A bug in one runner must not take the trials that were already paid for with it.
         return Fault(f"runner {conversation.trial.runner.name} broke: {type(error).__name__}: {error}")
     finally:

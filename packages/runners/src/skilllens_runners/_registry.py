@@ -15,6 +15,14 @@ _BUILT_IN = {
     "fake": "skilllens_runners._fake:PLUGIN",
     "langchain": "skilllens_runners._frameworks:LANGCHAIN",
     "pydantic-ai": "skilllens_runners._frameworks:PYDANTIC_AI",
+    "claude-code": "skilllens_runners._products.claude_code:PLUGIN",
+    "codex": "skilllens_runners._products.codex:PLUGIN",
+    "copilot": "skilllens_runners._products.copilot:PLUGIN",
+    "gemini": "skilllens_runners._products.gemini:PLUGIN",
+    "opencode": "skilllens_runners._products.opencode:PLUGIN",
+    "pi": "skilllens_runners._products.pi:PLUGIN",
+    "cli": "skilllens_runners._products.cli:PLUGIN",
+    "acp": "skilllens_runners._acp:PLUGIN",
 }
 
 

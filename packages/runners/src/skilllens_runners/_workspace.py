@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
@@ -46,9 +46,11 @@ def write_files(folder: Path, files: Iterable[File]) -> None:
         path.chmod(file.mode)
 
 
-def manifest(workspace: Workspace) -> tuple[File, ...]:
-    """Everything in the workspace, sorted by path."""
-    entries = list(islice(workspace.entries(), MAX_RECORDED_ENTRIES + 1))
+def manifest(workspace: Workspace, left_out: Sequence[str] = ()) -> tuple[File, ...]:
+    """Everything in the workspace but the folders `left_out`, sorted by path."""
+    prefixes = tuple(f"{folder}/" for folder in left_out)
+    ours = (entry for entry in workspace.entries() if not entry.path.startswith(prefixes))
+    entries = list(islice(ours, MAX_RECORDED_ENTRIES + 1))
     if len(entries) > MAX_RECORDED_ENTRIES:
         raise Refused(f"it holds more than {MAX_RECORDED_ENTRIES:,} files, the most that can be recorded")
     files, room = [], MAX_RECORDED_BYTES

@@ -17,6 +17,7 @@ from ._config import Config, RunnerConfig
 from ._config_file import find_config, load_config, parse_config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
 from ._load import load_suite, parse_evals, parse_skill, parse_tool_library
+from ._skillmaker_project import with_providers
 from ._suite import Skill, SkillEvals, Suite
 from ._tools import Lookup, MockTool, arguments_match
 
@@ -52,4 +53,5 @@ __all__ = [
     "parse_evals",
     "parse_skill",
     "parse_tool_library",
+    "with_providers",
 ]

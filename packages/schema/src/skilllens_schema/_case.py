@@ -91,6 +91,8 @@ class Case(Struct, frozen=True, kw_only=True):
     mode: Mode = "loaded"
     workspace: tuple[SeedFile, ...] | None = None
     """`None` gives the agent no workspace; `()` gives it an empty one."""
+    env: dict[str, str] = {}
+    """Variables for a product's process. They never replace one that the run sets."""
     tools: tuple[MockTool, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     trajectory: Trajectory | None = None

@@ -14,11 +14,14 @@ SandboxMode = Literal["auto", "required", "off"]
 class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A `[runners.NAME]` table: how to start an agent product."""
 
+    protocol: Literal["acp"] | None = None
     command: tuple[str, ...] | None = None
+    model: str = ""
     args: tuple[str, ...] = ()
     timeout_seconds: Positive | None = None
     max_output_bytes: Count = 8_000_000
     pass_env: tuple[str, ...] | None = None
+    home_files: dict[str, str] = {}
     skills_dir: str | None = None
     invoke: str | None = None
 
@@ -66,6 +69,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     )
 
     product_sandbox: SandboxMode = "auto"
+    permissive: bool = False
     runners: dict[str, RunnerConfig] = {}
 
     @property

@@ -14,6 +14,7 @@ from ._config import Config, RunnerConfig
 from ._config_rules import runner_problems, value_problem
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
 from ._reader import collecting
+from ._skillmaker_project import with_providers
 from ._text import as_saved, read_text
 
 CONFIG_FILE = "skill-lens.toml"
@@ -36,13 +37,15 @@ def find_config(start: Path | None = None) -> Path | None:
     )
 
 
-def load_config(path: Path | None = None, flags: Mapping[str, Any] | None = None) -> Config:
+def load_config(
+    path: Path | None = None, flags: Mapping[str, Any] | None = None, *, defaults: Config | None = None
+) -> Config:
     """The settings in `path`, by default the nearest file, under `flags`, which are keyed like the file.
 
     Raises `UserError`.
     """
     path = path or find_config()
-    result = parse_config(read_text(path), path) if path else Parsed(Config())
+    result = _parse(read_text(path), path, defaults or Config()) if path else Parsed(defaults or Config())
     if result.value is None:
         raise InvalidInput(result.diagnostics)
     types = {field.name: field.type for field in fields(Config)}
@@ -51,14 +54,22 @@ def load_config(path: Path | None = None, flags: Mapping[str, Any] | None = None
         values[key], problem = _convert(key, given, types[key])
         if problem or (isinstance(given, str) and not given.strip()):
             raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
-    return replace(result.value, **values)
+    config = replace(result.value, **values)
+    if "timeout_seconds" in values:
+        tables = {name: replace(table, timeout_seconds=None) for name, table in config.runners.items()}
+        config = replace(config, runners=tables)
+    return with_providers(config, Path())
 
 
 def parse_config(text: str, path: str | os.PathLike[str] = CONFIG_FILE) -> Parsed[Config]:
     """The settings in the text of a `skill-lens.toml`."""
+    return _parse(text, path, Config())
+
+
+def _parse(text: str, path: str | os.PathLike[str], defaults: Config) -> Parsed[Config]:
     problems: list[Diagnostic] = []
     with collecting(problems):
-        return parsed(_ConfigReader(as_saved(text, Path(path)), str(path), problems).read(), problems)
+        return parsed(_ConfigReader(as_saved(text, Path(path)), str(path), problems).read(defaults), problems)
     return parsed(None, problems)
 
 
@@ -66,10 +77,10 @@ class _ConfigReader:
     def __init__(self, text: str, path: str, problems: list[Diagnostic]) -> None:
         self._text, self._path, self._problems = text, path, problems
 
-    def read(self) -> Config:
+    def read(self, defaults: Config) -> Config:
         table = self._toml()
         runners = table.pop("runners") if isinstance(table.get("runners"), dict) else {}
-        config = Config(**self._values(table, Config, ()))
+        config = replace(defaults, **self._values(table, Config, ()))
         interpreters = {
             key.lstrip(".").lower(): command for key, command in config.script_interpreters.items()
         }
@@ -97,7 +108,9 @@ class _ConfigReader:
         table = RunnerConfig(**self._values(keys, RunnerConfig, trail))
         for key, problem in runner_problems(name, table):
             self._note((*trail, key), "bad-value", problem)
-        return table
+        folder = Path(self._path).parent.absolute()
+        files = {name: str(folder / os.path.expanduser(source)) for name, source in table.home_files.items()}  # noqa: PTH111
+        return replace(table, home_files=files)
 
     def _values(
         self, table: dict[str, Any], model: type[msgspec.Struct], trail: tuple[str, ...]

@@ -63,7 +63,10 @@ _RULES: dict[str, Callable[[Any], str | None]] = {
 def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
     """Each wrong key of a `[runners.NAME]` table, and what is wrong with it."""
     command = table.command
-    if command is not None and (command.count("{prompt}") != 1 or command[0] == "{prompt}"):
+    if table.protocol:
+        if not command or "{prompt}" in command:
+            yield "command", "must start the agent, without {prompt}: the protocol carries the prompt"
+    elif command is not None and (command.count("{prompt}") != 1 or command[0] == "{prompt}"):
         yield "command", "must hold {prompt} as exactly one element, and not the first"
     if any("{prompt}" in argument for argument in table.args):
         yield "args", "must not hold {prompt}; put it in `command`"
@@ -73,11 +76,21 @@ def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]
                 "pass_env",
                 f"cannot pass {variable!r}; give names of variables, apart from HOME and its kin",
             )
+    if not all(map(_stays_inside, table.home_files)):
+        yield "home_files", "must have relative paths inside the home folder as its keys"
+    yield from _delivery_problems(name, table)
+
+
+def _stays_inside(path: str) -> bool:
+    folder = PurePosixPath(path)
+    return bool(folder.parts) and not folder.is_absolute() and ".." not in folder.parts
+
+
+def _delivery_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
     for key in ("skills_dir", "invoke"):
-        if getattr(table, key) is not None and name != "cli":
-            yield key, "is read only under [runners.cli]"
-    folder = PurePosixPath(table.skills_dir or ".")
-    if table.skills_dir is not None and (folder.is_absolute() or ".." in folder.parts or not folder.parts):
+        if getattr(table, key) is not None and name != "cli" and not table.protocol:
+            yield key, "is read only under [runners.cli] and for ACP agents"
+    if table.skills_dir is not None and not _stays_inside(table.skills_dir):
         yield "skills_dir", "must be a relative folder inside the workspace"
     if table.invoke is not None and not {"task"} <= _placeholders(table.invoke) <= {"task", "name"}:
         yield "invoke", "must use {task}, and may use {name}"

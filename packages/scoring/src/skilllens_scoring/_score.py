@@ -34,6 +34,7 @@ async def score(case: Case, trial: TrialId, recording: Recording, judge: Judge |
         model=recording.model,
         workspace=recording.workspace,
         hooks=recording.hooks,
+        notes=recording.notes,
         tool_calls=tuple(Call(call.name, call.arguments) for call in recording.tool_calls),
     )
 

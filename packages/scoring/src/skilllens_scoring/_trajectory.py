@@ -22,7 +22,11 @@ def score_trajectory(claims: Trajectory | None, recording: Recording) -> Score:
     checks, undecided = list(_check_names(claims, [call.name for call in calls])), []
     if claims.skill_triggered is not None:
         seen = [session.skill_triggered for session in recording.sessions]
-        if seen and None not in seen:
+        if not claims.skill_triggered and any(s.skill_load_failed for s in recording.sessions):
+            checks.append(
+                Check("skill_triggered", False, "the agent tried to load the skill; expected false")
+            )
+        elif seen and None not in seen:
             checks.append(_check_triggered(claims.skill_triggered, seen))
         else:
             undecided.append(_CANNOT_TELL)

@@ -1,0 +1,37 @@
+"""Any command, whose standard output is the reply."""
+
+from .._conversation import Conversation
+from .._protocol import Capabilities
+from .headless import headless_plugin
+from .mocks import Mocks
+from .preset import Preset
+from .stage import Stage
+from .trace import Trace
+
+PRESET = Preset(
+    command=(),
+    trust="whatever the command does",
+    invoke="{task}",
+    why_unpriced="a command reports no cost",
+)
+
+
+class PlainOutput(Trace):
+    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks) -> None:
+        super().__init__(conversation, stage, mocks)
+        # It has no events, so a failure cannot be told from a rejected flag, and stops no other trial.
+        self.started = self.ended = True
+        self._lines: list[str] = []
+
+    def feed(self, line: str) -> None:
+        self._lines.append(line)
+
+    def close(self) -> None:
+        self.conversation.say("assistant", "\n".join(self._lines))
+
+
+PLUGIN = headless_plugin(
+    PRESET,
+    PlainOutput,
+    Capabilities(own_tools=True, is_product=True, mock_tools=False, reports_calls=False, offered_mode=False),
+)

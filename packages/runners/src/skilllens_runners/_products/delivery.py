@@ -1,0 +1,111 @@
+"""Putting a skill where a product finds it, and telling whether the product used it."""
+
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from skilllens_records import SkillSnapshot, ToolCall
+
+from .._conversation import Conversation
+from .._protocol import RunnerFault
+from .._workspace import write_files
+from .preset import Preset
+
+# Each product's tool for loading a skill, and the keys under which it names one.
+_SKILL_TOOLS = {"skill", "activate_skill"}
+_SKILL_KEYS = ("skill", "name", "command")
+_WRITING_TOOLS = {
+    "write",
+    "edit",
+    "multiedit",
+    "write_file",
+    "replace",
+    "create",
+    "apply_patch",
+    "file_change",
+}
+_BODY_PROOF_CHARS = 200
+
+
+def folder_name(skill: SkillSnapshot) -> str:
+    return re.sub(r"[^\w.-]+", "-", skill.name).strip(".-")[:64] or "skill"
+
+
+def deliver(conversation: Conversation, preset: Preset, workspace: Path) -> None:
+    """Once for a trial: a later session finds the folder as the earlier one left it."""
+    if conversation.harness_paths:
+        return
+    conversation.harness_paths.append(".git")
+    if not (workspace / ".git").exists():
+        _start_repository(workspace / ".git")
+    if skill := conversation.trial.skill:
+        for folder in preset.skills_dirs:
+            conversation.harness_paths.append(str(Path(folder, folder_name(skill))))
+            write_files(workspace / conversation.harness_paths[-1], skill.files)
+
+
+def _start_repository(folder: Path) -> None:
+    # Outside a repository, products also load the skills of every parent folder.
+    for name in ("objects", "refs/heads"):
+        (folder / name).mkdir(parents=True)
+    (folder / "HEAD").write_text("ref: refs/heads/main\n")
+    (folder / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = false\n")
+
+
+def opening_prompt(conversation: Conversation, preset: Preset) -> str:
+    trial, task = conversation.trial, conversation.prompt
+    if trial.instructions:
+        return f"{trial.instructions}\n\n{task}"
+    if not trial.skill or trial.mode == "offered":
+        return task
+    if preset.invoke:
+        return preset.invoke.format(name=folder_name(trial.skill), task=task)
+    conversation.notes.append("this product cannot force-load a skill, so its body was put in the prompt")
+    folder = Path(preset.skills_dirs[0], folder_name(trial.skill))
+    return (
+        f"Follow this skill, whose files are in {folder}.\n\n<skill>\n{trial.skill.body}\n</skill>\n\n{task}"
+    )
+
+
+def check_listing(conversation: Conversation, listed: Collection[str]) -> None:
+    """The skills that the product says it found must be those of the arm, or a rate would mean nothing."""
+    trial, runner = conversation.trial, conversation.trial.runner.name
+    if trial.skill and not any(_names(name, trial.skill) for name in listed):
+        raise RunnerFault(
+            f"setup error: {runner} did not find the skill {trial.skill.name!r}; check the frontmatter of its SKILL.md"
+        )
+    if not trial.skill and not trial.instructions and trial.id.skill_name in listed:
+        raise RunnerFault(
+            f"setup error: {runner} has a skill {trial.id.skill_name!r} of its own, so no arm is without it"
+        )
+
+
+def observe(conversation: Conversation) -> None:
+    """Decide from the calls whether the skill was loaded, and whether the baseline stayed clean."""
+    trial = conversation.trial
+    calls = [event for event in conversation.session().events if isinstance(event, ToolCall)]
+    if trial.skill and trial.mode == "offered":
+        loads = [call for call in calls if _loads(call, trial.skill)]
+        conversation.skill_triggered = any(not call.failed for call in loads)
+        conversation.skill_load_failed = any(call.failed for call in loads)
+    if trial.id.arm == "baseline" and not trial.instructions:
+        copies = trial.hidden if trial.skill else (*trial.hidden, trial.id.skill_name)
+        if any(not call.failed and _reads(call, f"{copy}/SKILL.md") for call in calls for copy in copies):
+            raise RunnerFault("the baseline read the candidate's SKILL.md, so this pair is invalid")
+
+
+def _loads(call: ToolCall, skill: SkillSnapshot) -> bool:
+    if call.name.lower() in _SKILL_TOOLS:
+        return any(_names(str(call.arguments.get(key, "")), skill) for key in _SKILL_KEYS)
+    shows_body = bool(skill.body) and skill.body[:_BODY_PROOF_CHARS] in (call.result or "")
+    return _reads(call, f"{folder_name(skill)}/SKILL.md") or (shows_body and _reads(call, "SKILL.md"))
+
+
+def _reads(call: ToolCall, path: str) -> bool:
+    named = re.search(rf"(?<![\w.-]){re.escape(path)}", json.dumps(call.arguments, ensure_ascii=False))
+    return bool(named) and call.name.lower() not in _WRITING_TOOLS
+
+
+def _names(name: str, skill: SkillSnapshot) -> bool:
+    return bool({name, name.lstrip("/").rpartition(":")[2]} & {skill.name, folder_name(skill)})

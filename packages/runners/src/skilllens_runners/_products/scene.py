@@ -1,0 +1,29 @@
+"""What happens around any product's conversation, whichever way we speak to it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from .._conversation import Conversation
+from . import delivery
+from .installed import Installed
+from .mocks import Mocks
+from .stage import Stage, open_stage
+
+
+@asynccontextmanager
+async def set_scene(
+    installed: Installed, conversation: Conversation
+) -> AsyncIterator[tuple[Stage, Mocks, str]]:
+    """Deliver the skill and serve the mocks. Gives the prompt, and afterwards checks that the trial was fair."""
+    trial, mocks = conversation.trial, Mocks(conversation.trial.tools)
+    with open_stage(installed, conversation.workspace.root if conversation.workspace else None, trial) as stage:
+        delivery.deliver(conversation, installed.preset, stage.workspace)
+        prompt = delivery.opening_prompt(conversation, installed.preset)
+        conversation.say("user", prompt)
+        if trial.skill and trial.mode == "loaded":
+            stage.forced_skill = delivery.folder_name(trial.skill)
+        async with mocks.serving(stage.scratch):
+            stage.mock_server = mocks.command
+            yield stage, mocks, prompt
+    mocks.check_listed(trial.runner.name)
+    delivery.observe(conversation)

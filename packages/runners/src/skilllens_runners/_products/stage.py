@@ -1,0 +1,67 @@
+"""The folders, variables and isolation of one product process."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from skilllens_records import Trial
+from skilllens_sandbox import Policy
+
+from .environment import inherited
+from .installed import Installed
+
+
+class Stage:
+    """What a preset's `prepare` reads and adds to."""
+
+    def __init__(self, installed: Installed, root: Path, workspace: Path | None, trial: Trial | None) -> None:
+        self.installed = installed
+        self.scratch = _folder(root / "scratch")
+        """For files that the product is told about by path. It is removed with the stage."""
+        self.workspace = workspace or _folder(root / "work")
+        self.home = _folder(root / "home") if installed.isolated else None
+        """`None` when the product runs in the user's own home, where nothing may be written."""
+        self.model = installed.settings.model
+        self.judging = bool(trial and trial.response_schema is not None)
+        self.forced_skill = ""
+        """The name of the delivered skill, if the case has it loaded."""
+        self.mock_server: tuple[str, ...] = ()
+        """The command of the MCP server with the case's mock tools, if it has any."""
+        self.env = (trial.env if trial else {}) | inherited(installed.preset, installed.product, self.home)
+        self.env |= {"TMPDIR": str(_folder(root / "tmp")), "PWD": str(self.workspace)}
+        self._root, self._hidden = root, trial.hidden if trial else ()
+        for name, source in installed.product.home_files.items():
+            if self.home:
+                shutil.copyfile(source, _folder((self.home / name).parent) / Path(name).name)
+
+    def write_json(self, path: Path, content: Any) -> str:
+        _folder(path.parent)
+        path.write_text(json.dumps(content))
+        return str(path)
+
+    def policy(self) -> Policy:
+        return Policy(
+            readable=self.installed.readable,
+            writable=(self._root, self.workspace),
+            hidden=tuple(map(Path, self._hidden)),
+            network=True,
+            env=self.env,
+            isolation=self.installed.product.sandbox,
+        )
+
+
+@contextmanager
+def open_stage(
+    installed: Installed, workspace: Path | None = None, trial: Trial | None = None
+) -> Iterator[Stage]:
+    with tempfile.TemporaryDirectory(prefix="skill-lens-", ignore_cleanup_errors=True) as root:
+        yield Stage(installed, Path(root).resolve(), workspace, trial)
+
+
+def _folder(path: Path) -> Path:
+    path.mkdir(parents=True, exist_ok=True)
+    return path

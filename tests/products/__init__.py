@@ -1,0 +1,1 @@
+"""Tests against the real agent products. Start them with `just test-products`."""
