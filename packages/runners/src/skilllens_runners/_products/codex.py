@@ -1,0 +1,141 @@
+"""Codex."""
+
+import json
+from typing import Any
+
+from msgspec.structs import replace
+
+from skilllens_records import RunnerSettings, Usage
+
+from .headless import headless_plugin
+from .mocks import SERVER_NAME
+from .preset import Preset
+from .stage import Stage
+from .trace import Trace, list_price
+
+_JUDGE_SETTINGS = {
+    "web_search": "disabled",
+    "skills.include_instructions": False,
+    **{f"features.{name}": False for name in ("shell_tool", "view_image", "multi_agent", "goals", "apps")},
+}
+
+
+def _prepare(stage: Stage) -> list[str]:
+    # `codex exec` reads only CODEX_API_KEY. In the user's own home, that would displace their login.
+    if stage.home and not stage.env.get("CODEX_API_KEY") and (key := stage.env.get("OPENAI_API_KEY")):
+        stage.env["CODEX_API_KEY"] = key
+    arguments = ["--sandbox", _sandbox(stage), *(["--model", stage.model] if stage.model else [])]
+    for key, value in _settings(stage).items():
+        # These values read the same in JSON and in TOML.
+        arguments += ["--config", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+    return arguments
+
+
+def _sandbox(stage: Stage) -> str:
+    if stage.judging:
+        return "read-only"
+    # Where its own sandbox cannot start inside ours, shell calls fail and leave no event.
+    return "danger-full-access" if stage.installed.sandboxed else "workspace-write"
+
+
+def _settings(stage: Stage) -> dict[str, Any]:
+    # By default the model gets only the names of skills, and a trigger rate would ignore the description.
+    settings: dict[str, Any] = {"features.omit_skill_descriptions": False, "approval_policy": "never"}
+    if stage.home:
+        # A fresh home would fetch the plug-in catalogue, and wait on analytics, in every trial.
+        settings |= {"features.plugins": False, "analytics.enabled": False}
+    if stage.judging:
+        settings |= _JUDGE_SETTINGS
+    if stage.mock_server:
+        server = {
+            "command": stage.mock_server[0],
+            "args": stage.mock_server[1:],
+            "required": True,
+            "default_tools_approval_mode": "approve",
+        }
+        settings |= {f"mcp_servers.{SERVER_NAME}.{key}": value for key, value in server.items()}
+    return settings
+
+
+PRESET = Preset(
+    command=("codex", "exec", "--json", "--skip-git-repo-check", "--ephemeral"),
+    install="npm install -g @openai/codex",
+    trust="shell, file and web tools run without asking",
+    invoke="${name} {task}",
+    credentials=("CODEX_API_KEY", "OPENAI_API_KEY"),
+    variables=("OPENAI_*", "CODEX_CA_CERTIFICATE"),
+    prepare=_prepare,
+)
+
+
+class CodexTrace(Trace):
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "item.started" | "item.completed" as kind, "item": item}:
+                self._item(item, is_complete=kind == "item.completed")
+            case {"type": "turn.completed"}:
+                self.ended = True
+                self._count(event.get("usage") or {})
+            case {"type": "turn.failed"}:
+                self.ended, self.failure = True, self.fault(event["error"]["message"])
+            case {"type": "error", "message": str(message)} if "status 401" in message:
+                # Left alone, it would send a rejected key five more times.
+                raise self.fault(message, 401)
+
+    def _item(self, item: dict[str, Any], *, is_complete: bool) -> None:
+        if call := _call(item):
+            name, arguments, result = call
+            self.called(item["id"], name, arguments)
+            if is_complete:
+                self.answered(item["id"], result, failed=item.get("status") in ("failed", "declined"))
+            if item.get("status") == "declined":
+                self.conversation.notes.append(f"the tool {name} was denied")
+        elif is_complete and item["type"] == "agent_message":
+            self.conversation.say("assistant", item["text"])
+            self.conversation.output = item["text"]
+        elif is_complete and item["type"] == "error":
+            self.conversation.notes.append(f"{self.runner} warned: {item['message']}")
+
+    def _count(self, usage: dict[str, int]) -> None:
+        """The input count already holds the cached tokens, and the output count the reasoning."""
+        sent, received = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
+        self.tokens = sent + received
+        if self.stage.model:
+            cached = usage.get("cached_input_tokens", 0)
+            self.cost_usd = list_price(
+                self.stage.model, input_tokens=sent, cached_tokens=cached, output_tokens=received
+            )
+
+    def usage(self) -> Usage:
+        usage = super().usage()
+        if usage.tokens and not usage.cost_usd:
+            return replace(usage, cost_note=_why_unpriced(self.stage.installed.settings) or usage.cost_note)
+        return usage
+
+
+def _call(item: dict[str, Any]) -> tuple[str, Any, Any] | None:
+    """The name, arguments and result of an item that is a tool call."""
+    match item["type"]:
+        case "command_execution":
+            return "command_execution", {"command": item["command"]}, item.get("aggregated_output")
+        case "mcp_tool_call":
+            result = (item.get("error") or {}).get("message") or item.get("result")
+            return f"mcp__{item['server']}__{item['tool']}", item.get("arguments"), result
+        case "file_change":
+            return "file_change", {"changes": item["changes"]}, None
+        case "web_search":
+            return "web_search", {"query": item.get("query")}, item.get("results")
+        case "collab_tool_call":
+            return item["tool"], {"prompt": item.get("prompt")}, item.get("agents_states")
+    return None
+
+
+def _why_unpriced(settings: RunnerSettings) -> str:
+    if not settings.model:
+        return "Codex reports neither its cost nor its model; name the model to get its list price"
+    if list_price(settings.model, input_tokens=1, cached_tokens=0, output_tokens=1) is None:
+        return f"Codex reports no cost, and no list price is known for {settings.model}"
+    return ""
+
+
+PLUGIN = replace(headless_plugin(PRESET, CodexTrace), why_unpriced=_why_unpriced)

@@ -1,0 +1,82 @@
+"""GitHub Copilot CLI."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from .headless import headless_plugin
+from .mocks import SERVER_NAME
+from .preset import Preset
+from .stage import Stage
+from .trace import Trace
+
+_USAGE_FILE = "usage.json"
+
+
+def _prepare(stage: Stage) -> list[str]:
+    arguments = ["--usage-output-file", str(stage.scratch / _USAGE_FILE)]
+    arguments += ["--log-dir", str(stage.scratch / "logs")]
+    if stage.model:
+        arguments += ["--model", stage.model]
+    if stage.judging:
+        # An empty list is taken for no limit, so this one names a tool that does not exist.
+        arguments.append("--available-tools=none")
+    if stage.mock_server:
+        server = {"command": stage.mock_server[0], "args": stage.mock_server[1:], "tools": ["*"]}
+        path = stage.write_json(stage.scratch / "mcp.json", {"mcpServers": {SERVER_NAME: server}})
+        arguments += ["--additional-mcp-config", f"@{path}"]
+    return arguments
+
+
+# It has no `invoke`, because outside an interactive session `/name` reaches the model as plain text.
+PRESET = Preset(
+    command=(
+        *("copilot", "--output-format", "json", "--allow-all-tools", "--no-ask-user"),
+        *("--no-auto-update", "--no-custom-instructions", "--disable-builtin-mcps"),
+    ),
+    install="npm install -g @github/copilot",
+    trust="shell and file tools run without asking",
+    credentials=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"),
+    variables=("COPILOT_PROVIDER_*", "COPILOT_MODEL", "COPILOT_OFFLINE", "COPILOT_GH_HOST", "GH_HOST"),
+    why_unpriced="Copilot reports no cost in dollars",
+    prepare=_prepare,
+)
+
+
+class CopilotTrace(Trace):
+    def read(self, event: dict[str, Any]) -> None:
+        data = event.get("data") or {}
+        is_own = not (event.get("agentId") or data.get("parentToolCallId"))
+        match event.get("type"):
+            case "session.skills_loaded" if is_own and not self.stage.judging:
+                self.found_skills([each["name"] for each in data["skills"] if each.get("enabled", True)])
+            case "assistant.message" if is_own:
+                self.failure = None
+                if text := data.get("content"):
+                    self.conversation.say("assistant", text)
+                    self.conversation.output = text
+            case "tool.execution_start":
+                self.called(data["toolCallId"], data["toolName"], data.get("arguments"))
+            case "tool.execution_complete":
+                self._tool_result(data)
+            case "session.error" if is_own:
+                self.failure = self.fault(data.get("message") or data.get("errorType"), data.get("statusCode"))
+            case "result":
+                self.ended = True
+
+    def _tool_result(self, data: dict[str, Any]) -> None:
+        error = data.get("error") or {}
+        result = error.get("message") or data.get("result")
+        self.answered(data["toolCallId"], result, failed=not data["success"])
+        if error.get("code") in ("denied", "rejected"):
+            self.conversation.notes.append(f"a tool call was denied: {result}")
+
+    def close(self) -> None:
+        # A process that was killed leaves no file, or half of one. Its tokens are then not measured.
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            models = json.loads((self.stage.scratch / _USAGE_FILE).read_bytes())["modelMetrics"].values()
+            # The input count already holds the cached tokens.
+            self.tokens = sum(each["usage"]["inputTokens"] + each["usage"]["outputTokens"] for each in models)
+
+
+PLUGIN = headless_plugin(PRESET, CopilotTrace)

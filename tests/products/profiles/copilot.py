@@ -1,0 +1,26 @@
+from support.model import Call
+
+from ..profile import Profile
+
+
+class Agent(Profile):
+    name = "copilot"
+    package = "@github/copilot"
+    measures = frozenset({"tokens"})
+
+    def env(self):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self._server.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy-key",
+            "COPILOT_MODEL": "scripted",
+        }
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run a command"})
+
+    def call_mock(self, step, request):
+        return Call(f"app-{step.name}", step.arguments)
+
+    def load_skill(self, step, request):
+        return Call("skill", {"skill": step.name})
