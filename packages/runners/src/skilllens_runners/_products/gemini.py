@@ -1,0 +1,129 @@
+"""Gemini CLI."""
+
+import re
+from typing import Any
+
+from skilllens_records import Stop
+
+from .._conversation import Conversation
+from .._protocol import RunnerFault
+from .headless import headless_plugin
+from .mocks import SERVER_NAME, Mocks
+from .preset import Preset
+from .stage import Stage
+from .trace import Trace, list_price
+
+_SETTINGS = ".gemini/settings.json"
+
+
+def _prepare(stage: Stage) -> list[str]:
+    # In a folder that it does not trust, it skips skills and MCP servers.
+    stage.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    arguments = ["--model", stage.model] if stage.model else []
+    if stage.judging:
+        arguments += ["--extensions", "none", "--allowed-mcp-server-names", SERVER_NAME]
+    return arguments
+
+
+def _configure(stage: Stage, harness_paths: list[str]) -> None:
+    """It ignores a settings file named by a variable unless root alone can write to every folder above it."""
+    settings: dict[str, Any] = {}
+    if stage.judging:
+        settings |= {"tools": {"core": []}, "skills": {"enabled": False}}
+    if stage.mock_server:
+        settings["mcpServers"] = {
+            SERVER_NAME: {"command": stage.mock_server[0], "args": stage.mock_server[1:]}
+        }
+    if stage.home and not (stage.home / _SETTINGS).exists():
+        if stage.env.get("GOOGLE_GEMINI_BASE_URL") and stage.env.get("GEMINI_API_KEY"):
+            # Given an endpoint, it would pick a way to sign in that it then rejects.
+            settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
+        stage.write_json(stage.home / _SETTINGS, settings | {"privacy": {"usageStatisticsEnabled": False}})
+    elif settings:
+        path = stage.workspace.resolve() / _SETTINGS
+        if path.resolve() != path or (path.exists() and _SETTINGS not in harness_paths):
+            raise RunnerFault(
+                f"the mock tools need a {_SETTINGS} of their own, but both the home and the workspace have one"
+            )
+        harness_paths.append(_SETTINGS)
+        stage.write_json(path, settings)
+
+
+PRESET = Preset(
+    command=("gemini", "--output-format", "stream-json", "--approval-mode", "yolo"),
+    install="npm install -g @google/gemini-cli",
+    trust="shell, file and web tools run without asking",
+    credentials=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    variables=("GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_*"),
+    prepare=_prepare,
+)
+
+
+class GeminiTrace(Trace):
+    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks) -> None:
+        super().__init__(conversation, stage, mocks)
+        self._deltas: list[str] = []
+        self._last_error = ""
+        _configure(stage, conversation.harness_paths)
+
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "message", "role": "assistant", "content": str(delta)}:
+                self._deltas.append(delta)
+            case {"type": "tool_use"}:
+                self._end_message()
+                self.called(event["tool_id"], event["tool_name"], event.get("parameters"))
+            case {"type": "tool_result"}:
+                self._tool_result(event)
+            case {"type": "error", "message": message}:
+                self._last_error = message
+                self.conversation.notes.append(f"{self.runner} said: {message}")
+            case {"type": "result"}:
+                self._result(event)
+
+    def close(self) -> None:
+        self._end_message()
+
+    def _end_message(self) -> None:
+        if text := "".join(self._deltas):
+            self.conversation.say("assistant", text)
+        self._deltas.clear()
+
+    def _tool_result(self, event: dict[str, Any]) -> None:
+        self._end_message()
+        error = event.get("error") or {}
+        result = error.get("message") or event.get("output")
+        self.answered(event["tool_id"], result, failed=event["status"] != "success")
+        if error.get("type") == "policy_violation":
+            self.conversation.notes.append(f"a tool was denied: {result}")
+
+    def _result(self, event: dict[str, Any]) -> None:
+        self.ended = True
+        self._count((event.get("stats") or {}).get("models") or {})
+        error = event.get("error") or {}
+        if error.get("type") == "FatalTurnLimitedError":
+            self.conversation.stop = Stop("max_turns", "stopped at Gemini CLI's turn limit")
+        elif event["status"] != "success":
+            reason = error.get("message") or self._last_error or event["status"]
+            status = re.search(r'"code":\s*([45]\d\d)\b', reason)
+            self.failure = self.fault(reason, int(status[1]) if status else None)
+
+    def _count(self, models: dict[str, dict[str, int]]) -> None:
+        # A request that failed is listed too, under the name that was asked for.
+        served = {name: counts for name, counts in models.items() if counts["total_tokens"]}
+        self.tokens = sum(counts["total_tokens"] for counts in served.values())
+        # A small model may route the request; the one that did the work used the most.
+        self.conversation.model = max(served, key=lambda name: served[name]["total_tokens"], default="")
+        prices = [_price(name, counts) for name, counts in served.items()]
+        self.cost_usd = None if None in prices else sum(filter(None, prices))
+
+
+def _price(model: str, counts: dict[str, int]) -> float | None:
+    # Thinking is billed as output, but shows only in the total.
+    output = counts["total_tokens"] - counts["input_tokens"]
+    return list_price(
+        model, input_tokens=counts["input_tokens"], cached_tokens=counts["cached"], output_tokens=output
+    )
+
+
+PLUGIN = headless_plugin(PRESET, GeminiTrace)

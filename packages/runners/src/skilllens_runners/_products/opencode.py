@@ -1,0 +1,89 @@
+"""OpenCode."""
+
+import json
+from typing import Any
+
+from .._protocol import RunnerFault
+from .headless import headless_plugin
+from .mocks import SERVER_NAME
+from .preset import Preset
+from .stage import Stage
+from .trace import Trace
+
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+
+
+def _prepare(stage: Stage) -> list[str]:
+    stage.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
+    arguments = ["--model", stage.model] if stage.model else []
+    if stage.forced_skill:
+        arguments += ["--command", stage.forced_skill]
+    if stage.judging:
+        stage.env |= {"OPENCODE_PERMISSION": '{"*": "deny"}', "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
+    if stage.mock_server:
+        stage.env[_CONFIG] = _with_server(stage.env.get(_CONFIG) or "{}", stage.mock_server)
+    return arguments
+
+
+def _with_server(content: str, command: tuple[str, ...]) -> str:
+    try:
+        config = json.loads(content)
+        config.setdefault("mcp", {})[SERVER_NAME] = {"type": "local", "command": command}
+    except (ValueError, TypeError, AttributeError) as error:
+        raise RunnerFault(
+            f"the mock tools cannot be added to {_CONFIG}, which must be a plain JSON object: {error}"
+        ) from error
+    return json.dumps(config)
+
+
+PRESET = Preset(
+    # With a title given, it asks no model for one.
+    command=("opencode", "run", "--format", "json", "--pure", "--auto", "--title", "skill-lens"),
+    install="npm install -g opencode-ai",
+    trust="every tool that its configuration does not deny runs without asking",
+    invoke="{task}",  # `--command` loads the skill; `/name` would reach the model as plain text.
+    credentials=(
+        *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENCODE_API_KEY", "OPENROUTER_API_KEY"),
+        *("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", _CONFIG),
+    ),
+    variables=("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENCODE_DISABLE_*", "OPENCODE_MODELS_URL"),
+    prepare=_prepare,
+)
+
+
+class OpenCodeTrace(Trace):
+    def read(self, event: dict[str, Any]) -> None:
+        match event:
+            case {"type": "step_start"}:
+                self.ended = False
+            case {"type": "text", "part": {"text": text}} if text.strip():
+                self.conversation.say("assistant", text)
+            case {"type": "tool_use", "part": part}:
+                self._tool(part)
+            case {"type": "step_finish", "part": part}:
+                self._step(part)
+            case {"type": "error", "error": error}:
+                details = error.get("data") or {}
+                self.failure = self.fault(details.get("message") or error, details.get("statusCode"))
+
+    def _tool(self, part: dict[str, Any]) -> None:
+        state = part["state"]
+        failed = state["status"] == "error"
+        # A provider may repeat a call's id, but the part's own is unique.
+        self.called(part["id"], part["tool"], state.get("input"))
+        self.answered(part["id"], state.get("error" if failed else "output"), failed=failed)
+        if failed and any(
+            words in state["error"] for words in ("rejected permission", "rule which prevents")
+        ):
+            self.conversation.notes.append(f"the tool {part['tool']} was denied")
+
+    def _step(self, part: dict[str, Any]) -> None:
+        """It prints no result: the end is a step that calls no more tools."""
+        self.ended = part["reason"] != "tool-calls"
+        counts = part["tokens"]
+        spent = counts["input"] + counts["output"] + counts["reasoning"] + sum(counts["cache"].values())
+        self.tokens = (self.tokens or 0) + spent
+        self.cost_usd = (self.cost_usd or 0) + part["cost"]
+
+
+PLUGIN = headless_plugin(PRESET, OpenCodeTrace)
