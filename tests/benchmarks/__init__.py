@@ -1,13 +1,17 @@
 """Speed beside skill-lens 0.25.0: `just bench [NAME]...`.
 
-To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS`.
+To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS`, or a
+function that yields figures and list it in `SOLO`.
 """
 
-from . import concurrent_requests, fake_run, listing, version
+from . import concurrent_requests, fake_run, listing, product_overhead, version
 
 BENCHMARKS = {
     "version": version.BENCHMARK,
     "list": listing.BENCHMARK,
     "run": fake_run.BENCHMARK,
     "concurrent": concurrent_requests.BENCHMARK,
+}
+SOLO = {
+    "product": product_overhead.benchmark,
 }

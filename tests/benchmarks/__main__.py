@@ -7,33 +7,32 @@ import sys
 from support.project import SKILL_LENS
 from support.reference import reference_executable
 
-from . import BENCHMARKS, table
+from . import BENCHMARKS, SOLO, solo, table
 from .harness import WorkNotDone, compare
 
 
 def main():
+    known = [*BENCHMARKS, *SOLO]
     parser = argparse.ArgumentParser(prog="just bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)}; default: all")
-    names = parser.parse_args().names or list(BENCHMARKS)
-    if unknown := [name for name in names if name not in BENCHMARKS]:
-        parser.error(f"no benchmark named {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(known)}; default: all")
+    names = parser.parse_args().names or known
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"no benchmark named {', '.join(unknown)}; choose from {', '.join(known)}")
 
-    try:
-        reference = reference_executable()
-    except (OSError, subprocess.CalledProcessError) as error:
-        print(f"The reference is not available: {error}", file=sys.stderr)
-        return 2
-
-    rows, unmeasured = [], False
+    rows, figures, unmeasured = [], [], False
     for name in names:
         print(f"Measuring {name}...", file=sys.stderr)
         try:
-            rows += compare(BENCHMARKS[name], SKILL_LENS, reference)
-        except WorkNotDone as error:
+            if name in SOLO:
+                figures += solo.measure(SOLO[name])
+            else:
+                rows += compare(BENCHMARKS[name], SKILL_LENS, reference_executable())
+        except (WorkNotDone, OSError, subprocess.CalledProcessError) as error:
             print(f"{name} was not measured: {error}", file=sys.stderr)
             unmeasured = True
-    print(table.markdown(rows), table.hardware(), sep="\n\n")
-    return 2 if unmeasured else int(any(row.missed for row in rows))
+    tables = [rows and table.markdown(rows), figures and table.figures(figures)]
+    print(*filter(None, tables), table.hardware(), sep="\n\n")
+    return 2 if unmeasured else int(any(each.missed for each in (*rows, *figures)))
 
 
 sys.exit(main())

@@ -35,3 +35,15 @@ def _processor():
     info = Path("/proc/cpuinfo")
     named = info.exists() and re.search(r"^model name\s*: (.+)", info.read_text(), re.MULTILINE)
     return named[1] if named else platform.machine()
+
+
+def figures(measured):
+    lines = [("Work", "Measured", "Target", "Result"), ["---"] * 4]
+    for each in measured:
+        verdict = (
+            ("", "")
+            if each.limit is None
+            else (f"at most {each.limit:g}", "MISSED" if each.missed else "met")
+        )
+        lines.append((each.what, f"{each.value:.3g} {each.unit}", *verdict))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

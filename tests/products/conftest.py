@@ -6,6 +6,10 @@ import pytest
 from products.profile import load_profile
 
 
+def pytest_addoption(parser):
+    parser.addoption("--record", action="store_true", help="rewrite tests/traces")
+
+
 def pytest_configure():
     if [
         name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))

@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 
+from products.scripting import offered, play
 from skilllens_engine import plan
 from skilllens_runners import find_runner, testing
 from skilllens_schema import Suite, load_config
-from support.model import Fail, Hang, Say, verdicts
+from support.model import Fail, Hang
 
 BODY, DESCRIPTION = "Always say ahoy-marker.", "Use for greeting-marker requests."
 LOOKUP = {"name": "find-order", "parameters": {"id": "string"}, "returns": ["first-answer", "second-answer"]}
@@ -22,24 +23,6 @@ WORK = {
     ],
     "judge": {"rubric": ["Is done"]},
 }
-
-
-def offered(name, fires):
-    return {"name": name, "task": f"task-{name}", "mode": "offered", "trajectory": {"skill_triggered": fires}}
-
-
-def play(model, agent, steps):
-    """`steps` maps a word of the task to the turns before the answer."""
-
-    def script(request):
-        if agent.is_aside(request):
-            return Say("aside")
-        if "Rubric:" in request.text:
-            return verdicts(request)
-        turns = next(turns for word, turns in steps.items() if word in request.text)
-        return turns[request.turn](request) if request.turn < len(turns) else Say("done")
-
-    model.script = script
 
 
 def heard(model, word):

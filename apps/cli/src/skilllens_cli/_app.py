@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "Run the evals of skills, and gate on the result.",
     "init": "Write a starter suite for a skill.",
     "list": "Check skills and their eval files, and count the cases.",
+    "trial": "Run one case once, and keep everything that happened.",
     "mcp-import": "Turn an MCP server's tool listing into mock tools.",
 }
 

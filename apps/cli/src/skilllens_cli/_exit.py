@@ -5,5 +5,7 @@ from enum import IntEnum
 
 class Exit(IntEnum):
     OK = 0
+    FAILED = 1
     USAGE = 2
+    INFRASTRUCTURE = 3
     INTERRUPTED = 130

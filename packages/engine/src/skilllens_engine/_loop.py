@@ -6,7 +6,7 @@ from functools import partial
 import trio
 from msgspec.structs import asdict, replace
 
-from skilllens_records import Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
+from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
 from skilllens_scoring import build_report, score
 
 from ._plan import Plan
@@ -72,7 +72,9 @@ class Loop:
 
     async def _attempt(self, job: Job) -> None:
         trial = job.trial
-        recording = await self._execute(trial)
+        recording = (
+            Recording(fault=Fault(job.case.problem)) if job.case.problem else await self._execute(trial)
+        )
         for sink in self._sinks:
             sink.recorded(trial, recording)
         if recording.fault and recording.fault.fatal and trial.id.runner not in self._stopped_runners:

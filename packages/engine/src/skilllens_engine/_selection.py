@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from skilllens_records import RunFacts
-from skilllens_schema import SkillEvals, Suite
+from skilllens_schema import SkillEvals, Suite, UserError
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -36,3 +36,18 @@ def select(suite: Suite, selection: Selection, facts: RunFacts) -> tuple[list[Sk
         tag_filtered_skills=tuple(untagged),
         case_filtered_skills=tuple(unnamed),
     )
+
+
+def one_case(suite: Suite, name: str) -> Suite:
+    """The suite with only the case of that name or, failing that, the only one that contains it."""
+    if len(suite.skills) != 1:
+        found = ", ".join(evals.skill.name for evals in suite.skills) or "none"
+        raise UserError(f"a trial takes one skill; found: {found}")
+    (evals,) = suite.skills
+    exact = [case for case in evals.cases if case.name == name]
+    matches = exact or [case for case in evals.cases if name.casefold() in case.name.casefold()]
+    if len(matches) != 1:
+        problem = "several cases match" if matches else "no case matches"
+        names = ", ".join(case.name for case in matches or evals.cases) or "none"
+        raise UserError(f"{problem} {name!r} in {evals.skill.name}; choose from: {names}")
+    return replace(suite, skills=(replace(evals, cases=tuple(matches)),))

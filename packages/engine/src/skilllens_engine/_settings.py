@@ -65,6 +65,17 @@ def judge_settings(config: Config) -> RunnerSettings | None:
     return agent_settings(as_agent, config.judge)
 
 
+def model_for_products(config: Config, model: str) -> Config:
+    """`config` with `model` given to each product that it runs, or to the model APIs if it runs none."""
+    products = [name for name in config.runner_names if capabilities_of(config, name).is_product]
+    if takes_none := [
+        name for name in products if name == "cli" and not config.runners.get(name, RunnerConfig()).protocol
+    ]:
+        raise UserError(f"runner {takes_none[0]!r} takes no --model; put it in `args`")
+    tables = {name: replace(config.runners.get(name, RunnerConfig()), model=model) for name in products}
+    return replace(config, runners=config.runners | tables) if products else replace(config, model=model)
+
+
 def refuse_unread_flags(config: Config, flagged: Collection[str]) -> None:
     """A flag that nothing reads would let the user believe that another model was measured."""
     judge_reads = capabilities_of(config, config.judge).reads_model

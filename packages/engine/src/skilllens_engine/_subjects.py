@@ -90,6 +90,13 @@ class Subjects:
             seeds = tuple(
                 as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace
             )
+            if copied := [len(seed.content) for seed in case.workspace if seed.copied]:
+                limits = replace(
+                    limits,
+                    max_file_bytes=max(limits.max_file_bytes, *copied),
+                    max_files=limits.max_files + len(copied),
+                    max_total_bytes=limits.max_total_bytes + sum(copied),
+                )
         return Trial(
             id=TrialId(skill.name, case.name, runner.name),
             runner=runner,

@@ -105,6 +105,11 @@ class Recording(Struct, frozen=True, kw_only=True):
         return self.sessions[-1].output if self.sessions else ""
 
     @property
+    def produced(self) -> tuple[File, ...]:
+        """The files that the agent made or changed."""
+        return tuple(file for file in self.files if not file.untouched)
+
+    @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
         """The calls of all sessions, in order."""
         return tuple(e for session in self.sessions for e in session.events if isinstance(e, ToolCall))

@@ -24,6 +24,8 @@ class File(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unread: str = ""
     target: str = ""
     """Where a link points."""
+    untouched: bool = False
+    """In a recording: the file is as it was seeded."""
 
 
 class SkillSnapshot(Struct, frozen=True, kw_only=True):

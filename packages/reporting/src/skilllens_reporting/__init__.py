@@ -5,5 +5,14 @@ from ._json import render_json
 from ._junit import render_junit
 from ._markdown import render_markdown
 from ._text import plain_text
+from ._trial_folder import TrialFolder, keep_version
 
-__all__ = ["plain_text", "render_console", "render_json", "render_junit", "render_markdown"]
+__all__ = [
+    "TrialFolder",
+    "keep_version",
+    "plain_text",
+    "render_console",
+    "render_json",
+    "render_junit",
+    "render_markdown",
+]

@@ -7,6 +7,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from skilllens_records import Product, RunnerSettings
+from skilllens_schema import UserError
 
 from ._conversation import Conversation
 
@@ -49,6 +50,10 @@ class RunnerPlugin(Struct, frozen=True):
     """Why trials with these settings could never have a price, which rules out a spend ceiling."""
     describe: Callable[[RunnerSettings], Awaitable[Product]] | None = None
     """A product's version and isolation, for the report. Called once, after `open`; it may raise `UserError`."""
+
+
+class NotInstalled(UserError):
+    """The program that a runner starts is missing."""
 
 
 class RunnerFault(Exception):

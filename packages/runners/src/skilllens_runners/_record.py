@@ -26,7 +26,11 @@ async def record(
             if trial.workspace is not None or trial.runner.product:
                 workspace = cleanup.enter_context(open_workspace(trial, keep=keep_workspace))
             fault = await _hold_sessions(runner, trial, workspace, held, listener)
-            files = manifest(workspace, held[-1].harness_paths if held else ()) if workspace else ()
+            files = (
+                manifest(workspace, trial.workspace or (), held[-1].harness_paths if held else ())
+                if workspace
+                else ()
+            )
         except (OSError, Refused) as error:
             fault = Fault(f"the workspace failed: {error}")
     recording = Recording(

@@ -46,7 +46,7 @@ def write_files(folder: Path, files: Iterable[File]) -> None:
         path.chmod(file.mode)
 
 
-def manifest(workspace: Workspace, left_out: Sequence[str] = ()) -> tuple[File, ...]:
+def manifest(workspace: Workspace, seeds: Iterable[File], left_out: Sequence[str]) -> tuple[File, ...]:
     """Everything in the workspace but the folders `left_out`, sorted by path."""
     prefixes = tuple(f"{folder}/" for folder in left_out)
     ours = (entry for entry in workspace.entries() if not entry.path.startswith(prefixes))
@@ -57,6 +57,8 @@ def manifest(workspace: Workspace, left_out: Sequence[str] = ()) -> tuple[File, 
     for entry in entries:
         files.append(_describe(workspace, entry, room))
         room -= len(files[-1].content or b"")
+    seeded = {(seed.path, seed.digest) for seed in seeds}
+    files = [replace(file, untouched=True) if (file.path, file.digest) in seeded else file for file in files]
     return tuple(sorted(files, key=lambda file: file.path))
 
 

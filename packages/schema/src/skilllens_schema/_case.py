@@ -71,6 +71,8 @@ class Rubric(Struct, frozen=True):
     expected: str = ""
     artifacts: tuple[FileTarget, ...] = ()
     transcript: bool = False
+    produced: bool = False
+    """Also show every file that the agent made or changed."""
 
 
 class SeedFile(Struct, frozen=True):
@@ -79,6 +81,8 @@ class SeedFile(Struct, frozen=True):
     path: str
     content: bytes
     executable: bool = False
+    copied: bool = False
+    """It comes from disk, so it adds to the workspace's limits and does not count against them."""
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -98,6 +102,8 @@ class Case(Struct, frozen=True, kw_only=True):
     trajectory: Trajectory | None = None
     budget: Budget | None = None
     judge: Rubric | None = None
+    problem: str = ""
+    """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
     location: Location = Location("<case>")
 
     @property

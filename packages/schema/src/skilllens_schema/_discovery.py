@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ._diagnostics import Diagnostic, Location, UserError
+from ._formats import skillmaker
 
 SKILL_FILE = "SKILL.md"
 _NEVER_SEARCHED = {".git", "node_modules", ".venv", ".skill-lens"}
@@ -36,6 +37,11 @@ def _search(root: Path) -> Iterator[Path]:
             continue
         seen.add(real)
         entries = _entries(folder)
+        if any(entry.name.endswith(".json") for entry in entries) and (
+            inside := skillmaker.skill_folder(folder)
+        ):
+            yield inside / SKILL_FILE
+            continue
         is_skill = any(entry.name == SKILL_FILE and not os.path.isdir(entry) for entry in entries)
         if is_skill:
             yield folder / SKILL_FILE

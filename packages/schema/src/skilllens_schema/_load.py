@@ -4,12 +4,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ._case import Case
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
 from ._discovery import SKILL_FILE, eval_files, skill_files, suites_in
+from ._formats import skillmaker
 from ._formats.native import Libraries, read_library, read_native
 from ._reader import PLACEHOLDER, Reader, collecting
 from ._skill_file import read_skill
+from ._skillmaker_project import bundle_named
 from ._suite import Skill, SkillEvals, Suite
 from ._text import as_saved, read_text
 from ._tools import MockTool
@@ -70,6 +74,8 @@ def _skills_at(path: Path, problems: list[Diagnostic]) -> list[Skill]:
     name = str(path)
     if name == "all":
         return list(_read_skills(Path(), problems))
+    if os.sep not in name and (bundle := bundle_named(name)):
+        return list(_read_skills(Path(os.path.relpath(bundle)), problems))
     elsewhere: list[Diagnostic] = []
     known = [] if os.sep in name else list(_read_skills(Path(), elsewhere))
     named = [skill for skill in known if name in (skill.name, skill.folder.name)]
@@ -85,14 +91,31 @@ def _skills_at(path: Path, problems: list[Diagnostic]) -> list[Skill]:
 def _read_skills(path: Path, problems: list[Diagnostic]) -> Iterator[Skill]:
     for file in skill_files(path):
         with collecting(problems):
-            yield read_skill(read_text(file), file, problems)
+            bundle = skillmaker.bundle_of(file.parent)
+            yield (
+                _bundled_skill(file, bundle, problems)
+                if bundle
+                else read_skill(read_text(file), file, problems)
+            )
+
+
+def _bundled_skill(file: Path, bundle: Path, problems: list[Diagnostic]) -> Skill:
+    slug = bundle.resolve().name
+    if os.path.lexists(file):
+        return replace(read_skill(read_text(file), file, problems), name=slug, bundle=bundle)
+    message = "this bundle has no skill yet, so its cases run without one"
+    problems.append(Diagnostic(Location(str(file)), "no-skill", message, "", "warning"))
+    return Skill(name=slug, folder=file.parent, bundle=bundle)
 
 
 def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill]:
     by_name: dict[str, Skill] = {}
     for skill in skills:
         first = by_name.setdefault(skill.name, skill)
-        if first is not skill and not os.path.samefile(first.folder / SKILL_FILE, skill.folder / SKILL_FILE):
+        if (
+            first is not skill
+            and (first.folder / SKILL_FILE).resolve() != (skill.folder / SKILL_FILE).resolve()
+        ):
             message = f"the skill name {skill.name!r} is also used by {first.folder / SKILL_FILE}"
             where = Location(str(skill.folder / SKILL_FILE))
             problems.append(Diagnostic(where, "duplicate-skill", message, "rename one, or name one folder"))
@@ -102,6 +125,9 @@ def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill
 def _with_cases(
     skill: Skill, evals: AnyPath | None, libraries: Libraries, problems: list[Diagnostic]
 ) -> SkillEvals:
+    if skill.bundle and evals is None:
+        bundled, private = skillmaker.read_bundle(skill.bundle, problems)
+        return SkillEvals(skill, tuple(bundled), tuple(private))
     files = eval_files(skill.folder, problems) if evals is None else suites_in(Path(evals))
     cases: list[Case] = []
     sources = list(files)

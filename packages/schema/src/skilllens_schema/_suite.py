@@ -17,6 +17,8 @@ class Skill(Struct, frozen=True, kw_only=True):
     body: str = ""
     version: str | None = None
     folder: Path
+    bundle: Path | None = None
+    """The skillmaker bundle that the skill belongs to."""
 
     @property
     def tool_name(self) -> str:

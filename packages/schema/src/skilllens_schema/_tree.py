@@ -12,7 +12,7 @@ from ._diagnostics import Diagnostic, InvalidInput, Location
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
 _CHARS_PER_VALUE = 50
-_TOO_DEEP = ("limit", f"nested past the limit of {MAX_DEPTH} levels", "flatten it")
+TOO_DEEP = ("limit", f"nested past the limit of {MAX_DEPTH} levels", "flatten it")
 
 _CONSTANTS = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -76,7 +76,7 @@ def parse_yaml(text: str, path: str, problems: list[Diagnostic]) -> Node:
         message = " ".join(filter(None, [error.problem, error.context]))
         if "nesting depth" in message:
             # The scanner reads ahead, so it can meet its own limit before we meet ours.
-            raise InvalidInput([Diagnostic(Location(path, line + 1, column + 1), *_TOO_DEEP)]) from error
+            raise InvalidInput([Diagnostic(Location(path, line + 1, column + 1), *TOO_DEEP)]) from error
     except yaml.reader.ReaderError as error:
         before = text.encode()[: error.position].decode(errors="ignore")
         line, column = before.count("\n"), len(before.rpartition("\n")[2])
@@ -138,7 +138,7 @@ class _Builder:
         items: list[Node] = []
         while type(event := self._next()) is not yaml.SequenceEndEvent:
             items.append(self._node(event, level + 1))
-        return _holding(Node(items, mark.line, mark.column), items)
+        return holding(Node(items, mark.line, mark.column), items)
 
     def _mapping(self, mark: Any, level: int) -> Node:
         values: dict[str, Node] = {}
@@ -156,7 +156,7 @@ class _Builder:
             keys[name], values[name] = key, self._node(self._next(), level + 1)
         if "<<" in keys and keys["<<"].bare:
             self._merge(values.pop("<<"), values, keys)
-        return _holding(Node(values, mark.line, mark.column, False, keys), values.values())
+        return holding(Node(values, mark.line, mark.column, False, keys), values.values())
 
     def _merge(self, source: Node, values: dict[str, Node], keys: dict[str, Node]) -> None:
         for merged in source.value if isinstance(source.value, list) else [source]:
@@ -190,14 +190,14 @@ class _Builder:
 
     def _check_depth(self, mark: Any, level: int) -> None:
         if level >= MAX_DEPTH:
-            raise self._refusal(mark, *_TOO_DEEP)
+            raise self._refusal(mark, *TOO_DEEP)
 
     def _refusal(self, mark: Any, code: str, message: str, suggestion: str) -> InvalidInput:
         where = Location(self._path, mark.line + 1, mark.column + 1)
         return InvalidInput([Diagnostic(where, code, message, suggestion)])
 
 
-def _holding(parent: Node, children: Any) -> Node:
+def holding(parent: Node, children: Any) -> Node:
     size = depth = 0
     for child in children:
         size += child.size

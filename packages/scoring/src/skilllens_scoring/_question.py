@@ -9,9 +9,11 @@ from skilllens_records import File, Question, Recording, ToolCall
 from skilllens_schema import FileTarget, Rubric
 
 from . import _files
+from ._checks import listing
 
 _BYTES_EACH = 20_000
 _BYTES_IN_ALL = 60_000
+_PRODUCED_FILES = 50
 
 _INSTRUCTIONS = """\
 You grade the work of an AI agent against a rubric.
@@ -58,7 +60,10 @@ def _material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> Ite
     if rubric.transcript:
         yield from _transcript(recording.tool_calls)
     yield "the agent's final reply", recording.output
-    yield from _artifacts(rubric.artifacts, recording.files)
+    produced = [FileTarget((file.path,)) for file in recording.produced] if rubric.produced else []
+    if rubric.produced:
+        yield "the files that the agent made or changed", listing([target.patterns[0] for target in produced])
+    yield from _artifacts([*dict.fromkeys([*rubric.artifacts, *produced[:_PRODUCED_FILES]])], recording.files)
 
 
 class _Allowance:

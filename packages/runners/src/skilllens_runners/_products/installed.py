@@ -12,6 +12,7 @@ from skilllens_records import Product, ProductSandbox, ProductSettings, RunnerSe
 from skilllens_sandbox import installation_of, probe
 from skilllens_schema import UserError
 
+from .._protocol import NotInstalled
 from .environment import CERTIFICATES, has_credential
 from .preset import Preset
 
@@ -63,7 +64,7 @@ class Installed:
             raise UserError(f"runner {name!r} needs `command` under [runners.{name}] in skill-lens.toml")
         if not (executable := shutil.which(command[0])):
             install = f"run `{self.preset.install}`" if self.preset.install else "install it"
-            raise UserError(
+            raise NotInstalled(
                 f"runner {name!r} needs {command[0]}, which is not on PATH; {install}, or set `command` under [runners.{name}]"
             )
         return os.path.abspath(executable), *command[1:]

@@ -1,0 +1,162 @@
+"""`skill-lens trial`."""
+
+import json as jsonlib
+import os
+import uuid
+from pathlib import Path
+from typing import Annotated
+
+import trio
+from cyclopts import Parameter
+
+import skilllens_engine as engine
+from skilllens_records import Exchange, Outcome, Recording, Trial
+from skilllens_reporting import TrialFolder, keep_version, plain_text
+from skilllens_runners import NotInstalled
+from skilllens_schema import Config, UserError, load_config, load_suite, with_providers
+
+from .._exit import Exit
+from .._flags import Evals
+from .._places import default_store, make_ignored
+from .._terminal import show, tell
+
+_DEFAULTS = Config(default_runner="claude-code", timeout_seconds=300)
+_EXITS = {"passed": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTURE}
+
+
+def command(
+    skill: str,
+    /,
+    *,
+    case: Annotated[str, Parameter(alias="--fixture")],
+    runner: Annotated[str | None, Parameter(alias="--provider")] = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    judge: str | None = None,
+    timeout: float | None = None,
+    permissive: bool | None = None,
+    product_sandbox: str | None = None,
+    allow_scripts: bool | None = None,
+    evals: Evals = None,
+    config: Path | None = None,
+    output: Path | None = None,
+    json: bool = False,
+) -> int:
+    """Run one case once, and keep everything that happened.
+
+    Parameters
+    ----------
+    skill
+        A skill's folder or name, or the slug of a skillmaker bundle.
+    case
+        The case's name, or a part of it that no other has.
+    runner
+        The agent. Default: the configured one, else claude-code.
+    model
+        The agent's model.
+    base_url
+        Send a model API's requests here.
+    judge
+        The runner that grades a rubric. Without one, it is listed as ungraded.
+    timeout
+        Seconds that the trial may take. Default: 300.
+    permissive
+        Grant an ACP agent's requests to reach outside the workspace.
+    product_sandbox
+        Isolation of agent products: auto, required or off.
+    allow_scripts
+        Let bundled scripts and script checks run, in a sandbox.
+    config
+        The config file. Default: the nearest skill-lens.toml.
+    output
+        Make the trial's folder in this one.
+    json
+        Print the result as JSON.
+    """
+    flags = {
+        "default_runner": runner,
+        "base_url": base_url,
+        "judge": judge,
+        "timeout_seconds": timeout,
+        "permissive": permissive,
+        "product_sandbox": product_sandbox,
+        "allow_scripts": allow_scripts,
+    }
+    flags = {key: value for key, value in flags.items() if value is not None}
+    suite, settings = load_suite([skill], evals=evals), load_config(config, flags, defaults=_DEFAULTS)
+    bundle = next((each.skill.bundle for each in suite.skills), None)
+    settings = with_providers(settings, bundle) if bundle else settings
+    if model is not None:
+        settings = engine.model_for_products(settings, model)
+    plan, ungraded = engine.plan_trial(suite, case, settings, flagged=flags)
+    if model is not None and not plan.runners[0].model.strip():
+        raise UserError(f"--model is blank, or runner {plan.runners[0].name!r} takes none")
+    capture = _Capture(
+        output or (bundle / "runs" if bundle else None), default_store(config), bundle, ungraded
+    )
+    try:
+        report = trio.run(lambda: engine.run(plan, sinks=[capture]))
+    except NotInstalled as missing:
+        if plan.runners[0].plugin != "acp":
+            raise
+        tell(f"error: {missing}")  # skillmaker's callers know a failure to spawn as infrastructure
+        return Exit.INFRASTRUCTURE
+    show(jsonlib.dumps(capture.result(), indent=2) if json else plain_text(capture.summary()))
+    return _EXITS[report.outcomes[0].status]
+
+
+class _Capture(engine.Sink):
+    def __init__(
+        self, parent: Path | None, store: Path, bundle: Path | None, ungraded: tuple[str, ...]
+    ) -> None:
+        self._parent, self._store, self._bundle, self._ungraded = parent, store, bundle, ungraded
+        self._new_version = False
+
+    def started(self, plan: engine.Plan) -> None:
+        for warning in plan.warnings:
+            tell(warning)
+        trial = plan.subjects[0].arms[0]
+        try:
+            if not self._parent:
+                make_ignored(self._store)
+            self._folder = TrialFolder((self._parent or self._store / "trials") / str(uuid.uuid4()), trial)
+            if self._bundle:
+                self._new_version = keep_version(trial, self._bundle / ".skillmaker" / "versions")
+        except OSError as error:
+            raise UserError(f"{error.filename} cannot be written: {error.strerror}") from error
+
+    def heard(self, trial: Trial, exchange: Exchange) -> None:
+        self._folder.append(exchange)
+
+    def recorded(self, trial: Trial, recording: Recording) -> None:
+        self._folder.record(recording)
+
+    def scored(self, outcome: Outcome) -> None:
+        self._folder.grade(outcome, self._ungraded)
+
+    def result(self) -> dict[str, object]:
+        run, path = self._folder.run, os.path.abspath(self._folder.path)
+        return run | {
+            "runId": run["id"],
+            "autoRecordedVersion": self._new_version,
+            "responsePath": f"{path}/response.md",
+            "folder": path,
+        }
+
+    def summary(self) -> str:
+        run, words = self._folder.run, {True: "yes", False: "no", None: "unknown"}
+        passed = sum(check["passed"] for check in run["checks"])
+        rows = [
+            ("Status", run["status"]),
+            ("Checks", f"{passed} of {len(run['checks'])} passed" if run["checks"] else "none were decided"),
+            *([("Problem", run["errorMessage"])] if run["errorMessage"] else []),
+            *(("Ungraded", statement) for statement in run["ungraded"]),
+            ("Skill version", run["skillVersionHash"] or "none"),
+            ("Model", run["model"] or "unresolved"),
+            ("Skill installed", words[run["skillInstalled"]]),
+            ("Skill invoked", words[run["skillInvoked"]]),
+            ("Artifacts", ", ".join(run["artifacts"]) or "none"),
+            ("Response", self._folder.path / "response.md"),
+            ("Folder", self._folder.path),
+        ]
+        return "\n".join(f"{label + ':':17}{value}" for label, value in rows)

@@ -1,0 +1,130 @@
+"""One trial as a folder that people, and skillmaker, can read."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from skilllens_records import Exchange, File, Outcome, Recording, Trial
+
+from ._excerpt import causes
+
+_CREDENTIALS = (".credentials.json", "auth.json", "*_token*", "*.pem")
+
+
+class TrialFolder:
+    """Written as the trial goes, so that a process that dies leaves what it had."""
+
+    def __init__(self, path: Path, trial: Trial) -> None:
+        self.path, self._trial = path, trial
+        self.run: dict[str, Any] = {
+            "schemaVersion": 1,
+            "id": path.name,
+            "bundle": trial.id.skill_name,
+            "kind": "eval",
+            "fixtureCase": trial.id.case_name,
+            "skillVersionHash": trial.skill.digest if trial.skill else None,
+            "skillInstalled": trial.skill is not None,
+            "provider": trial.id.runner,
+            "model": "",
+            "startedAt": _now(),
+            "status": "running",
+            "actor": {"kind": "process", "name": "skill-lens"},
+        }
+        """The content of `run.json`."""
+        (path / "artifacts").mkdir(parents=True)
+        (path / "transcript.jsonl").touch()
+        self._save()
+
+    def append(self, exchange: Exchange) -> None:
+        with (self.path / "transcript.jsonl").open("ab") as transcript:
+            transcript.write(msgspec.json.encode(exchange) + b"\n")
+
+    def record(self, recording: Recording) -> None:
+        """Write what happened. The recording's exchanges have been appended already."""
+        if not recording.exchanges:
+            for event in (event for session in recording.sessions for event in session.events):
+                self.append(Exchange(t=_now(), dir="synthetic", message=event))
+        (self.path / "response.md").write_text(recording.output, encoding="utf-8", newline="")
+        if problem := recording.fault or recording.stop:
+            (self.path / "stderr.txt").write_text(f"{problem.message}\n", encoding="utf-8")
+        triggered = [session.skill_triggered for session in recording.sessions]
+        forced = self._trial.mode == "loaded" and self._trial.skill is not None and not recording.fault
+        self.run |= self._write_artifacts(recording) | {
+            "endedAt": _now(),
+            "status": "infra-error" if recording.fault else "failed" if recording.stop else "completed",
+            "model": recording.model,
+            "modelResolved": bool(recording.model),
+            "skillInvoked": forced or (None if not triggered or None in triggered else any(triggered)),
+        }
+        self._save()
+
+    def grade(self, outcome: Outcome, ungraded: Iterable[str] = ()) -> None:
+        checks = [check for score in outcome.scores for check in score.checks]
+        self.run |= {
+            "outcome": outcome.status,
+            "checks": msgspec.to_builtins(checks),
+            "ungraded": list(ungraded),
+            "errorMessage": "; ".join(causes(outcome)) or None,
+        }
+        self._save()
+
+    def _write_artifacts(self, recording: Recording) -> dict[str, list[str]]:
+        present = {file.path for file in recording.files}
+        skipped = [seed.path for seed in self._trial.workspace or () if seed.path not in present]
+        redacted, kept = [], []
+        for file in recording.produced:
+            if looks_like_credentials(file.path):
+                redacted.append(file.path)
+            elif file.content is None:
+                skipped.append(file.path)
+            else:
+                kept.append(file)
+        write_files(self.path / "artifacts", kept)
+        return {
+            "artifacts": [file.path for file in kept],
+            "artifactsSkipped": skipped,
+            "artifactsRedacted": redacted,
+        }
+
+    def _save(self) -> None:
+        write_json(self.path / "run.json", self.run)
+
+
+def looks_like_credentials(path: str) -> bool:
+    return any(fnmatchcase(PurePosixPath(path).name.lower(), pattern) for pattern in _CREDENTIALS)
+
+
+def keep_version(trial: Trial, versions: Path) -> bool:
+    """Copy the trial's skill to a folder named by its hash. False if that version was there already."""
+    if not trial.skill or (folder := versions / trial.skill.digest.removeprefix("sha256:")).exists():
+        return False
+    staged = folder.with_suffix(".partial")
+    shutil.rmtree(staged, ignore_errors=True)
+    write_files(staged, trial.skill.files)
+    staged.rename(folder)
+    return True
+
+
+def write_files(folder: Path, files: Iterable[File]) -> None:
+    """The regular files among `files`. A path that would leave `folder` is passed over."""
+    for file in files:
+        relative = PurePosixPath(file.path)
+        if file.content is not None and not relative.is_absolute() and ".." not in relative.parts:
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (folder / relative).write_bytes(file.content)
+
+
+def write_json(path: Path, content: Any) -> None:
+    staged = path.with_suffix(".partial")
+    staged.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    staged.replace(path)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,62 @@
+"""Files and folders on disk that a case names."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from ._case import SeedFile
+
+MAX_FILES = 2_000
+MAX_BYTES = 50_000_000
+_LEFT_OUT = {"__pycache__", ".DS_Store"}
+
+
+class BadFixture(Exception):
+    """The message says what is wrong with it."""
+
+
+def read_fixture(source: Path, destination: str, root: Path, *, executable: bool = False) -> list[SeedFile]:
+    """The file or folder `source`, placed at `destination`. Nothing outside `root` is read.
+
+    An eval file may come from a stranger, and what it names is sent to a model.
+    """
+    if not os.path.exists(source):
+        raise BadFixture(f"the fixture {source} does not exist")
+    seeds: list[SeedFile] = []
+    total = 0
+    try:
+        for path, placed in _walk(source, PurePosixPath(destination), Path(os.path.realpath(root)), ()):
+            status = path.stat()
+            total += status.st_size
+            if len(seeds) == MAX_FILES or total > MAX_BYTES:
+                raise BadFixture(
+                    f"the fixture {source} is past the limit of {MAX_FILES:,} files and {MAX_BYTES:,} bytes"
+                )
+            name = os.fsencode(placed).decode(errors="replace")
+            seeds.append(
+                SeedFile(name, path.read_bytes(), executable or bool(status.st_mode & 0o100), copied=True)
+            )
+    except OSError as error:
+        raise BadFixture(f"the fixture {error.filename} cannot be read: {error.strerror}") from error
+    return seeds
+
+
+def _walk(
+    path: Path, placed: PurePosixPath, root: Path, trail: tuple[Path, ...]
+) -> Iterator[tuple[Path, PurePosixPath]]:
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(root):
+        raise BadFixture(f"the fixture {path} lies outside {root}")
+    if real.is_file():
+        yield real, placed if placed.parts else PurePosixPath(path.name)
+    elif real.is_dir() and real not in trail:
+        for child in sorted(path.iterdir()):
+            if child.name not in _LEFT_OUT:
+                yield from _walk(child, placed / child.name, root, (*trail, real))
+
+
+def project_root(folder: Path) -> Path:
+    """How far fixtures may lie from a folder: anywhere in its repository, or without one, two levels up."""
+    here = Path(os.path.realpath(folder))
+    nearby = [each for each in (here, *here.parents) if each != each.parent and each != Path.home()] or [here]
+    return next((each for each in nearby if os.path.exists(each / ".git")), nearby[:3][-1])
