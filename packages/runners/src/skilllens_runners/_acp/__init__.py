@@ -1,0 +1,30 @@
+"""Any agent that speaks the Agent Client Protocol."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from skilllens_records import Product, RunnerSettings
+
+from .._protocol import Capabilities, Runner, RunnerPlugin
+from .kin import kin_of
+
+
+@asynccontextmanager
+async def _open(settings: RunnerSettings) -> AsyncIterator[Runner]:
+    from .runner import AcpRunner
+
+    yield AcpRunner(settings)
+
+
+async def _describe(settings: RunnerSettings) -> Product:
+    from .runner import AcpRunner
+
+    return await AcpRunner(settings).describe()
+
+
+PLUGIN = RunnerPlugin(
+    Capabilities(own_tools=True, is_product=True),
+    _open,
+    lambda settings: kin_of(settings).why_unpriced,
+    _describe,
+)

@@ -1,0 +1,149 @@
+"""What the protocol leaves open, for the agents that we know."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from skilllens_records import RunnerSettings
+
+from .._products.mocks import SERVER_NAME
+from .._products.preset import Preset
+from .._products.stage import Stage
+
+_TRUST = "whatever the agent does without asking, and what it asks for inside the workspace"
+_PERMISSIVE_TRUST = "every request for permission is granted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kin:
+    """The defaults suit an agent that we do not know."""
+
+    product: str = ""
+    """The module whose preset names the credentials, the variables and the skills folder."""
+    invoke: str = ""
+    variables: tuple[str, ...] = ()
+    modes: tuple[str, ...] = ("default",)
+    """Modes in which it asks the client, best first."""
+    judge_modes: tuple[str, ...] = ()
+    prepare: Callable[[Stage], list[str]] = lambda _: []
+    session_meta: Callable[[Stage], dict[str, Any]] = lambda _: {}
+    takes_session_servers: bool = True
+    counts_whole_turn: bool = True
+    why_unpriced: str = ""
+    notice_prefixes: tuple[str, ...] = ()
+    """Each starts a message chunk that is the product's notice, and not the model's words."""
+    error_prefix: str = ""
+    """Starts a last message chunk that reports a failure, although the turn ends normally."""
+
+    def preset(self, *, permissive: bool) -> Preset:
+        base = Preset(command=(), trust="", skills_dirs=(".agents/skills", ".claude/skills"))
+        if self.product:
+            base = resolve_name(f"skilllens_runners._products.{self.product}:PRESET")
+        return replace(
+            base,
+            command=(),
+            install="",
+            trust=_PERMISSIVE_TRUST if permissive else _TRUST,
+            invoke=self.invoke,
+            variables=(*base.variables, *self.variables),
+            why_unpriced=self.why_unpriced,
+            prepare=self.prepare,
+        )
+
+
+def _prepare_claude(stage: Stage) -> list[str]:
+    stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    return []
+
+
+def _claude_session(stage: Stage) -> dict[str, Any]:
+    options = {"settingSources": ["project"], "strictMcpConfig": True, "persistSession": False}
+    no_tools: dict[str, Any] = {"tools": []} if stage.judging else {}
+    # Only its own events list the skills that it found, and show it retrying a rejected key.
+    events = [{"type": "system", "subtype": subtype} for subtype in ("init", "api_retry")]
+    return {"claudeCode": {"options": options | no_tools, "emitRawSDKMessages": events}}
+
+
+def _prepare_codex(stage: Stage) -> list[str]:
+    config = json.loads(stage.env.get("CODEX_CONFIG") or "{}")
+    # Left alone, it shows the model each skill's name without its description.
+    config.setdefault("features", {}).setdefault("omit_skill_descriptions", False)
+    if stage.judging:
+        config["features"] |= {"shell_tool": False, "view_image": False, "multi_agent": False}
+        config["web_search"] = "disabled"
+    stage.env["CODEX_CONFIG"] = json.dumps(config)
+    if stage.home:
+        # Signing in stores the key, so it is never done in the user's own home.
+        stage.env.setdefault("DEFAULT_AUTH_REQUEST", json.dumps({"methodId": "api-key"}))
+    return []
+
+
+def _prepare_copilot(stage: Stage) -> list[str]:
+    if not stage.mock_server:
+        return []
+    server = {"command": stage.mock_server[0], "args": stage.mock_server[1:], "tools": ["*"]}
+    return ["--additional-mcp-config", json.dumps({"mcpServers": {SERVER_NAME: server}})]
+
+
+def _prepare_opencode(stage: Stage) -> list[str]:
+    # None of its modes asks.
+    stage.env.setdefault("OPENCODE_PERMISSION", json.dumps({"*": "ask"}))
+    stage.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
+    return []
+
+
+def _prepare_gemini(stage: Stage) -> list[str]:
+    # It loads no skills from a folder that it does not trust.
+    stage.env.setdefault("GEMINI_CLI_TRUST_WORKSPACE", "true")
+    return []
+
+
+_NO_COST = "this agent reports no cost over ACP"
+_KINS = {
+    "claude": Kin(
+        product="claude_code", invoke="/{name} {task}", prepare=_prepare_claude, session_meta=_claude_session
+    ),
+    "codex": Kin(
+        product="codex",
+        invoke="${name} {task}",
+        variables=("CODEX_CONFIG", "MODEL_PROVIDER"),
+        modes=("workspace-write", "auto"),
+        judge_modes=("read-only",),
+        prepare=_prepare_codex,
+        why_unpriced=_NO_COST,
+        notice_prefixes=("Warning: ",),
+    ),
+    "copilot": Kin(
+        product="copilot",
+        invoke="/{name} {task}",
+        prepare=_prepare_copilot,
+        takes_session_servers=False,
+        why_unpriced=_NO_COST,
+        notice_prefixes=("Info: Request failed",),
+        error_prefix="Error: ",
+    ),
+    "opencode": Kin(
+        product="opencode",
+        invoke="/{name} {task}",
+        prepare=_prepare_opencode,
+        counts_whole_turn=False,
+        why_unpriced=_NO_COST,
+    ),
+    "gemini": Kin(product="gemini", prepare=_prepare_gemini, why_unpriced=_NO_COST),
+}
+
+
+def kin_of(settings: RunnerSettings) -> Kin:
+    """By the program or package that the command names, else by the runner's name."""
+    command = settings.product.command if settings.product else ()
+    # The value of `--model claude-x` says nothing of the program.
+    programs = [
+        word for before, word in zip(("", *command), command, strict=False) if "--model" not in before + word
+    ]
+    names = (*(Path(word).name for word in programs), settings.name)
+    words = (word for name in names for word in re.findall("[a-z]+", name.lower()))
+    return next((_KINS[word] for word in words if word in _KINS), Kin())

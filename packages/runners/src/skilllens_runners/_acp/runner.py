@@ -1,0 +1,123 @@
+"""One agent process for each prompt."""
+
+import json
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import trio
+from acp import RequestError
+
+from skilllens_records import Product, RunnerSettings
+from skilllens_sandbox import spawn
+from skilllens_schema import UserError
+
+from .._conversation import Conversation
+from .._products.installed import Installed
+from .._products.lines import Stderr
+from .._products.scene import set_scene
+from .._products.stage import Stage, open_stage
+from .._protocol import RunnerFault
+from .kin import kin_of
+from .link import Client, Json, Link, open_link
+from .session import initialize, open_session
+from .trace import AcpTrace
+
+_HANDSHAKE_SECONDS = 30
+_AUTHENTICATION_CODES = (-32000, 401)
+_MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+
+
+class _Agent(Installed):
+    def _command(self) -> tuple[str, ...]:
+        """A missing program is one more agent that cannot be started, which its trial reports."""
+        command = self.product.command
+        return command if command and not shutil.which(command[0]) else super()._command()
+
+
+class _Unrecorded:
+    """The client of a handshake that belongs to no trial."""
+
+    def sent(self, message: Json) -> None:
+        pass
+
+    def feed(self, line: str) -> None:
+        pass
+
+    def permit(self, params: Json) -> Json:
+        return {"outcome": {"outcome": "cancelled"}}
+
+
+class AcpRunner:
+    def __init__(self, settings: RunnerSettings) -> None:
+        self._name, self._kin = settings.name, kin_of(settings)
+        permissive = bool(settings.product and settings.product.permissive)
+        self._agent = _Agent(self._kin.preset(permissive=permissive), settings)
+
+    async def describe(self) -> Product:
+        """Only an unknown model raises. Any other failure is met again by a trial, which keeps the evidence."""
+        version = ""
+        with (
+            suppress(RunnerFault, RequestError, OSError, *_MISSHAPEN),
+            trio.move_on_after(_HANDSHAKE_SECONDS),
+            open_stage(self._agent) as stage,
+        ):
+            async with self._start(stage, _Unrecorded(), Stderr()) as link:
+                version = await initialize(link)
+                if stage.model:
+                    await open_session(link, stage, self._kin)
+        return self._agent.facts(version)
+
+    async def converse(self, conversation: Conversation) -> None:
+        async with set_scene(self._agent, conversation) as (stage, mocks, prompt):
+            trace = AcpTrace(conversation, stage, mocks, self._kin)
+            started = trio.current_time()
+            try:
+                await self._prompt(stage, prompt, trace)
+            finally:
+                conversation.agent_seconds = trio.current_time() - started
+                trace.close()
+                conversation.spend(trace.usage())
+
+    async def _prompt(self, stage: Stage, prompt: str, trace: AcpTrace) -> None:
+        stderr, session = Stderr(), None
+        try:
+            async with self._start(stage, trace, stderr) as link:
+                await initialize(link)
+                session = await open_session(link, stage, self._kin)
+                blocks = [{"type": "text", "text": prompt}]
+                reply = await link.request("session/prompt", sessionId=session, prompt=blocks)
+            trace.finish(reply)
+        except (RequestError, UserError, OSError, *_MISSHAPEN) as error:
+            fault = self._fault(error, trace)
+            said = f"; its stderr: {stderr.quote()}" if stderr.quote() else ""
+            # What breaks the handshake has nothing to do with the case.
+            raise RunnerFault(f"{fault}{said}", fatal=fault.fatal or session is None) from error
+
+    def _fault(self, error: Exception, trace: AcpTrace) -> RunnerFault:
+        match error:
+            case RequestError(code=code, data=data):
+                fault = trace.fault(f"{error} (error {code}){f' {json.dumps(data)}' if data else ''}")
+                return RunnerFault(str(fault), fatal=fault.fatal or code in _AUTHENTICATION_CODES)
+            case ConnectionError():
+                return RunnerFault(f"the connection to {self._name} was lost")
+            case OSError():
+                return RunnerFault(f"{self._name} cannot be started: {error}")
+            case UserError():
+                return RunnerFault(str(error))
+        return RunnerFault(f"{self._name} sent an answer of an unknown shape ({error!r})")
+
+    @asynccontextmanager
+    async def _start(self, stage: Stage, client: Client, stderr: Stderr) -> AsyncIterator[Link]:
+        agent = self._agent
+        if not shutil.which(agent.command[0]):
+            raise OSError(f"{agent.command[0]} is not on PATH; check `command` under [runners.{self._name}]")
+        argv = [*agent.command, *agent.preset.prepare(stage), *agent.product.args]
+        try:
+            async with (
+                spawn(argv, stage.policy(), cwd=stage.workspace) as running,
+                open_link(running.process, client, stderr, agent.product.max_output_bytes) as link,
+            ):
+                yield link
+        except ExceptionGroup as group:
+            raise group.exceptions[0] from None

@@ -1,0 +1,144 @@
+"""Reading an agent's messages into a conversation, and answering its requests for permission."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from skilllens_records import Stop, Usage
+
+from .._conversation import Conversation
+from .._products.mocks import Mocks
+from .._products.stage import Stage
+from .._products.trace import Trace
+from .._protocol import RunnerFault
+from .calls import Call
+from .kin import Kin
+from .link import Json
+from .reach import path_outside
+
+_STOPS = {
+    "max_tokens": Stop("max_tokens", "stopped at the agent's token limit"),
+    "max_turn_requests": Stop("max_turns", "stopped at the agent's turn limit"),
+    "refusal": Stop("refusal", "the agent refused to go on"),
+}
+_NOT_MODELS = (None, "", "default", "auto", "<synthetic>")
+
+
+class AcpTrace(Trace):
+    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks, kin: Kin) -> None:
+        super().__init__(conversation, stage, mocks)
+        self._kin = kin
+        self._calls: defaultdict[str, Call] = defaultdict(Call)
+        self._chunks: list[str] = []
+        self._chunks_said = 0
+
+    def sent(self, message: Json) -> None:
+        self.conversation.log("send", message)
+
+    def read(self, event: Json) -> None:
+        match event:
+            case {"method": "session/update", "params": {"update": update}}:
+                self._update(update)
+            case {"method": "_claude/sdkMessage", "params": {"message": {"skills": list(names)}}}:
+                self.found_skills(names)
+            case {"method": "_claude/sdkMessage", "params": {"message": {"error_status": status} as retry}}:
+                # Left alone, it would retry a rejected key for three minutes.
+                if status in (401, 402, 403, 404):
+                    raise self.fault(retry.get("error"), status)
+
+    def permit(self, params: Json) -> Json:
+        asked = params.get("toolCall") or {}
+        call = self._merge(asked) if "toolCallId" in asked else Call()
+        name = call.name_and_arguments()[0] if call.fields else "a request"
+        # The options describe wider grants, which are never chosen while a narrow one is offered.
+        about = {key: value for key, value in params.items() if key != "options"}
+        allowed, reason = self._decide(name, [about, call.request() if call.fields else None])
+        kinds = ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always")
+        offered = {each.get("kind"): each["optionId"] for each in reversed(params.get("options") or ())}
+        option = next((offered[kind] for kind in kinds if kind in offered), None)
+        if allowed and option is None:
+            allowed, reason = False, "the agent offered no way to allow it"
+        decision = {"optionId": option, "decision": "allowed" if allowed else "denied", "reason": reason}
+        self.conversation.log(
+            "synthetic", {"type": "permission_decision", "method": "session/request_permission", **decision}
+        )
+        if not allowed:
+            self.conversation.notes.append(f"the tool {name} was denied: {reason}")
+        outcome = {"outcome": "cancelled"} if option is None else {"outcome": "selected", "optionId": option}
+        return {"outcome": outcome}
+
+    def finish(self, reply: Json) -> None:
+        """Take the answer to the prompt."""
+        self._count(reply)
+        reason, prefix = reply.get("stopReason"), self._kin.error_prefix
+        if reason in _STOPS:
+            self.conversation.stop = _STOPS[reason]
+        elif reason != "end_turn":
+            raise RunnerFault(f"{self.runner} did not finish its turn: the stop reason is {reason}")
+        elif prefix and self._chunks and self._chunks[-1].startswith(prefix):
+            raise self.fault(self._chunks.pop().removeprefix(prefix))
+
+    def close(self) -> None:
+        self._say()
+        self.conversation.output = "".join(self._chunks)
+
+    def usage(self) -> Usage:
+        if self._kin.counts_whole_turn:
+            return super().usage()
+        return replace(super().usage(), usage_note=f"{self.runner} counts only the last request of a turn")
+
+    def _decide(self, name: str, request: object) -> tuple[bool, str]:
+        if self.stage.judging:
+            return False, "a judge may use no tools"
+        if self.stage.installed.product.permissive:
+            return True, "--permissive allows every request"
+        if self._mocks.case_name(name) != name:
+            return True, "a mock tool touches no file"
+        if path := path_outside(request, self.stage.workspace):
+            return False, f"{path} is outside the workspace; --permissive would allow it"
+        return True, "it names no path outside the workspace"
+
+    def _update(self, update: Json) -> None:
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+                if text.startswith(self._kin.notice_prefixes) and not update.get("messageId"):
+                    self.conversation.notes.append(text.strip())
+                else:
+                    self._chunks.append(text)
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                self._merge(update)
+            case {"sessionUpdate": "usage_update"}:
+                if (model := (update.get("_meta") or {}).get("_claude/model")) not in _NOT_MODELS:
+                    self.conversation.model = str(model)
+                if (cost := update.get("cost") or {}).get("currency") == "USD":
+                    self.cost_usd = float(cost["amount"])
+
+    def _merge(self, update: Json) -> Call:
+        id = update["toolCallId"]
+        if id not in self._calls:
+            self._say()
+        call = self._calls[id]
+        call.merge(update)
+        self.called(id, *call.name_and_arguments())
+        if call.finished:
+            self.answered(id, call.result(), failed=call.failed)
+        return call
+
+    def _say(self) -> None:
+        if text := "".join(self._chunks[self._chunks_said :]):
+            self.conversation.say("assistant", text)
+        self._chunks_said = len(self._chunks)
+
+    def _count(self, reply: Json) -> None:
+        # An extension that several agents share. Unlike `usage`, it includes subagents.
+        rows = ((reply.get("_meta") or {}).get("quota") or {}).get("model_usage") or ()
+        by_model = {row.get("model"): _total(row.get("token_count") or {}) for row in rows}
+        served = [model for model in by_model if model not in _NOT_MODELS]
+        self.conversation.model = self.conversation.model or max(served, key=by_model.__getitem__, default="")
+        if self._kin.counts_whole_turn:
+            self.tokens = sum(by_model.values()) or _total(reply.get("usage") or {})
+
+
+def _total(counts: Json) -> int:
+    parts = ("inputTokens", "outputTokens", "input_tokens", "output_tokens")
+    return int(counts.get("totalTokens") or sum(counts.get(key) or 0 for key in parts))
