@@ -72,6 +72,9 @@ class Headless:
                     nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         except (OSError, ValueError) as error:
             raise RunnerFault(f"{trace.runner} cannot be started: {error}") from error
+        except ExceptionGroup as group:
+            # The nursery wraps a fault that the trace raised to stop the product.
+            raise group.exceptions[0] from None
         return exit_code, stderr
 
 
