@@ -1,6 +1,7 @@
 """Codex."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,14 +22,19 @@ _JUDGE_SETTINGS = {
 
 
 def _prepare(stage: Stage) -> list[str]:
-    # `codex exec` reads only CODEX_API_KEY. In the user's own home, that would displace their login.
-    if stage.home and not stage.env.get("CODEX_API_KEY") and (key := stage.env.get("OPENAI_API_KEY")):
+    # `codex exec` reads only CODEX_API_KEY, which would also displace a login.
+    if not _has_credential(stage.env) and (key := stage.env.get("OPENAI_API_KEY")):
         stage.env["CODEX_API_KEY"] = key
     arguments = ["--sandbox", _sandbox(stage), *(["--model", stage.model] if stage.model else [])]
     for key, value in _settings(stage).items():
         # These values read the same in JSON and in TOML.
         arguments += ["--config", f"{key}={json.dumps(value, ensure_ascii=False)}"]
     return arguments
+
+
+def _has_credential(env: dict[str, str]) -> bool:
+    folder = env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex")
+    return bool(env.get("CODEX_API_KEY")) or Path(folder, "auth.json").exists()
 
 
 def _sandbox(stage: Stage) -> str:
@@ -44,6 +50,9 @@ def _settings(stage: Stage) -> dict[str, Any]:
     if stage.home:
         # A fresh home would fetch the plug-in catalogue, and wait on analytics, in every trial.
         settings |= {"features.plugins": False, "analytics.enabled": False}
+    if url := stage.env.get("OPENAI_BASE_URL"):
+        # It ignores this variable, and would send a gateway's key to OpenAI.
+        settings["openai_base_url"] = url
     if stage.judging:
         settings |= _JUDGE_SETTINGS
     if stage.mock_server:
@@ -80,7 +89,7 @@ class CodexTrace(Trace):
                 self.ended, self.failure = True, self.fault(event["error"]["message"])
             case {"type": "error", "message": str(message)} if "status 401" in message:
                 # Left alone, it would send a rejected key five more times.
-                raise self.fault(message, 401)
+                raise self.fault(message)
 
     def _item(self, item: dict[str, Any], *, is_complete: bool) -> None:
         if call := _call(item):

@@ -18,6 +18,9 @@ def _prepare(stage: Stage) -> list[str]:
     arguments += ["--log-dir", str(stage.scratch / "logs")]
     if stage.model:
         arguments += ["--model", stage.model]
+    if stage.installed.sandboxed:
+        # Our sandbox sets the bounds. Its own check refuses any command that names a path outside the workspace.
+        arguments.append("--allow-all-paths")
     if stage.judging:
         # An empty list is taken for no limit, so this one names a tool that does not exist.
         arguments.append("--available-tools=none")
@@ -60,7 +63,9 @@ class CopilotTrace(Trace):
             case "tool.execution_complete":
                 self._tool_result(data)
             case "session.error" if is_own:
-                self.failure = self.fault(data.get("message") or data.get("errorType"), data.get("statusCode"))
+                self.failure = self.fault(
+                    data.get("message") or data.get("errorType"), data.get("statusCode")
+                )
             case "result":
                 self.ended = True
 
