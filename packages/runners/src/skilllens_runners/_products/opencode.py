@@ -11,11 +11,17 @@ from .stage import Stage
 from .trace import Trace
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
+_OWN_COMMANDS = ("init", "review")
 
 
 def _prepare(stage: Stage) -> list[str]:
     stage.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
     arguments = ["--model", stage.model] if stage.model else []
+    if stage.forced_skill in _OWN_COMMANDS:
+        raise RunnerFault(
+            f"setup error: OpenCode would run its own {stage.forced_skill!r} command in place of the skill; "
+            "rename the skill, or use `mode: offered`"
+        )
     if stage.forced_skill:
         arguments += ["--command", stage.forced_skill]
     if stage.judging:

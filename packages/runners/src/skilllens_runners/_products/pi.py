@@ -75,7 +75,9 @@ class PiTrace(Trace):
             self.failure = self.fault(reason, int(status[0]) if status else None)
             return
         self.failure = None
-        self.conversation.model = message.get("responseModel") or self.conversation.model
+        # `responseModel` is left out where it equals `model`, but on most wires also where it is unknown.
+        confirmed = message["model"] if message.get("api") == "anthropic-messages" else ""
+        self.conversation.model = message.get("responseModel") or confirmed or self.conversation.model
         if text := text_of([block for block in message["content"] if block["type"] == "text"]):
             self.conversation.say("assistant", text)
 
