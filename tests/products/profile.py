@@ -17,6 +17,8 @@ class Profile(ServedModel):
     """Those of tokens, cost_usd and model that the product reports."""
     unmet_checks: tuple[str, ...] = ()
     """Conformance checks that the product gives no means to pass. Say why beside them."""
+    flags: tuple[str, ...] = ()
+    """Flags that let the product's shell reach outside the workspace."""
 
     def env(self):
         """Variables for the command."""

@@ -4,8 +4,8 @@ usage: acp_agent.py SCRIPT, a JSON list of steps such as ["say", "hello"]; see `
 """
 
 import json
-import os
 import sys
+from pathlib import Path
 
 SERVED = {"default": "big-1", "small": "small-2"}
 OPTIONS = [{"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}]
@@ -48,7 +48,7 @@ def play(steps, model):
             case ["insist", arguments]:
                 ask(f"call{number}", arguments, OPTIONS[:1])
             case ["link", name, target]:
-                os.symlink(target, name)
+                Path(name).symlink_to(target)
             case ["die", text]:
                 sys.exit(text)
             case ["hang"]:

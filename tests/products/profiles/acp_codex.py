@@ -29,4 +29,4 @@ class Agent(codex.Agent):
         }
 
     def is_aside(self, request):
-        return "title" in request.text and "<environment_context>" not in request.text
+        return "generate a very short title" in request.text

@@ -40,7 +40,7 @@ class Call:
         given, name = self.fields.get("rawInput"), self._name()
         match given:
             case {"server": str(server), "tool": str(tool)}:
-                return f"{server}.{tool}", given.get("arguments")
+                return f"{server}.{tool}", self.fields["rawInput"].get("arguments")
         if loaded := _SKILL_TITLE.fullmatch(self.fields.get("title", "")):
             return name if name.lower() in _SKILL_TOOLS else "skill", given or {"skill": loaded[1]}
         if given:

@@ -15,6 +15,7 @@ from .._products.preset import Preset
 from .._products.stage import Stage
 
 _TRUST = "whatever the agent does without asking, and what it asks for inside the workspace"
+_UNASKED = "; inside the sandbox it asks nothing"
 _PERMISSIVE_TRUST = "every request for permission is granted"
 
 
@@ -29,6 +30,8 @@ class Kin:
     modes: tuple[str, ...] = ("default",)
     """Modes in which it asks the client, best first."""
     judge_modes: tuple[str, ...] = ()
+    sandboxed_modes: tuple[str, ...] = ()
+    """Modes for an agent whose own sandbox cannot start inside ours, so that its shell calls would all fail."""
     prepare: Callable[[Stage], list[str]] = lambda _: []
     session_meta: Callable[[Stage], dict[str, Any]] = lambda _: {}
     takes_session_servers: bool = True
@@ -39,6 +42,11 @@ class Kin:
     error_prefix: str = ""
     """Starts a last message chunk that reports a failure, although the turn ends normally."""
 
+    def modes_for(self, stage: Stage) -> tuple[str, ...]:
+        if stage.judging:
+            return (*self.judge_modes, *self.modes)
+        return (*self.sandboxed_modes, *self.modes) if stage.installed.sandboxed else self.modes
+
     def preset(self, *, permissive: bool) -> Preset:
         base = Preset(command=(), trust="", skills_dirs=(".agents/skills", ".claude/skills"))
         if self.product:
@@ -47,7 +55,7 @@ class Kin:
             base,
             command=(),
             install="",
-            trust=_PERMISSIVE_TRUST if permissive else _TRUST,
+            trust=(_PERMISSIVE_TRUST if permissive else _TRUST) + (_UNASKED if self.sandboxed_modes else ""),
             invoke=self.invoke,
             variables=(*base.variables, *self.variables),
             why_unpriced=self.why_unpriced,
@@ -113,6 +121,7 @@ _KINS = {
         variables=("CODEX_CONFIG", "MODEL_PROVIDER"),
         modes=("workspace-write", "auto"),
         judge_modes=("read-only",),
+        sandboxed_modes=("agent-full-access", "full-access"),
         prepare=_prepare_codex,
         why_unpriced=_NO_COST,
         notice_prefixes=("Warning: ",),

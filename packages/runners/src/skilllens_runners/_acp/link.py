@@ -94,11 +94,14 @@ async def open_link(
 def _handler(client: Client) -> Callable[[str, Any, bool], Any]:
     token = trio.lowlevel.current_trio_token()
 
+    def permit(params: Json) -> Json:
+        return trio.from_thread.run_sync(client.permit, params, trio_token=token)
+
     async def handle(method: str, params: Any, _is_notification: bool) -> Json:
         if method != "session/request_permission":
             raise RequestError.method_not_found(method)
         try:
-            return await asyncio.to_thread(trio.from_thread.run_sync, client.permit, params, trio_token=token)
+            return await asyncio.to_thread(permit, params)
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise RequestError.invalid_params() from error
 

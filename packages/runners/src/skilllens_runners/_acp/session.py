@@ -33,7 +33,7 @@ async def open_session(link: Link, stage: Stage, kin: Kin) -> str:
     session = await link.request("session/new", cwd=str(stage.workspace), mcpServers=servers, **meta)
     if stage.model:
         await _choose_model(link, session, stage.model)
-    await _choose_mode(link, session, (*kin.judge_modes, *kin.modes) if stage.judging else kin.modes)
+    await _choose_mode(link, session, kin.modes_for(stage))
     return str(session["sessionId"])
 
 
