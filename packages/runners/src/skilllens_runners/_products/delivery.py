@@ -53,13 +53,20 @@ def _start_repository(folder: Path) -> None:
     (folder / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = false\n")
 
 
+def invokes(conversation: Conversation, preset: Preset) -> bool:
+    skill = conversation.trial.skill
+    if not skill or not preset.invoke:
+        return False
+    return preset.can_invoke(folder_name(skill), f"{skill.body}\n{conversation.prompt}")
+
+
 def opening_prompt(conversation: Conversation, preset: Preset) -> str:
     trial, task = conversation.trial, conversation.prompt
     if trial.instructions:
         return f"{trial.instructions}\n\n{task}"
     if not trial.skill or trial.mode == "offered":
         return task
-    if preset.invoke:
+    if invokes(conversation, preset):
         return preset.invoke.format(name=folder_name(trial.skill), task=task)
     conversation.notes.append("this product cannot force-load a skill, so its body was put in the prompt")
     folder = Path(preset.skills_dirs[0], folder_name(trial.skill))

@@ -1,6 +1,7 @@
 """OpenCode."""
 
 import json
+import re
 from typing import Any
 
 from .._protocol import RunnerFault
@@ -17,11 +18,6 @@ _OWN_COMMANDS = ("init", "review")
 def _prepare(stage: Stage) -> list[str]:
     stage.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
     arguments = ["--model", stage.model] if stage.model else []
-    if stage.forced_skill in _OWN_COMMANDS:
-        raise RunnerFault(
-            f"setup error: OpenCode would run its own {stage.forced_skill!r} command in place of the skill; "
-            "rename the skill, or use `mode: offered`"
-        )
     if stage.forced_skill:
         arguments += ["--command", stage.forced_skill]
     if stage.judging:
@@ -29,6 +25,11 @@ def _prepare(stage: Stage) -> list[str]:
     if stage.mock_server:
         stage.env[_CONFIG] = _with_server(stage.env.get(_CONFIG) or "{}", stage.mock_server)
     return arguments
+
+
+def _can_invoke(name: str, text: str) -> bool:
+    """Its own commands shadow a skill, and a command is a template: `$1` in a skill would swallow the task."""
+    return name not in _OWN_COMMANDS and not re.search(r"\$\d|!`", text)
 
 
 def _with_server(content: str, command: tuple[str, ...]) -> str:
@@ -48,6 +49,7 @@ PRESET = Preset(
     install="npm install -g opencode-ai",
     trust="every tool that its configuration does not deny runs without asking",
     invoke="{task}",  # `--command` loads the skill; `/name` would reach the model as plain text.
+    can_invoke=_can_invoke,
     credentials=(
         *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENCODE_API_KEY", "OPENROUTER_API_KEY"),
         *("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", _CONFIG),

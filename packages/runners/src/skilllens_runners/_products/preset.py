@@ -19,6 +19,8 @@ class Preset:
     skills_dirs: tuple[str, ...] = (".agents/skills",)
     invoke: str = ""
     """A prompt with `{name}` and `{task}` that forces the skill to load. Without one, its body is pasted in."""
+    can_invoke: Callable[[str, str], bool] = lambda _name, _text: True
+    """Whether `invoke` is safe for a skill of this name, with this body and task. If not, the body is pasted in."""
     credentials: tuple[str, ...] = ()
     """Variables of which one must be set under isolation."""
     variables: tuple[str, ...] = ()

@@ -16,11 +16,13 @@ async def set_scene(
 ) -> AsyncIterator[tuple[Stage, Mocks, str]]:
     """Deliver the skill and serve the mocks. Gives the prompt, and afterwards checks that the trial was fair."""
     trial, mocks = conversation.trial, Mocks(conversation.trial.tools)
-    with open_stage(installed, conversation.workspace.root if conversation.workspace else None, trial) as stage:
+    with open_stage(
+        installed, conversation.workspace.root if conversation.workspace else None, trial
+    ) as stage:
         delivery.deliver(conversation, installed.preset, stage.workspace)
         prompt = delivery.opening_prompt(conversation, installed.preset)
         conversation.say("user", prompt)
-        if trial.skill and trial.mode == "loaded":
+        if trial.skill and trial.mode == "loaded" and delivery.invokes(conversation, installed.preset):
             stage.forced_skill = delivery.folder_name(trial.skill)
         async with mocks.serving(stage.scratch):
             stage.mock_server = mocks.command
