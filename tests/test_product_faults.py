@@ -46,7 +46,7 @@ def test_a_harness_failure_is_not_a_missed_trigger(project, events, cause):
 
 def test_only_our_skill_counts_and_a_plugin_prefix_is_allowed(project):
     others = [
-        *call("Bash", {"command": "ls"}),
+        *call("Bash", {"command": "ls .claude/skills/greeter/SKILL.md"}),
         *call("Skill", {"skill": "greeter-pro"}),
         *call("Read", {"file_path": "my-greeter/SKILL.md"}),
     ]

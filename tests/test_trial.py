@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from skilllens_schema import load_suite
 from support.model import Call, Say, verdicts
 
 KEY = "key-marker: the total is 12"
@@ -90,3 +91,16 @@ def test_a_provider_that_cannot_be_started_is_infrastructure(project):
     )
     result = project.run("trial", "sums", "--case", "basic")
     assert (result.code, "no-such-agent" in result.stdout + result.stderr) == (3, True)
+
+
+def test_an_answer_key_reaches_the_agent_through_no_link_and_is_never_silently_missing(project):
+    bundle(project, 2)
+    (project.root / "bundles/sums/evals/cases/basic/files/key.md").symlink_to("../expected.md")
+    (case,) = load_suite([project.root / "bundles/sums"]).skills[0].cases
+    assert [seed.path for seed in case.workspace] == ["in.txt"]
+
+    project.write(
+        "bundles/sums/skill.json",
+        json.dumps({"evals": {"cases": [{"name": "basic", "expected": "typo.md"}]}}),
+    )
+    assert "typo.md does not exist" in project.report("sums").outcomes["basic"]["error"]

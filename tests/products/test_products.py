@@ -61,7 +61,9 @@ def test_loaded_and_offered_skills_mocks_files_and_judging(project, model, agent
             "task-quiet": [],
         },
     )
-    result = project.report("--product-sandbox", "required", "--concurrency", 2, *agent.flags, env=agent.env())
+    result = project.report(
+        "--product-sandbox", "required", "--concurrency", 2, *agent.flags, env=agent.env()
+    )
 
     assert result.code == 0, result.stdout
     assert BODY in heard(model, "task-work") and BODY in heard(model, "task-fires")

@@ -11,6 +11,8 @@ from skilllens_runners import testing
 from support.model import Fail
 from support.replay import TRACES
 
+LOCAL_PATHS = ("memory_paths", "messaging_socket_path")
+
 
 @pytest.mark.parametrize("scenario", ["triggered", "rejected"])
 def test_a_trial_keeps_the_whole_trace(project, model, agent, scenario, request):
@@ -41,7 +43,11 @@ def test_a_trial_keeps_the_whole_trace(project, model, agent, scenario, request)
 def _shortened(value):
     """Products echo their own prompts and manuals, which are not ours to keep."""
     if isinstance(value, dict):
-        return {key: "…" if key == "description" else _shortened(item) for key, item in value.items()}
+        return {
+            key: "…" if key == "description" else _shortened(item)
+            for key, item in value.items()
+            if key not in LOCAL_PATHS
+        }
     if isinstance(value, list):
         return [_shortened(item) for item in value]
     return "…" if isinstance(value, str) and len(value) > 400 else value

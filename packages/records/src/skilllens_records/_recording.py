@@ -93,6 +93,10 @@ class Recording(Struct, frozen=True, kw_only=True):
     hooks: tuple[Hook, ...] = ()
     notes: tuple[str, ...] = ()
     """What a reader must know about how the trial ran, such as a denied tool."""
+    stderr: str = ""
+    """The end of a product's standard error, if the trial broke."""
+    calls_known: bool = True
+    """False if the agent may have called tools that the recording does not list."""
     exchanges: tuple[Exchange, ...] = ()
     fault: Fault | None = None
     stop: Stop | None = None

@@ -52,7 +52,7 @@ class TrialFolder:
                 self.append(Exchange(t=_now(), dir="synthetic", message=event))
         (self.path / "response.md").write_text(recording.output, encoding="utf-8", newline="")
         if problem := recording.fault or recording.stop:
-            (self.path / "stderr.txt").write_text(f"{problem.message}\n", encoding="utf-8")
+            (self.path / "stderr.txt").write_text(f"{problem.message}\n{recording.stderr}", encoding="utf-8")
         triggered = [session.skill_triggered for session in recording.sessions]
         forced = self._trial.mode == "loaded" and self._trial.skill is not None and not recording.fault
         self.run |= self._write_artifacts(recording) | {

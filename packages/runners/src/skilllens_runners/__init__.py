@@ -1,14 +1,13 @@
 """Run a skill-lens trial on an agent and record what happened."""
 
 from ._conversation import Conversation
-from ._protocol import Capabilities, NotInstalled, Runner, RunnerFault, RunnerPlugin
+from ._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
 from ._record import record
 from ._registry import find_runner
 
 __all__ = [
     "Capabilities",
     "Conversation",
-    "NotInstalled",
     "Runner",
     "RunnerFault",
     "RunnerPlugin",

@@ -39,6 +39,8 @@ class Conversation:
         """Set it to leave out time spent waiting in this process; otherwise the session is timed."""
         self.stop: Stop | None = None
         self.hooks: list[Hook] = []
+        self.stderr = ""
+        self.calls_known = True
         self.notes: list[str] = []
         self.harness_paths: list[str] = []
         """What the runner put in the workspace, in this session or an earlier one. It is not the agent's work."""

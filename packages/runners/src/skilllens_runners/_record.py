@@ -42,6 +42,8 @@ async def record(
         hooks=tuple(hook for conversation in held for hook in conversation.hooks),
         notes=tuple(dict.fromkeys(note for conversation in held for note in conversation.notes)),
         exchanges=tuple(exchange for conversation in held for exchange in conversation.exchanges),
+        stderr=held[-1].stderr if held and fault else "",
+        calls_known=all(conversation.calls_known for conversation in held),
         fault=fault,
         stop=held[-1].stop if held else None,
         workspace=str(workspace.root) if workspace and keep_workspace else None,

@@ -125,12 +125,12 @@ def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill
 def _with_cases(
     skill: Skill, evals: AnyPath | None, libraries: Libraries, problems: list[Diagnostic]
 ) -> SkillEvals:
+    private = skillmaker.private_paths(skill.bundle) if skill.bundle else []
     if skill.bundle and evals is None:
-        bundled, private = skillmaker.read_bundle(skill.bundle, problems)
-        return SkillEvals(skill, tuple(bundled), tuple(private))
+        return SkillEvals(skill, tuple(skillmaker.read_bundle(skill.bundle, problems)), tuple(private))
     files = eval_files(skill.folder, problems) if evals is None else suites_in(Path(evals))
     cases: list[Case] = []
-    sources = list(files)
+    sources = [*private, *files]
     for file in files:
         with collecting(problems):
             found, imported = _read_evals(read_text(file), file, skill, libraries, problems)

@@ -12,7 +12,6 @@ from cyclopts import Parameter
 import skilllens_engine as engine
 from skilllens_records import Exchange, Outcome, Recording, Trial
 from skilllens_reporting import TrialFolder, keep_version, plain_text
-from skilllens_runners import NotInstalled
 from skilllens_schema import Config, UserError, load_config, load_suite, with_providers
 
 from .._exit import Exit
@@ -94,13 +93,7 @@ def command(
     capture = _Capture(
         output or (bundle / "runs" if bundle else None), default_store(config), bundle, ungraded
     )
-    try:
-        report = trio.run(lambda: engine.run(plan, sinks=[capture]))
-    except NotInstalled as missing:
-        if plan.runners[0].plugin != "acp":
-            raise
-        tell(f"error: {missing}")  # skillmaker's callers know a failure to spawn as infrastructure
-        return Exit.INFRASTRUCTURE
+    report = trio.run(lambda: engine.run(plan, sinks=[capture]))
     show(jsonlib.dumps(capture.result(), indent=2) if json else plain_text(capture.summary()))
     return _EXITS[report.outcomes[0].status]
 

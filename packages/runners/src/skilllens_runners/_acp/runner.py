@@ -80,7 +80,7 @@ class AcpRunner:
                 conversation.spend(trace.usage())
 
     async def _prompt(self, stage: Stage, prompt: str, trace: AcpTrace) -> None:
-        stderr, session = Stderr(), None
+        stderr, session = Stderr(trace.conversation), None
         try:
             async with self._start(stage, trace, stderr) as link:
                 await initialize(link)

@@ -77,6 +77,10 @@ class AcpTrace(Trace):
             raise RunnerFault(f"{self.runner} did not finish its turn: the stop reason is {reason}")
         elif prefix and self._chunks and self._chunks[-1].startswith(prefix):
             raise self.fault(self._chunks.pop().removeprefix(prefix))
+        elif not (self._chunks or self._handles or self.tokens):
+            raise RunnerFault(
+                f"{self.runner} ended its turn with no text, call or token, so it may have asked no model"
+            )
 
     def close(self) -> None:
         self._say()

@@ -21,6 +21,7 @@ class PlainOutput(Trace):
         super().__init__(conversation, stage, mocks)
         # It has no events, so a failure cannot be told from a rejected flag, and stops no other trial.
         self.started = self.ended = True
+        conversation.calls_known = False
         self._lines: list[str] = []
 
     def feed(self, line: str) -> None:

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from skilllens_records import RunnerSettings, Usage
 
+from .._protocol import RunnerFault
+from .delivery import folder_name
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
@@ -103,6 +105,9 @@ class CodexTrace(Trace):
             self.conversation.say("assistant", item["text"])
             self.conversation.output = item["text"]
         elif is_complete and item["type"] == "error":
+            skill = self.conversation.trial.skill
+            if skill and f"/{folder_name(skill)}/SKILL.md" in item["message"]:
+                raise RunnerFault(f"setup error: {self.runner} could not load the skill: {item['message']}")
             self.conversation.notes.append(f"{self.runner} warned: {item['message']}")
 
     def _count(self, usage: dict[str, int]) -> None:

@@ -105,8 +105,15 @@ def observe(conversation: Conversation) -> None:
 def _loads(call: ToolCall, skill: SkillSnapshot) -> bool:
     if call.name.lower() in _SKILL_TOOLS:
         return any(_names(str(call.arguments.get(key, "")), skill) for key in _SKILL_KEYS)
-    shows_body = bool(skill.body) and skill.body[:_BODY_PROOF_CHARS] in (call.result or "")
-    return _reads(call, f"{folder_name(skill)}/SKILL.md") or (shows_body and _reads(call, "SKILL.md"))
+    # Listing the file is no load. Some products report no result, and a read may number or cut the lines.
+    first_line = skill.body.partition("\n")[0][:_BODY_PROOF_CHARS]
+    if _reads(call, f"{folder_name(skill)}/SKILL.md"):
+        return call.failed or call.result == "" or (call.result is not None and first_line in call.result)
+    return (
+        bool(first_line)
+        and skill.body[:_BODY_PROOF_CHARS] in (call.result or "")
+        and _reads(call, "SKILL.md")
+    )
 
 
 def _reads(call: ToolCall, path: str) -> bool:

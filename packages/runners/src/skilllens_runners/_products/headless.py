@@ -56,7 +56,7 @@ class Headless:
             _check_ending(trace, exit_code, stderr)
 
     async def _run(self, stage: Stage, prompt: str, trace: Trace) -> tuple[int, Stderr]:
-        installed, stderr = self._installed, Stderr()
+        installed, stderr = self._installed, Stderr(trace.conversation)
         command = [prompt if word == "{prompt}" else word for word in installed.command]
         argv = [*command, *installed.preset.prepare(stage), *installed.product.args]
         stdin = b"" if "{prompt}" in installed.command else prompt.encode()

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 import trio
 
+from .._conversation import Conversation
 from .._protocol import RunnerFault
 
 _KEPT_STDERR_BYTES = 20_000
@@ -45,12 +46,14 @@ def lines(stream: trio.abc.ReceiveStream, max_bytes: int) -> AsyncIterator[str]:
 class Stderr:
     """The end of what a process complained of."""
 
-    def __init__(self) -> None:
-        self._tail = b""
+    def __init__(self, conversation: Conversation | None = None) -> None:
+        self._tail, self._conversation = b"", conversation
 
     async def drain(self, stream: trio.abc.ReceiveStream) -> None:
         async for chunk in stream:
             self._tail = (self._tail + chunk)[-_KEPT_STDERR_BYTES:]
+            if self._conversation:
+                self._conversation.stderr = self.text
 
     @property
     def text(self) -> str:

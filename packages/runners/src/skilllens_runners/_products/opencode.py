@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from skilllens_records import Stop
+
 from .._protocol import RunnerFault
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
@@ -88,6 +90,10 @@ class OpenCodeTrace(Trace):
     def _step(self, part: dict[str, Any]) -> None:
         """It prints no result: the end is a step that calls no more tools."""
         self.ended = part["reason"] != "tool-calls"
+        if part["reason"] == "length":
+            self.conversation.stop = Stop("max_tokens", "the reply was cut at the model's output limit")
+        elif part["reason"] in ("error", "unknown"):
+            self.failure = self.fault(f"a step ended for the reason {part['reason']!r}")
         counts = part["tokens"]
         spent = counts["input"] + counts["output"] + counts["reasoning"] + sum(counts["cache"].values())
         self.tokens = (self.tokens or 0) + spent

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from skilllens_records import Stop
+
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
@@ -75,6 +77,10 @@ class PiTrace(Trace):
             self.failure = self.fault(reason, int(status[0]) if status else None)
             return
         self.failure = None
+        cut = message["stopReason"] == "length"
+        self.conversation.stop = (
+            Stop("max_tokens", "the reply was cut at the model's output limit") if cut else None
+        )
         # `responseModel` is left out where it equals `model`, but on most wires also where it is unknown.
         confirmed = message["model"] if message.get("api") == "anthropic-messages" else ""
         self.conversation.model = message.get("responseModel") or confirmed or self.conversation.model

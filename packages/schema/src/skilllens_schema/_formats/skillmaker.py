@@ -47,8 +47,12 @@ def bundle_of(folder: Path) -> Path | None:
     return folder if skill_folder(folder) == folder else None
 
 
-def read_bundle(bundle: Path, problems: list[Diagnostic]) -> tuple[list[Case], list[Path]]:
-    """The cases, and all of the bundle that the agent must not see."""
+def private_paths(bundle: Path) -> list[Path]:
+    """All of the bundle that the agent must not see."""
+    return [bundle / name for name in _NOT_THE_SKILL if os.path.exists(bundle / name)]
+
+
+def read_bundle(bundle: Path, problems: list[Diagnostic]) -> list[Case]:
     home = bundle / "evals" / ("cases" if os.path.isdir(bundle / "evals/cases") else "fixtures")
     found: list[Diagnostic] = []
     described = _described(bundle / "skill.json", found)
@@ -59,7 +63,7 @@ def read_bundle(bundle: Path, problems: list[Diagnostic]) -> tuple[list[Case], l
     ]
     # skillmaker lists what it can, so one damaged description must not hide the other cases.
     problems += [replace(each, severity="warning") for each in found]
-    return cases, [bundle / name for name in _NOT_THE_SKILL if os.path.exists(bundle / name)]
+    return cases
 
 
 def _read_json(path: Path, problems: list[Diagnostic]) -> tuple[Reader, Fields] | None:
@@ -128,18 +132,18 @@ def _read_case(
 def _with_files(case: Case, folder: Path, named: str, key: str) -> Case:
     source = folder / (named or "files")
     seeds = read_fixture(source, "", folder) if named or os.path.exists(source) else []
-    private = [os.path.normpath(folder / name) for name in (key, "case.json", "expected", "expected.md")]
+    private = [os.path.realpath(folder / name) for name in (key, "case.json", "expected", "expected.md")]
     visible = [
         seed
         for seed in seeds
-        if not any(Path(os.path.normpath(source / seed.path)).is_relative_to(each) for each in private)
+        if not any(Path(os.path.realpath(source / seed.path)).is_relative_to(each) for each in private)
     ]
     return replace(case, prompts=(read_text(folder / "prompt.md"),), workspace=tuple(visible))
 
 
 def _rubric(reader: Reader, grading: Fields, folder: Path, key: str) -> Rubric | None:
     texts = [reader.text(grading.get("expectedBehavior"), "`expectedBehavior`")]
-    if os.path.isfile(folder / key):
+    if os.path.isfile(folder / key) or "expected" in grading or "answerKey" in grading:
         texts += [
             seed.content.decode("utf-8-sig", "replace") for seed in read_fixture(folder / key, "", folder)
         ]
