@@ -15,7 +15,9 @@ _COMMANDS = {
     "run": "Run the evals of skills, and gate on the result.",
     "init": "Write a starter suite for a skill.",
     "list": "Check skills and their eval files, and count the cases.",
+    "lint": "Report every problem in skills and their eval files.",
     "trial": "Run one case once, and keep everything that happened.",
+    "schema": "Print the JSON Schema of an eval file, a tool library, the config or the report.",
     "mcp-import": "Turn an MCP server's tool listing into mock tools.",
 }
 

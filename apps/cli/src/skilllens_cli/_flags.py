@@ -25,6 +25,9 @@ Paths = Annotated[
 Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
+ConfigFile = Annotated[
+    Path | None, Parameter(group=CASES, help="The config file. Default: the nearest skill-lens.toml.")
+]
 
 
 @Parameter(name="*")
@@ -42,6 +45,8 @@ class ConfigFlags:
     """The judge's model. Default: the agent's."""
     min_pass_rate: Annotated[float | None, Parameter(group=GATE)] = None
     """The share of outcomes that must pass, from 0 to 1. Default: 1."""
+    pass_rule: Annotated[str | None, Parameter(group=GATE)] = None
+    """For eval.yaml: weighted or all-graders. Default: by where the file is."""
     baseline: Annotated[str | None, Parameter(group=COMPARISON)] = None
     """Also run each case without the skill (none), or with its earlier version from git (previous)."""
     repeat: Annotated[int | None, Parameter(group=COMPARISON)] = None
@@ -57,7 +62,7 @@ class ConfigFlags:
     max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS)] = None
     """Start no trial once this many US dollars are spent."""
     allow_scripts: Annotated[bool | None, Parameter(group=LIMITS)] = None
-    """Let the agent run the skill's bundled scripts, in a sandbox."""
+    """Let the agent run the skill's bundled scripts, and run script checks, in a sandbox."""
     product_sandbox: Annotated[str | None, Parameter(group=LIMITS)] = None
     """Isolation of agent products: auto, required or off. Default: auto."""
     permissive: Annotated[bool | None, Parameter(group=LIMITS)] = None
@@ -66,8 +71,7 @@ class ConfigFlags:
     """Keep each trial's folder, and list them."""
     full_output: Annotated[bool | None, Parameter(group=REPORTS)] = None
     """Show failing output and tool calls uncut."""
-    config: Annotated[Path | None, Parameter(group=CASES)] = None
-    """The config file. Default: the nearest skill-lens.toml."""
+    config: ConfigFile = None
 
     def given(self) -> dict[str, Any]:
         """The config keys that were set on the command line."""

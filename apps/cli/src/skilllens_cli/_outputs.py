@@ -11,7 +11,7 @@ from pathlib import Path
 from cyclopts import Parameter
 
 from skilllens_records import Report
-from skilllens_reporting import render_console, render_json, render_junit, render_markdown
+from skilllens_reporting import render_console, render_json, render_junit, render_markdown, render_scorecard
 from skilllens_schema import UserError
 
 from ._flags import REPORTS
@@ -27,6 +27,8 @@ class Outputs:
     """Write the report as JUnit XML."""
     markdown_output: Path | None = None
     """Write the report as Markdown."""
+    scorecard_output: Path | None = None
+    """Write a scorecard of criteria, and the table of graded tasks, as Markdown."""
     markdown_max_chars: int | None = None
     """Keep the Markdown within this many characters."""
 
@@ -50,6 +52,7 @@ class Outputs:
         show(render_console(report, full_output=full_output, color=wants_color()))
         renderers: dict[str, Callable[[Report], str]] = {
             "--json-output": render_json,
+            "--scorecard-output": render_scorecard,
             "--junit-output": partial(render_junit, full_output=full_output),
             "--markdown-output": partial(
                 render_markdown, full_output=full_output, max_chars=self.markdown_max_chars

@@ -125,7 +125,7 @@ def progress() -> Iterator[Sink]:
 
 def _plan_line(plan: Plan) -> str:
     arms = 2 if plan.config.baseline else 1
-    runners, repeats = len(plan.runners), plan.config.repeat
+    runners, repeats = len(plan.runners), max(subject.repeat for subject in plan.subjects)
     cases = len(plan.subjects) // runners
     return (
         f"Plan: up to {arms} arm(s) x {repeats} repeat(s) x {runners} runner(s) x {cases} case(s) "

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
-from skilllens_schema import InvalidInput, Skill, UserError, load_suite
+from skilllens_schema import InvalidInput, Skill, UserError, find_skills, load_suite
 
 # At up to four bytes each, these leave room for the suffix in a 255-byte file name.
 _MAX_STEM_CHARS = 60
@@ -32,8 +32,7 @@ def _skills_at(path: Path) -> list[Skill]:
     if not os.path.exists(path):
         raise UserError(f"{path} does not exist")
     # The skills' own evals stay unread: an unfinished suite must not stop a scaffold.
-    with tempfile.TemporaryDirectory() as no_evals:
-        skills = [entry.skill for entry in load_suite([path], evals=no_evals).skills]
+    skills = list(find_skills([path]))
     if not skills:
         raise UserError(f"no SKILL.md was found in {path}")
     return skills

@@ -14,7 +14,7 @@ from skilllens_schema import Skill, UserError
 MAX_FILES = 1_000
 MAX_BYTES = 100_000_000
 
-_ANSWER_KEY = ("evals", "eval", "*.eval.yaml", "*.eval.yml", "evals.json")
+_ANSWER_KEY = ("evals", "eval", "*.eval.yaml", "*.eval.yml", "evals.json", "eval.yaml")
 _CLUTTER = (".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__", ".skill-lens")
 _SECRETS = (".env", ".env.*", ".npmrc", ".netrc", ".pypirc", "skill-lens.toml")
 _LEFT_OUT = re.compile("|".join(map(translate, _ANSWER_KEY + _CLUTTER + _SECRETS)), re.IGNORECASE)

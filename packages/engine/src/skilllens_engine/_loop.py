@@ -7,6 +7,7 @@ import trio
 from msgspec.structs import asdict, replace
 
 from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
+from skilllens_runners import run_checks
 from skilllens_scoring import build_report, score
 
 from ._plan import Plan
@@ -49,7 +50,9 @@ class Loop:
             return case, each.arm == "baseline", runner, each.repeat_index
 
         facts = replace(self._plan.facts, not_run=tuple(sorted(self._not_run, key=plan_order)))
-        return build_report(sorted(self._outcomes, key=plan_order), facts, self._plan.config)
+        return build_report(
+            sorted(self._outcomes, key=plan_order), facts, self._plan.config, self._plan.cases
+        )
 
     async def _work(self, queue: Iterator[Job]) -> None:
         for job in queue:
@@ -82,7 +85,9 @@ class Loop:
             self._stopped_runners[trial.id.runner] = reason
             self._warn(reason)
         judge = partial(self._ask_judge, trial.id) if self._plan.judge else None
-        outcome = await score(job.case, trial.id, recording, judge)
+        outcome = await score(
+            job.case, trial.id, recording, judge, partial(run_checks, trial) if trial.scripts else None
+        )
         self._outcomes.append(outcome)
         for sink in self._sinks:
             sink.scored(outcome)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from skilllens_records import RunFacts, RunnerSettings
 from skilllens_runners import find_runner
-from skilllens_schema import Config, Diagnostic, InvalidInput, Suite, UserError
+from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
 
 from . import _preflight
 from ._scripts import with_script_facts
@@ -29,6 +29,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     """`None` if no judge is set, or no case needs one."""
     facts: RunFacts
     warnings: tuple[str, ...]
+
+    @property
+    def cases(self) -> dict[tuple[str, str], Case]:
+        """By the names of skill and case."""
+        return {(each.arms[0].id.skill_name, each.case.name): each.case for each in self.subjects}
 
     @property
     def agents(self) -> tuple[RunnerSettings, ...]:
@@ -59,7 +64,7 @@ def plan(
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
     skills, facts = select(suite, selection or Selection(), RunFacts(run_id=_new_run_id()))
-    collected = Subjects(config, runners, _private_paths(suite))
+    collected = Subjects(config, runners, suite, flagged)
     for evals in skills:
         collected.add(evals)
     subjects = tuple(collected.found)
@@ -86,13 +91,6 @@ def plan(
 
 def _new_run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
-
-
-def _private_paths(suite: Suite) -> tuple[str, ...]:
-    """What a script or a product must not see: the answer keys, and the skills that a baseline lacks."""
-    folders = {evals.skill.folder.resolve() for evals in suite.skills}
-    sources = {path.resolve() for evals in suite.skills for path in evals.sources}
-    return tuple(sorted(map(str, folders | {path for path in sources if folders.isdisjoint(path.parents)})))
 
 
 def _check(subjects: tuple[Subject, ...]) -> list[str]:

@@ -21,6 +21,8 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
         yield Diagnostic(
             case.location, "unsupported-feature", message, "use another runner, or filter it out"
         )
+    if case.problem:
+        return
     if case.trajectory and not capabilities.own_tools:
         yield from _unknown_tools(case, trial)
     if trial.workspace:

@@ -23,6 +23,10 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
         if skill
     }
     if not config.allow_scripts:
+        if graded := next((each for each in subjects if each.case.scripts), None):
+            raise UserError(
+                f"{graded.case.location}: case {graded.case.name!r} is graded by a script; read it, then add --allow-scripts"
+            )
         products = [name for name in config.runner_names if capabilities_of(config, name).own_tools]
         aside = f"{', '.join(products)} can still run them with its own shell" if products else ""
         notes = (

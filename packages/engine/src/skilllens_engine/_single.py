@@ -27,4 +27,4 @@ def plan_trial(
         ungraded = tuple(criterion.text for criterion in chosen.judge.criteria)
         suite = replace(suite, skills=(replace(evals, cases=(replace(chosen, judge=None),)),))
     alone = replace(config, repeat=1, baseline="", min_delta=None, per_skill_min={})
-    return plan(suite, alone, flagged=flagged), ungraded
+    return plan(suite, alone, flagged={*flagged, "repeat"}), ungraded

@@ -1,13 +1,14 @@
 """From a skill's cases to the trials of both arms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from skilllens_records import BaselineNote, Limits, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
 from skilllens_runners import find_runner
-from skilllens_schema import Case, Config, SkillEvals
+from skilllens_schema import Case, Config, SkillEvals, Suite
 
 from ._bundle import as_file, snapshot
 from ._previous import NoBaseline, previous_version
@@ -26,6 +27,7 @@ class Subject(Struct, frozen=True):
 
     case: Case
     arms: tuple[Trial, ...]
+    repeat: int
 
     def jobs(self, repetitions: range) -> Iterator[Job]:
         """The arms take turns, so that a provider's drift or an early stop hits both alike."""
@@ -39,10 +41,13 @@ class Subject(Struct, frozen=True):
 class Subjects:
     """Collects the subjects of a run, and the reasons why some have no baseline arm."""
 
-    def __init__(self, config: Config, runners: Sequence[RunnerSettings], hidden: tuple[str, ...]) -> None:
+    def __init__(
+        self, config: Config, runners: Sequence[RunnerSettings], suite: Suite, flagged: Collection[str]
+    ) -> None:
         self.found: list[Subject] = []
         self.notes: list[BaselineNote] = []
-        self._config, self._runners, self._hidden = config, runners, hidden
+        self._config, self._runners, self._hidden = config, runners, _private_paths(suite)
+        self._suite, self._flagged = suite, flagged
         self._installs = any(find_runner(runner.plugin).capabilities.own_tools for runner in runners)
         limits = Limits(
             max_turns=config.max_turns,
@@ -61,6 +66,7 @@ class Subjects:
         baselines = self._baselines(evals, needs_files)
         for case in evals.cases:
             others = baselines
+            repeat = self._config.repeat if "repeat" in self._flagged else case.repeat or self._config.repeat
             if case.mode == "offered" and None in baselines:
                 reason = "an offered case cannot trigger without the skill"
                 self.notes.append(
@@ -70,7 +76,11 @@ class Subjects:
             for runner in self._runners:
                 ours = self._candidate(skill, case, runner)
                 theirs = (replace(ours, id=replace(ours.id, arm="baseline"), skill=other) for other in others)
-                self.found.append(Subject(case, (ours, *theirs)))
+                self.found.append(Subject(case, (ours, *theirs), repeat))
+
+    @cached_property
+    def _everyone(self) -> list[SkillSnapshot]:
+        return [snapshot(each.skill, each.sources, needs_files=self._installs) for each in self._suite.skills]
 
     def _baselines(self, evals: SkillEvals, needs_files: bool) -> list[SkillSnapshot | None]:
         """The skill of the baseline arm, if there is one. `None` is the arm without a skill."""
@@ -86,6 +96,10 @@ class Subjects:
 
     def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
         seeds, limits = None, self._limits[runner.name]
+        if case.timeout_seconds and "timeout_seconds" not in self._flagged:
+            limits = replace(limits, timeout_seconds=case.timeout_seconds)
+        if case.max_turns:
+            limits = replace(limits, max_turns=case.max_turns)
         if case.workspace is not None:
             seeds = tuple(
                 as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace
@@ -102,7 +116,10 @@ class Subjects:
             runner=runner,
             prompts=case.prompts,
             skill=skill if skill.files else None,
-            mode=case.mode,
+            rivals=tuple(each for each in self._everyone if each.name != skill.name and each.files)
+            if case.rivals
+            else (),
+            mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,
             env=case.env,
@@ -119,3 +136,10 @@ def script_rules(config: Config) -> ScriptRules:
         timeout_seconds=config.script_timeout_seconds,
         max_output_bytes=config.max_script_output_bytes,
     )
+
+
+def _private_paths(suite: Suite) -> tuple[str, ...]:
+    """What a script or a product must not see: the answer keys, and the skills that a baseline lacks."""
+    folders = {evals.skill.folder.resolve() for evals in suite.skills}
+    sources = {path.resolve() for evals in suite.skills for path in evals.sources}
+    return tuple(sorted(map(str, folders | {path for path in sources if folders.isdisjoint(path.parents)})))

@@ -11,7 +11,7 @@ from ._delta import (
     UnsteadyCase,
 )
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
-from ._recording import Exchange, Fault, Hook, Message, Recording, Session, Stop, ToolCall, Usage
+from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
 from ._report import (
     Gate,
     Product,
@@ -67,6 +67,7 @@ __all__ = [
     "Score",
     "ScriptNote",
     "ScriptRules",
+    "ScriptRun",
     "ScriptStatus",
     "Session",
     "SkillSnapshot",

@@ -16,6 +16,16 @@ class Check(Struct, frozen=True):
     id: str
     passed: bool
     evidence: str = ""
+    text: str = ""
+    """The claim in its author's words, where the id does not say it."""
+    weight: float = 1.0
+    required: bool = True
+    score: float | None = None
+    """From 0 to 1, where the check is graded and not only passed or failed."""
+
+    @property
+    def credit(self) -> float:
+        return float(self.passed) if self.score is None else self.score
 
 
 class Score(Struct, frozen=True, kw_only=True):
@@ -59,6 +69,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
     retry_cost_usd: float = 0.0
     workspace: str | None = None
     hooks: tuple[Hook, ...] = ()
+    reward: float | None = None
+    """The weighted mean of the checks, in a case with a pass rule."""
+    skill_triggered: bool | None = None
     notes: tuple[str, ...] = ()
     scores: tuple[Score, ...] = ()
     tool_calls: tuple[Call, ...] = ()
@@ -101,3 +114,9 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     runs: int
     passed: int
     errored: int
+    label: str = ""
+    threshold: float | Literal["majority"] | None = None
+    """If set, the case counts once in the pass rate, however many runs it had."""
+    pass_rule: str | None = None
+    rate: float | None = None
+    """What the threshold is set against, over the runs that did not error."""

@@ -117,3 +117,11 @@ class Recording(Struct, frozen=True, kw_only=True):
     def tool_calls(self) -> tuple[ToolCall, ...]:
         """The calls of all sessions, in order."""
         return tuple(e for session in self.sessions for e in session.events if isinstance(e, ToolCall))
+
+
+class ScriptRun(Struct, frozen=True, kw_only=True):
+    """How a script check ended. `exit_code` is `None` if it could not start or was stopped; `stderr` says why."""
+
+    exit_code: int | None
+    stdout: str = ""
+    stderr: str = ""

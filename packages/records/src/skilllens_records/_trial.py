@@ -123,6 +123,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     runner: RunnerSettings
     prompts: tuple[str, ...]
     skill: SkillSnapshot | None = None
+    rivals: tuple[SkillSnapshot, ...] = ()
+    """Other skills that are offered beside it."""
     mode: Literal["loaded", "offered"] = "loaded"
     tools: tuple[MockTool, ...] = ()
     workspace: tuple[File, ...] | None = None

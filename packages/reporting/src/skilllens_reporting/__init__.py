@@ -4,6 +4,7 @@ from ._console import render_console
 from ._json import render_json
 from ._junit import render_junit
 from ._markdown import render_markdown
+from ._scorecard import render_scorecard
 from ._text import plain_text
 from ._trial_folder import TrialFolder, keep_version
 
@@ -15,4 +16,5 @@ __all__ = [
     "render_json",
     "render_junit",
     "render_markdown",
+    "render_scorecard",
 ]

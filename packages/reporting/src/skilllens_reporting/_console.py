@@ -1,13 +1,12 @@
 """The report on a terminal or in a log."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from textwrap import indent
 
-from skilllens_records import CaseDelta, Outcome, Report
+from skilllens_records import CaseDelta, Report
 
 from . import _figures, _notes
-from ._excerpt import excerpt
+from ._excerpt import candidate_runs, causes, excerpt, has_miss
 from ._text import one_line, plain_text
 
 _LABELS = {"passed": "[PASS]", "failed": "[FAIL]", "errored": "[ERROR]"}
@@ -16,7 +15,7 @@ _COLORS = {"[PASS]": 32, "[FAIL]": 31, "[ERROR]": 33, "Gate passed": 32, "Gate F
 
 def render_console(report: Report, *, full_output: bool = False, color: bool = False) -> str:
     """Text in which the only control codes are our own colours."""
-    blocks = ["\n".join(_by_case(report, full_output) if report.delta else _by_trial(report, full_output))]
+    blocks = ["\n".join(_results(report, full_output))]
     for title, lines in (*_notes.comparison(report), *_notes.circumstances(report)):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
     verdict = "Gate passed." if report.gate.passed else "Gate FAILED:"
@@ -26,27 +25,32 @@ def render_console(report: Report, *, full_output: bool = False, color: bool = F
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
 
 
-def _by_trial(report: Report, full: bool) -> Iterator[str]:
-    names = _notes.Names(report)
-    for outcome in report.outcomes:
-        if outcome.arm == "candidate":
-            yield f"{_LABELS[outcome.status]} {one_line(names.full(outcome))}"
-            if outcome.status != "passed":
-                yield indent(excerpt(outcome, full=full), "    ")
-
-
-def _by_case(report: Report, full: bool) -> Iterator[str]:
-    assert report.delta
-    compared = {(c.skill_name, c.case_name, c.runner): c for c in report.delta.cases}
-    misses: dict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
-    for outcome in report.outcomes:
-        if outcome.arm == "candidate" and outcome.status != "passed":
-            misses[outcome.skill_name, outcome.case_name, outcome.runner].append(outcome)
+def _results(report: Report, full: bool) -> Iterator[str]:
+    """A line for each trial, or for each case where its trials are compared or decided together."""
+    names, runs = _notes.Names(report), candidate_runs(report)
+    compared = {(c.skill_name, c.case_name, c.runner): c for c in report.delta.cases} if report.delta else {}
     for case in report.cases:
         key = case.skill_name, case.case_name, case.runner
-        yield one_line(f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]})  {_arms(compared[key])}")
-        for details in dict.fromkeys(excerpt(outcome, full=full) for outcome in misses[key]):
-            yield indent(details, "    ")
+        label = f"  {case.label}" if case.label else ""
+        if compared or case.threshold is not None:
+            figures = [_figures.against_threshold(case), _arms(compared[key]) if compared else ""]
+            yield one_line(
+                "  ".join(
+                    [f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]}){label}", *filter(None, figures)]
+                )
+            )
+            misses = (run for run in runs[key] if case.status != "passed" and has_miss(run))
+            yield from (
+                indent(details, "    ")
+                for details in dict.fromkeys(excerpt(run, full=full) for run in misses)
+            )
+            continue
+        for run in runs[key]:
+            yield f"{_LABELS[run.status]} {one_line(names.full(run) + label)}"
+            if has_miss(run):
+                yield indent(
+                    excerpt(run, full=full) if run.status != "passed" else "\n".join(causes(run)), "    "
+                )
 
 
 def _arms(case: CaseDelta) -> str:

@@ -1,17 +1,33 @@
 """What a trial that did not pass shows, the same in the console, JUnit and Markdown."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from skilllens_records import Call, Hook, Outcome
+from skilllens_records import Call, Check, Hook, Outcome, Report
 
 from ._text import visible
 
 _OUTPUT_CHARS = 500
+_CLAIM_CHARS = 120
 _CALLS, _VALUE_CHARS = 20, 80
 _HOOKS, _STREAM_CHARS = 10, 200
 _SEE_ALL = "--full-output shows"
+
+
+def candidate_runs(report: Report) -> dict[tuple[str, str, str], list[Outcome]]:
+    """The candidate's outcomes by skill, case and runner."""
+    runs = defaultdict(list)
+    for outcome in report.outcomes:
+        if outcome.arm == "candidate":
+            runs[outcome.skill_name, outcome.case_name, outcome.runner].append(outcome)
+    return runs
+
+
+def has_miss(outcome: Outcome) -> bool:
+    """A trial can pass with checks that it missed, if they were optional or outweighed."""
+    return outcome.status != "passed" or any(score.score < 1 and score.checks for score in outcome.scores)
 
 
 def causes(outcome: Outcome) -> list[str]:
@@ -22,8 +38,14 @@ def causes(outcome: Outcome) -> list[str]:
         if score.errored:
             found.append(f"{score.evaluator}: {score.detail}")
         else:
-            found += [f"{score.evaluator} {check.id}: {check.evidence}" for check in failed]
+            found += [f"{score.evaluator} {check.id}{_claim(check)}: {check.evidence}" for check in failed]
     return [visible(cause) for cause in dict.fromkeys(found) if cause]
+
+
+def _claim(check: Check) -> str:
+    words = " ".join(check.text.split())
+    words = words if len(words) <= _CLAIM_CHARS else f"{words[:_CLAIM_CHARS]}…"
+    return (f" ({words})" if words else "") + ("" if check.required else " [not critical]")
 
 
 def excerpt(outcome: Outcome, *, full: bool) -> str:

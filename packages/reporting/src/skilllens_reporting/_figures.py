@@ -1,6 +1,6 @@
 """Numbers as every report words them. One that was not measured is never shown as zero."""
 
-from skilllens_records import ArmStats, DeltaFigures, Summary
+from skilllens_records import ArmStats, CaseResult, DeltaFigures, Summary
 
 
 def percent(rate: float | None, sign: str = "") -> str:
@@ -61,3 +61,17 @@ def change(delta: DeltaFigures) -> str:
             "latency " + ("n/a" if delta.latency_ms_delta is None else f"{delta.latency_ms_delta:+,.0f} ms"),
         ]
     )
+
+
+def against_threshold(case: CaseResult) -> str:
+    """How a case with a rule of its own fared, and which rule that is."""
+    if case.threshold is None:
+        return ""
+    bar = "a majority" if case.threshold == "majority" else percent(case.threshold)
+    got = (
+        f"mean reward {percent(case.rate)}"
+        if case.pass_rule == "weighted"
+        else f"{case.passed}/{case.runs} passed"
+    )
+    errored = f", {case.errored} errored" if case.errored else ""
+    return f"{got}{errored}, needs {bar}" + (f" ({case.pass_rule} rule)" if case.pass_rule else "")

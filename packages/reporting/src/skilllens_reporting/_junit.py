@@ -5,9 +5,10 @@ from math import fsum
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from skilllens_records import NotRun, Outcome, Report
+from skilllens_records import CaseResult, NotRun, Outcome, Report
 
-from ._excerpt import causes, excerpt
+from ._excerpt import candidate_runs, causes, excerpt, has_miss
+from ._figures import against_threshold
 from ._notes import Names
 from ._text import one_line
 
@@ -20,9 +21,17 @@ def render_junit(report: Report, *, full_output: bool = False) -> str:
     names = Names(report)
     suites: dict[str, list[Element]] = defaultdict(list)
     trials: list[Outcome | NotRun] = [*report.outcomes, *report.not_run]
+    ruled = {
+        (case.skill_name, case.case_name, case.runner): case
+        for case in report.cases
+        if case.threshold is not None
+    }
     for trial in trials:
-        if trial.arm == "candidate":
+        if trial.arm == "candidate" and (trial.skill_name, trial.case_name, trial.runner) not in ruled:
             suites[trial.skill_name].append(_trial_test(trial, names, full_output))
+    runs = candidate_runs(report)
+    for key, case in ruled.items():
+        suites[case.skill_name].append(_case_test(case, runs[key], names, full_output))
     for skill in report.skipped_skills:
         suites[skill].append(_test(skill, "(no eval cases)", "skipped", "this skill has no eval cases"))
     for number, reason in enumerate(report.gate.untested_reasons, 1):
@@ -47,6 +56,16 @@ def _trial_test(trial: Outcome | NotRun, names: Names, full: bool) -> Element:
         test = _test(trial.skill_name, name, kind, next(iter(causes(trial)), trial.status))
         test[0].text = excerpt(trial, full=full)
     test.set("time", f"{trial.latency_ms / 1000:.3f}")
+    return test
+
+
+def _case_test(case: CaseResult, runs: list[Outcome], names: Names, full: bool) -> Element:
+    name = case.case_name + (f" ({case.runner})" if names.several_runners else "")
+    kind = {"passed": "", "failed": "failure", "errored": "error"}[case.status]
+    test = _test(case.skill_name, name, kind, against_threshold(case))
+    if kind:
+        test[0].text = "\n\n".join(dict.fromkeys(excerpt(run, full=full) for run in runs if has_miss(run)))
+    test.set("time", f"{sum(run.latency_ms for run in runs) / 1000:.3f}")
     return test
 
 

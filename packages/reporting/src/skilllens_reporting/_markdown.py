@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from skilllens_records import Report
 
 from . import _figures, _notes
-from ._excerpt import excerpt
+from ._excerpt import candidate_runs, excerpt, has_miss
 from ._markup import bullets, escape, fenced, table
 
 _GAP = "\n\n"
@@ -55,10 +55,21 @@ def _details(report: Report, full: bool) -> Iterator[str]:
             "Both arms of every case", table(["Skill", "Case", "Runner", "Candidate", "Baseline"], arms)
         )
     names, heading = _notes.Names(report), f"### Failures{_GAP}"
-    for outcome in report.outcomes:
-        if outcome.arm == "candidate" and outcome.status != "passed":
-            title = f"**{outcome.status.capitalize()}:** {escape(names.full(outcome))}"
-            yield f"{heading}{title}{_GAP}{fenced(excerpt(outcome, full=full))}"
+    runs = candidate_runs(report)
+    for case in (case for case in report.cases if case.status != "passed"):
+        about = "".join(
+            f" — {escape(part)}" for part in (case.label, _figures.against_threshold(case)) if part
+        )
+        shown = {
+            excerpt(run, full=full): run
+            for run in reversed(runs[case.skill_name, case.case_name, case.runner])
+            if has_miss(run)
+        }
+        for details, run in reversed(shown.items()):
+            title = (
+                f"**{'Errored' if run.status == 'errored' else 'Failed'}:** {escape(names.full(run))}{about}"
+            )
+            yield f"{heading}{title}{_GAP}{fenced(details)}"
             heading = ""
     for title, lines in _notes.circumstances(report):
         yield f"### {title}{_GAP}{bullets(lines)}"

@@ -1,6 +1,7 @@
 """Run a skill-lens trial on an agent and record what happened."""
 
 from ._conversation import Conversation
+from ._graders import run_checks
 from ._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
 from ._record import record
 from ._registry import find_runner
@@ -13,4 +14,5 @@ __all__ = [
     "RunnerPlugin",
     "find_runner",
     "record",
+    "run_checks",
 ]

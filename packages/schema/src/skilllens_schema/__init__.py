@@ -6,17 +6,19 @@ from ._case import (
     Assertion,
     Budget,
     CallArgs,
+    CallPattern,
     Case,
     Criterion,
     FileTarget,
     Rubric,
+    ScriptCheck,
     SeedFile,
     Trajectory,
 )
 from ._config import Config, RunnerConfig
 from ._config_file import find_config, load_config, parse_config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
-from ._load import load_suite, parse_evals, parse_skill, parse_tool_library
+from ._load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
 from ._skillmaker_project import with_providers
 from ._suite import Skill, SkillEvals, Suite
 from ._tools import Lookup, MockTool, arguments_match
@@ -27,6 +29,7 @@ __all__ = [
     "Assertion",
     "Budget",
     "CallArgs",
+    "CallPattern",
     "Case",
     "Config",
     "Criterion",
@@ -39,6 +42,7 @@ __all__ = [
     "Parsed",
     "Rubric",
     "RunnerConfig",
+    "ScriptCheck",
     "SeedFile",
     "Skill",
     "SkillEvals",
@@ -47,6 +51,7 @@ __all__ = [
     "UserError",
     "arguments_match",
     "find_config",
+    "find_skills",
     "load_config",
     "load_suite",
     "parse_config",

@@ -7,9 +7,14 @@ from msgspec import Struct
 from ._diagnostics import Location
 from ._tools import MockTool
 
-Mode = Literal["loaded", "offered"]
-AssertionKind = Literal["contains", "not_contains", "regex", "equals", "json-schema", "file-produced"]
+Mode = Literal["loaded", "offered", "installed"]
+"""`installed` is offered, in a case that is about the result and so can also run without the skill."""
+NativeKind = Literal["contains", "not_contains", "regex", "equals", "json-schema", "file-produced"]
+AssertionKind = Literal[NativeKind, "json-path", "file-exists", "tool-used", "tool-order"]
+PassRule = Literal["all-graders", "weighted"]
+Threshold = float | Literal["majority"]
 
+MAX_REPEAT = 1_000
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
 
@@ -21,13 +26,36 @@ class FileTarget(Struct, frozen=True):
     glob: bool = False
 
 
-class Assertion(Struct, frozen=True):
+class Weighted(Struct, frozen=True, kw_only=True):
+    """How much a check counts."""
+
+    weight: float = 1.0
+    """Its share of a trial's reward."""
+    required: bool = True
+    """False if a miss is only reported."""
+
+
+class CallPattern(Struct, frozen=True):
+    """Calls of a tool with any of these names, whose arguments as JSON match a regular expression."""
+
+    names: tuple[str, ...]
+    arguments: str = ""
+
+
+class Assertion(Weighted, frozen=True):
     """A claim about the agent's reply or, with `file`, about a workspace file."""
 
     kind: AssertionKind
     value: str = ""
     json_schema: dict[str, Any] | None = None
     file: FileTarget | None = None
+    text: str = ""
+    """The claim in its author's words."""
+    negated: bool = False
+    source: Literal["reply", "transcript", "file-names"] = "reply"
+    times: tuple[int, int | None] | None = None
+    """The least and the most matches of a `regex`, or calls for `tool-used`."""
+    calls: tuple[CallPattern, ...] = ()
 
 
 class CallArgs(Struct, frozen=True):
@@ -58,10 +86,14 @@ class Budget(Struct, frozen=True):
     max_latency_ms: int | None = None
 
 
-class Criterion(Struct, frozen=True):
+class Criterion(Weighted, frozen=True):
     """One statement for the judge to decide."""
 
     text: str
+    negated: bool = False
+    """It is met when the statement is false."""
+    graded: bool = False
+    """The judge gives it a score from 0 to 1."""
 
 
 class Rubric(Struct, frozen=True):
@@ -85,10 +117,26 @@ class SeedFile(Struct, frozen=True):
     """It comes from disk, so it adds to the workspace's limits and does not count against them."""
 
 
+class ScriptCheck(Weighted, frozen=True):
+    """A bash command that grades a copy of the final workspace."""
+
+    run: str
+    files: tuple[SeedFile, ...] = ()
+    """What the command needs, added after the agent is done."""
+    prints_score: bool = False
+    """It prints a JSON `score`, and its exit code means nothing. Otherwise exit 0 passes."""
+    folder: str = ""
+    """If set, the workspace is this folder of a copy of the skill."""
+    output_files: tuple[str, ...] = ()
+    """Names for the agent's result: the first of them that it wrote, or else its reply."""
+
+
 class Case(Struct, frozen=True, kw_only=True):
     """A task for the agent and the checks on what it does."""
 
     name: str
+    label: str = ""
+    """A second name, which `--case` also matches."""
     prompts: tuple[str, ...]
     """One prompt per session. Sessions are fresh conversations in one workspace."""
     tags: tuple[str, ...] = ()
@@ -102,6 +150,16 @@ class Case(Struct, frozen=True, kw_only=True):
     trajectory: Trajectory | None = None
     budget: Budget | None = None
     judge: Rubric | None = None
+    scripts: tuple[ScriptCheck, ...] = ()
+    repeat: int | None = None
+    threshold: Threshold | None = None
+    """If set, the case is decided over its repetitions, and counts once."""
+    pass_rule: PassRule | None = None
+    """`weighted` sets the threshold against the mean reward; otherwise it is the share of passing trials."""
+    timeout_seconds: float | None = None
+    max_turns: int | None = None
+    rivals: bool = False
+    """The other skills of the run are there too."""
     problem: str = ""
     """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
     location: Location = Location("<case>")
@@ -109,4 +167,4 @@ class Case(Struct, frozen=True, kw_only=True):
     @property
     def has_checks(self) -> bool:
         """Whether anything that the agent does could fail the case."""
-        return bool(self.assertions or self.trajectory or self.budget or self.judge)
+        return bool(self.assertions or self.trajectory or self.budget or self.judge or self.scripts)

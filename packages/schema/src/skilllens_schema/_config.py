@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from ._case import PassRule
+
+Format = Literal["native", "evals-json", "triggers", "cases-yaml", "skillgrade", "skillmaker", "plugin-eval"]
 Rate = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
@@ -29,6 +32,8 @@ class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Every key of `skill-lens.toml`, with its default."""
 
+    formats: Annotated[tuple[Format, ...], Meta(min_length=1)] | None = None
+    pass_rule: PassRule | None = None
     default_runner: str | tuple[str, ...] = "fake"
     model: str = "openai:gpt-4o-mini"
     base_url: str = ""

@@ -5,12 +5,12 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import fields, replace
 
-from ._config import Config, RunnerConfig
+from ._config import Config, Format, RunnerConfig
 from ._config_rules import runner_problems, value_problem
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
 from ._reader import collecting
@@ -161,6 +161,8 @@ def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
             for each in getattr(part, "__args__", ())
             if isinstance(each, str)
         ]
+        if key == "formats":
+            return None, f"must list some of: {', '.join(get_args(Format))}"
         if str(error).startswith("Invalid enum"):
             return None, f"cannot be {given!r}; {nearest(str(given), filter(None, choices))}"
         return None, _in_plain_words(str(error))

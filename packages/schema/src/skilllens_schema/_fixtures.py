@@ -1,31 +1,35 @@
 """Files and folders on disk that a case names."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from ._case import SeedFile
 
 MAX_FILES = 2_000
 MAX_BYTES = 50_000_000
-_LEFT_OUT = {"__pycache__", ".DS_Store"}
+_LEFT_OUT = {"__pycache__", ".DS_Store", ".skill-lens"}
 
 
 class BadFixture(Exception):
     """The message says what is wrong with it."""
 
 
-def read_fixture(source: Path, destination: str, root: Path, *, executable: bool = False) -> list[SeedFile]:
-    """The file or folder `source`, placed at `destination`. Nothing outside `root` is read.
+def read_fixture(
+    source: Path, destination: str, root: Path, *, executable: bool = False, without: Iterable[Path] = ()
+) -> list[SeedFile]:
+    """The file or folder `source`, placed at `destination`. Nothing outside `root`, or in `without`, is read.
 
     An eval file may come from a stranger, and what it names is sent to a model.
     """
     if not os.path.exists(source):
         raise BadFixture(f"the fixture {source} does not exist")
     seeds: list[SeedFile] = []
-    total = 0
+    total, private = 0, [Path(os.path.realpath(path)) for path in without]
     try:
         for path, placed in _walk(source, PurePosixPath(destination), Path(os.path.realpath(root)), ()):
+            if any(map(path.is_relative_to, private)):
+                continue
             status = path.stat()
             total += status.st_size
             if len(seeds) == MAX_FILES or total > MAX_BYTES:

@@ -1,43 +1,56 @@
 """From paths, or from an editor's text, to validated skills and cases."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ._case import Case
+from ._cases import CaseLoader, repeated_names
+from ._config import Config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
-from ._discovery import SKILL_FILE, eval_files, skill_files, suites_in
+from ._discovery import SKILL_FILE, skill_files
 from ._formats import skillmaker
-from ._formats.native import Libraries, read_library, read_native
-from ._reader import PLACEHOLDER, Reader, collecting
+from ._formats.native import read_library
+from ._reader import collecting
 from ._skill_file import read_skill
 from ._skillmaker_project import bundle_named
-from ._suite import Skill, SkillEvals, Suite
+from ._suite import Skill, Suite
 from ._text import as_saved, read_text
 from ._tools import MockTool
-from ._tree import parse_yaml
 
 AnyPath = str | os.PathLike[str]
 
 
-def load_suite(paths: Iterable[AnyPath], *, evals: AnyPath | None = None) -> Suite:
+def load_suite(
+    paths: Iterable[AnyPath], *, evals: AnyPath | None = None, config: Config | None = None
+) -> Suite:
     """The skills at `paths`, each with its own cases or with those at `evals`.
 
-    A path that does not exist is a skill's name, or `all`, under the current folder.
+    A path that does not exist is a skill's name, or `all`, under the current folder. Of `config`,
+    `formats` and `pass_rule` apply.
     Raises `InvalidInput` with every problem in the files, or `UserError` if a path leads nowhere.
     """
     if evals is not None and not os.path.exists(evals):
         raise UserError(f"--evals {evals} does not exist")
     problems: list[Diagnostic] = []
-    libraries = Libraries()
+    loader = CaseLoader(problems, config.formats, config.pass_rule) if config else CaseLoader(problems)
     skills = _distinct((skill for path in paths for skill in _skills_at(Path(path), problems)), problems)
-    loaded = tuple(_with_cases(skill, evals, libraries, problems) for skill in skills)
+    loaded = tuple(loader.load(skill, None if evals is None else Path(evals)) for skill in skills)
     result = parsed(loaded, problems)
     if result.value is None:
         raise InvalidInput(result.diagnostics)
     return Suite(loaded, result.diagnostics)
+
+
+def find_skills(paths: Iterable[AnyPath]) -> tuple[Skill, ...]:
+    """The skills at `paths`, without reading their evals. Raises as `load_suite` does."""
+    problems: list[Diagnostic] = []
+    skills = _distinct((skill for path in paths for skill in _skills_at(Path(path), problems)), problems)
+    if (result := parsed(skills, problems)).value is None:
+        raise InvalidInput(result.diagnostics)
+    return tuple(skills)
 
 
 def parse_skill(text: str, path: AnyPath = SKILL_FILE) -> Parsed[Skill]:
@@ -54,8 +67,8 @@ def parse_evals(
     """The cases in the text of an eval file. Files that it names are read from disk, starting at `path`."""
     problems: list[Diagnostic] = []
     with collecting(problems):
-        cases, _ = _read_evals(as_saved(text, Path(path)), Path(path), skill, Libraries(), problems)
-        problems += _repeated_names(cases)
+        cases = CaseLoader(problems).read(as_saved(text, Path(path)), Path(path), skill, [], is_named=True)
+        problems += repeated_names(cases)
         return parsed(tuple(cases), problems)
     return parsed(None, problems)
 
@@ -120,39 +133,3 @@ def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill
             where = Location(str(skill.folder / SKILL_FILE))
             problems.append(Diagnostic(where, "duplicate-skill", message, "rename one, or name one folder"))
     return [by_name[name] for name in sorted(by_name)]
-
-
-def _with_cases(
-    skill: Skill, evals: AnyPath | None, libraries: Libraries, problems: list[Diagnostic]
-) -> SkillEvals:
-    private = skillmaker.private_paths(skill.bundle) if skill.bundle else []
-    if skill.bundle and evals is None:
-        return SkillEvals(skill, tuple(skillmaker.read_bundle(skill.bundle, problems)), tuple(private))
-    files = eval_files(skill.folder, problems) if evals is None else suites_in(Path(evals))
-    cases: list[Case] = []
-    sources = [*private, *files]
-    for file in files:
-        with collecting(problems):
-            found, imported = _read_evals(read_text(file), file, skill, libraries, problems)
-            cases += found
-            sources += imported
-    problems += _repeated_names(cases)
-    return SkillEvals(skill, tuple(cases), tuple(dict.fromkeys(sources)))
-
-
-def _read_evals(
-    text: str, path: Path, skill: Skill | None, libraries: Libraries, problems: list[Diagnostic]
-) -> tuple[list[Case], list[Path]]:
-    reader, root = Reader(path, problems), parse_yaml(text, str(path), problems)
-    if PLACEHOLDER in text:
-        reader.refuse_placeholders(root)
-    return read_native(reader, root, skill, libraries)
-
-
-def _repeated_names(cases: Sequence[Case]) -> Iterator[Diagnostic]:
-    first: dict[str, Case] = {}
-    for case in cases:
-        if case.name in first and case.name.strip():
-            message = f"the case name {case.name!r} is also used at {first[case.name].location}"
-            yield Diagnostic(case.location, "duplicate-case", message, "rename one")
-        first.setdefault(case.name, case)

@@ -3,5 +3,6 @@
 from ._judge import Judge
 from ._report import build_report
 from ._score import score
+from ._scripts import Grader
 
-__all__ = ["Judge", "build_report", "score"]
+__all__ = ["Grader", "Judge", "build_report", "score"]

@@ -1,6 +1,7 @@
 """What the evaluators share."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from skilllens_records import Check, Score
 
@@ -14,18 +15,28 @@ class Undecidable(Exception):
 
 def tally(evaluator: str, checks: Sequence[Check], undecided: Sequence[str] = ()) -> Score:
     """An evaluator's score. `undecided` has the reason for each check that got no verdict."""
-    total = len(checks) + len(undecided)
-    if not total:
-        return Score(evaluator=evaluator, passed=True, score=1.0, detail=f"no {evaluator} checks")
-    problems = [*undecided, *(check.evidence for check in checks if not check.passed)]
+    if not checks and not undecided:
+        return _nothing_to_check(evaluator)
+    problems = [*undecided, *(check.evidence for check in checks if check.required and not check.passed)]
     return Score(
         evaluator=evaluator,
         passed=not problems,
-        score=(total - len(problems)) / total,
+        score=reward(checks, len(undecided)),
         detail="; ".join(problems) or f"all {evaluator} checks held",
         errored=bool(undecided),
         checks=tuple(checks),
     )
+
+
+@cache
+def _nothing_to_check(evaluator: str) -> Score:
+    return Score(evaluator=evaluator, passed=True, score=1.0, detail=f"no {evaluator} checks")
+
+
+def reward(checks: Sequence[Check], undecided: int = 0) -> float:
+    """The weighted mean of the checks' credit. It is rounded, so that 0.7 + 0.1 meets a bar of 0.8."""
+    total = sum(check.weight for check in checks) + undecided
+    return round(sum(check.weight * check.credit for check in checks) / total, 12) if total else 0.0
 
 
 def clip(text: str) -> str:

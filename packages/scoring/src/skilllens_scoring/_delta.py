@@ -21,7 +21,7 @@ from skilllens_records import (
     UnsteadyCase,
 )
 
-from ._summary import CaseKey, case_key
+from ._cases import CaseKey, case_key
 
 
 class _Pair(Struct, frozen=True):

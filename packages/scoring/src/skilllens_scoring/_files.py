@@ -66,3 +66,17 @@ def _follow_links(file: File, files: Sequence[File]) -> File:
 def _matches(path: str, pattern: str) -> bool:
     names, segments = path.split("/"), pattern.split("/")
     return len(names) == len(segments) and all(map(fnmatchcase, names, segments))
+
+
+def matches_deeply(path: str, pattern: str) -> bool:
+    """A glob in which `**` stands for any number of folders."""
+    head, deep, tail = posixpath.normpath(pattern).partition("**")
+    if not deep:
+        return _matches(path, head)
+    names, fixed = path.split("/"), head.count("/")
+    if fixed and not _matches("/".join(names[:fixed]), head.rpartition("/")[0]):
+        return False
+    return any(
+        matches_deeply("/".join(names[skip:]), tail.removeprefix("/") if tail.startswith("/") else f"*{tail}")
+        for skip in range(fixed, len(names))
+    )

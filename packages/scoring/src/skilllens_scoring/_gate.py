@@ -8,9 +8,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_records import Delta, Gate, NotRun, Outcome, RunFacts, SkillSummary, SpendCeiling
+from skilllens_records import CaseResult, Delta, Gate, NotRun, Outcome, RunFacts, SkillSummary, SpendCeiling
 from skilllens_schema import Config
 
+from ._cases import Cases, case_results
 from ._checks import listing
 from ._delta import compare, exact_rates
 from ._summary import skill_summaries
@@ -22,6 +23,7 @@ class Run(Struct, frozen=True):
     """What the rules read."""
 
     facts: RunFacts
+    cases: Sequence[CaseResult]
     skills: Sequence[SkillSummary]
     delta: Delta | None
     ceiling: SpendCeiling | None
@@ -32,12 +34,14 @@ class _Reason(NamedTuple):
     shown_by_outcomes: bool = False
 
 
-def decide(run: Run, outcomes: Sequence[Outcome], config: Config) -> Gate:
+def decide(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) -> Gate:
     """The verdict, with every reason for a failure."""
     reasons = _reasons(run, config)
     if not reasons:
         return Gate(passed=True, exit_code=0)
-    infra = config.infra_exit_code != _FAILED and not _reasons(_best_case(run, outcomes, config), config)
+    infra = config.infra_exit_code != _FAILED and not _reasons(
+        _best_case(run, outcomes, config, cases), config
+    )
     return Gate(
         passed=False,
         exit_code=config.infra_exit_code if infra else _FAILED,
@@ -51,7 +55,7 @@ def _reasons(run: Run, config: Config) -> list[_Reason]:
     return [reason for rule in rules for reason in rule(run, config)]
 
 
-def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config) -> Run:
+def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) -> Run:
     """The run if every errored or unrun trial had gone the candidate's way."""
     imagined = [_favourable(o) if o.status == "errored" else o for o in outcomes]
     imagined += map(_favourable, run.facts.not_run)
@@ -59,7 +63,8 @@ def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config) -> Run:
     # An outage often hides what the broken request cost, which is no more the skill's doing than the outage.
     unpriced = next((o.unpriced for o in imagined if o.unpriced), "")
     ceiling = replace(run.ceiling, unpriced=unpriced) if run.ceiling else None
-    return Run(facts, skill_summaries(imagined), compare(imagined, facts, config.baseline), ceiling)
+    results = case_results(imagined, cases)
+    return Run(facts, results, skill_summaries(results), compare(imagined, facts, config.baseline), ceiling)
 
 
 def _favourable(trial: Outcome | NotRun) -> Outcome:
@@ -93,9 +98,11 @@ def _why_none_ran(facts: RunFacts) -> str:
 
 
 def _errors(run: Run, config: Config) -> Iterator[_Reason]:
-    errored = sum(skill.errored for skill in run.skills)
+    errored = sum(case.errored for case in run.cases)
     if errored and config.fail_on_error:
-        yield _Reason(f"{_count(errored, 'case')} errored", shown_by_outcomes=True)
+        yield _Reason(
+            f"{_count(errored, 'case')} errored", shown_by_outcomes=any(skill.errored for skill in run.skills)
+        )
 
 
 def _skill_minimums(run: Run, config: Config) -> Iterator[_Reason]:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from msgspec.structs import replace
 
 from skilllens_records import Question, Recording, Score, Usage
-from skilllens_schema import Case
+from skilllens_schema import Case, Rubric
 
 from ._checks import clip, tally
 from ._question import build_question, criterion_ids
@@ -27,19 +27,19 @@ async def score_rubric(case: Case, recording: Recording, judge: Judge | None) ->
     if judge is None:
         return _errored("this case has a rubric but no judge is set; choose one with --judge")
     question = build_question(case.prompts, case.judge, recording)
-    result, usages = await _ask(judge, question, criterion_ids(case.judge))
+    result, usages = await _ask(judge, question, case.judge)
     return _with_cost(result, usages)
 
 
-async def _ask(judge: Judge, question: Question, ids: Sequence[str]) -> tuple[Score, list[Usage]]:
-    usages = []
+async def _ask(judge: Judge, question: Question, rubric: Rubric) -> tuple[Score, list[Usage]]:
+    usages, ids = [], criterion_ids(rubric)
     for _ in range(_ATTEMPTS):
         answer = await judge(question)
         usages.append(answer.usage)
         if answer.fault:
             return _errored(f"the judge failed: {answer.fault.message}"), usages
         try:
-            checks = read_verdicts(answer.output, ids)
+            checks = read_verdicts(answer.output, dict(zip(ids, rubric.criteria, strict=True)))
         except Unreadable as reason:
             problem = f"{reason}; it said {clip(answer.output)!r}"
             question = _with_reminder(question, ids)

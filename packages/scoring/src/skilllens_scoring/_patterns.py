@@ -1,7 +1,9 @@
 """`re.search` with a time limit."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import trio
@@ -29,8 +31,21 @@ async def search(pattern: str, text: str) -> bool:
 
 def search_blocking(pattern: str, text: str) -> bool:
     """`search`, for a caller that is already off the event loop."""
-    try:
+    with _time_limit(pattern):
         return _compile(pattern).search(text, timeout=LIMIT_SECONDS, concurrent=True) is not None
+
+
+async def count(pattern: str, text: str) -> int:
+    """How often `pattern` occurs in `text`."""
+    find = partial(_compile(pattern).findall, text, timeout=LIMIT_SECONDS, concurrent=True)
+    with _time_limit(pattern):
+        return len(await trio.to_thread.run_sync(find, abandon_on_cancel=True))
+
+
+@contextmanager
+def _time_limit(pattern: str) -> Iterator[None]:
+    try:
+        yield
     except TimeoutError:
         raise Undecidable(
             f"the pattern {clip(pattern)!r} ran past the limit of {LIMIT_SECONDS:g} s; "

@@ -28,6 +28,9 @@ A pass without evidence counts as a failure.
 
 Answer with exactly one JSON object, with one entry for each statement, under the statement's id:
 {"checks": [{"id": "r1", "evidence": "...", "passed": true}]}"""
+_GRADING = """\
+Also give each entry a "score" from 0 to 1 for how fully the work meets it. Where the statement sets out \
+its own scale, follow that."""
 
 Block = tuple[str, str]
 
@@ -49,7 +52,11 @@ def build_question(tasks: Sequence[str], rubric: Rubric, recording: Recording) -
         *(f"BEGIN {mark} {title}\n{text}\nEND {mark}" for title, text in blocks),
         "\n".join(["Rubric:", *statements]),
     ]
-    return Question(instructions=_INSTRUCTIONS, prompt="\n\n".join(parts), response_schema=_response_schema())
+    graded = any(criterion.graded for criterion in rubric.criteria)
+    instructions = f"{_INSTRUCTIONS}\n\n{_GRADING}" if graded else _INSTRUCTIONS
+    return Question(
+        instructions=instructions, prompt="\n\n".join(parts), response_schema=_response_schema(graded)
+    )
 
 
 def _material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> Iterator[Block]:
@@ -102,9 +109,10 @@ def _artifacts(targets: Sequence[FileTarget], files: Sequence[File]) -> Iterator
             yield f"why file {json.dumps(_files.describe(target))} cannot be shown", str(reason)
 
 
-def _response_schema() -> dict[str, Any]:
+def _response_schema(graded: bool) -> dict[str, Any]:
     # Evidence comes before the verdict, so that a model decides after it has looked.
-    verdict = _closed(id={"type": "string"}, evidence={"type": "string"}, passed={"type": "boolean"})
+    score = {"score": {"type": "number"}} if graded else {}
+    verdict = _closed(id={"type": "string"}, evidence={"type": "string"}, **score, passed={"type": "boolean"})
     return _closed(checks={"type": "array", "items": verdict})
 
 

@@ -8,22 +8,29 @@ from msgspec.structs import asdict
 from skilllens_records import Outcome, Report, RunFacts, SpendCeiling
 from skilllens_schema import Config
 
+from ._cases import Cases, case_results
 from ._delta import compare
 from ._gate import Run, decide
-from ._summary import case_results, skill_summaries, summarise
+from ._summary import skill_summaries, summarise
 
 
-def build_report(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> Report:
-    """Summarise a run, compare its arms and decide its gate. `outcomes` are kept in the order given."""
-    skills = skill_summaries(outcomes)
+def build_report(
+    outcomes: Sequence[Outcome], facts: RunFacts, config: Config, cases: Cases | None = None
+) -> Report:
+    """Summarise a run, compare its arms and decide its gate. `outcomes` are kept in the order given.
+
+    `cases` brings the labels and pass rules.
+    """
+    results = case_results(outcomes, cases or {}, facts.not_run)
+    skills = skill_summaries(results)
     delta = compare(outcomes, facts, config.baseline)
     ceiling = _spend_ceiling(outcomes, config)
     return Report(
         **asdict(facts),
-        gate=decide(Run(facts, skills, delta, ceiling), outcomes, config),
+        gate=decide(Run(facts, results, skills, delta, ceiling), outcomes, config, cases or {}),
         summary=summarise(outcomes, skills, facts),
         skills=skills,
-        cases=case_results(outcomes),
+        cases=results,
         outcomes=tuple(outcomes),
         delta=delta,
         spend_ceiling=ceiling,

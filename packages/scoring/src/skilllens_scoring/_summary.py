@@ -1,19 +1,11 @@
 """Counts and totals, for the run, each skill and each case."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import fsum
-from typing import TypeVar
+from operator import add
 
-from skilllens_records import CaseResult, NotRun, Outcome, RunFacts, SkillSummary, Summary
-
-CaseKey = tuple[str, str, str]
-Key = TypeVar("Key")
-
-
-def case_key(trial: Outcome | NotRun) -> CaseKey:
-    """What the repetitions and arms of one case on one runner share."""
-    return trial.skill_name, trial.case_name, trial.runner
+from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
 
 
 def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts: RunFacts) -> Summary:
@@ -40,43 +32,27 @@ def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts
     )
 
 
-def skill_summaries(outcomes: Iterable[Outcome]) -> tuple[SkillSummary, ...]:
-    """The candidate arm of each skill that has an outcome."""
+def skill_summaries(cases: Iterable[CaseResult]) -> tuple[SkillSummary, ...]:
+    """A case with a threshold counts once, and any other once for each run."""
+    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+    for case in cases:
+        own = (
+            (case.runs, case.passed, case.errored)
+            if case.threshold is None
+            else (1, case.status == "passed", case.status == "errored")
+        )
+        counts[case.skill_name] = [*map(add, counts[case.skill_name], own)]
     return tuple(
         SkillSummary(
             skill_name=name,
-            total=len(statuses),
-            passed=statuses.count("passed"),
-            failed=statuses.count("failed"),
-            errored=statuses.count("errored"),
-            pass_rate=statuses.count("passed") / len(statuses),
+            total=total,
+            passed=passed,
+            failed=total - passed - errored,
+            errored=errored,
+            pass_rate=passed / total,
         )
-        for name, statuses in _candidate_statuses(outcomes, lambda o: o.skill_name).items()
+        for name, (total, passed, errored) in counts.items()
     )
-
-
-def case_results(outcomes: Iterable[Outcome]) -> tuple[CaseResult, ...]:
-    """A case passes if every repetition does. One that failed outweighs any that errored."""
-    return tuple(
-        CaseResult(
-            skill_name=skill,
-            case_name=case,
-            runner=runner,
-            status="failed" if "failed" in statuses else "errored" if "errored" in statuses else "passed",
-            runs=len(statuses),
-            passed=statuses.count("passed"),
-            errored=statuses.count("errored"),
-        )
-        for (skill, case, runner), statuses in _candidate_statuses(outcomes, case_key).items()
-    )
-
-
-def _candidate_statuses(outcomes: Iterable[Outcome], key: Callable[[Outcome], Key]) -> dict[Key, list[str]]:
-    groups: dict[Key, list[str]] = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.arm == "candidate":
-            groups[key(outcome)].append(outcome.status)
-    return groups
 
 
 def _known_total(figures: Sequence[float | None]) -> float | None:

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Annotated
 
 import msgspec
 
 from skilllens_records import Check
+from skilllens_schema import Criterion
 
 from ._checks import listing
 
@@ -23,14 +25,16 @@ class _Verdict(msgspec.Struct):
     id: str
     passed: bool
     evidence: str | None = None
+    score: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 
 class _Reply(msgspec.Struct):
     checks: list[_Verdict]
 
 
-def read_verdicts(reply: str, ids: Sequence[str]) -> list[Check]:
-    """One check for each of `ids`, in their order."""
+def read_verdicts(reply: str, criteria: Mapping[str, Criterion]) -> list[Check]:
+    """One check for each of the criteria, which are keyed by id, in their order."""
+    ids = list(criteria)
     try:
         verdicts = msgspec.convert(_only_object(reply), _Reply).checks
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -39,7 +43,7 @@ def read_verdicts(reply: str, ids: Sequence[str]) -> list[Check]:
     if sorted(given) != sorted(ids):
         raise Unreadable(f"it has verdicts for {listing([*map(ascii, given)])}, not exactly {listing(ids)}")
     by_id = {verdict.id: verdict for verdict in verdicts}
-    return [_as_check(by_id[id_]) for id_ in ids]
+    return [_as_check(by_id[id_], criteria[id_]) for id_ in ids]
 
 
 def _only_object(reply: str) -> object:
@@ -55,10 +59,17 @@ def _only_object(reply: str) -> object:
     return found
 
 
-def _as_check(verdict: _Verdict) -> Check:
+def _as_check(verdict: _Verdict, criterion: Criterion) -> Check:
     # JSON can escape half a surrogate pair, which no report could encode.
     evidence = (verdict.evidence or "").strip().encode(errors="replace").decode()
-    if evidence:
-        return Check(verdict.id, verdict.passed, evidence)
-    given = "passed" if verdict.passed else "failed"
-    return Check(verdict.id, False, f"recorded as failed: the judge {given} {verdict.id} with no evidence")
+    score = verdict.score if criterion.graded else None
+    met = verdict.passed != criterion.negated if score is None else score == 1
+    if not evidence:
+        given = "passed" if verdict.passed else "failed"
+        met, score, evidence = (
+            False,
+            None,
+            f"recorded as failed: the judge {given} {verdict.id} with no evidence",
+        )
+    text = f"Not: {criterion.text}" if criterion.negated else criterion.text
+    return Check(verdict.id, met, evidence, text, criterion.weight, criterion.required, score)

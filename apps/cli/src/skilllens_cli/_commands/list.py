@@ -1,14 +1,14 @@
 """`skill-lens list`."""
 
 from skilllens_reporting import plain_text
-from skilllens_schema import load_suite
+from skilllens_schema import load_config, load_suite
 
-from .._flags import Evals, Paths
+from .._flags import ConfigFile, Evals, Paths
 from .._terminal import show, tell
 
 
-def command(*paths: Paths, evals: Evals = None) -> None:
-    suite = load_suite(paths or ["."], evals=evals)
+def command(*paths: Paths, evals: Evals = None, config: ConfigFile = None) -> None:
+    suite = load_suite(paths or ["."], evals=evals, config=load_config(config))
     for warning in suite.warnings:
         tell(str(warning))
     for entry in suite.skills:

@@ -24,7 +24,7 @@ def command(
     flags, outputs = flags or ConfigFlags(), outputs or Outputs()
     config = flags.load()
     outputs.check()
-    suite = load_suite(paths or ["."], evals=evals)
+    suite = load_suite(paths or ["."], evals=evals, config=config)
     plan = engine.plan(suite, config, engine.Selection(tag=tag, case=case), flagged=flags.given())
     with progress() as watcher:
         report = trio.run(lambda: engine.run(plan, sinks=[watcher]))

@@ -82,7 +82,8 @@ def command(
         "allow_scripts": allow_scripts,
     }
     flags = {key: value for key, value in flags.items() if value is not None}
-    suite, settings = load_suite([skill], evals=evals), load_config(config, flags, defaults=_DEFAULTS)
+    settings = load_config(config, flags, defaults=_DEFAULTS)
+    suite = load_suite([skill], evals=evals, config=settings)
     bundle = next((each.skill.bundle for each in suite.skills), None)
     settings = with_providers(settings, bundle) if bundle else settings
     if model is not None:

@@ -1,6 +1,7 @@
 """The tools of one conversation: mocks, the offered skill, the workspace and the bundle."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from posixpath import normpath
 from typing import Any
@@ -34,6 +35,9 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
     trial, workspace = conversation.trial, conversation.workspace
     tools = [_mock(mock) for mock in trial.tools]
     if trial.skill and trial.mode == "offered":
+        tools += (
+            _built_in(rival.tool_name, rival.description, partial(str, rival.body)) for rival in trial.rivals
+        )
         tools.append(_offer(trial.skill, conversation))
     if workspace:
         tools += _workspace_tools(workspace)

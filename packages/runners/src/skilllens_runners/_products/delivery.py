@@ -39,7 +39,7 @@ def deliver(conversation: Conversation, preset: Preset, workspace: Path) -> None
     conversation.harness_paths.append(".git")
     if not (workspace / ".git").exists():
         _start_repository(workspace / ".git")
-    if skill := conversation.trial.skill:
+    for skill in filter(None, (*conversation.trial.rivals, conversation.trial.skill)):
         for folder in preset.skills_dirs:
             conversation.harness_paths.append(str(Path(folder, folder_name(skill))))
             write_files(workspace / conversation.harness_paths[-1], skill.files)

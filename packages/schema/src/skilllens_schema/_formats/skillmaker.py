@@ -114,7 +114,7 @@ def _read_case(
         prompts=("",),
         tags=(kind,) if kind else (),
         # The prompt is sent as it is, and the agent finds the skill for itself.
-        mode="offered",
+        mode="offered" if kind == "trigger" else "installed",
         env={name: reader.text(value, name) for name, value in variables.items()},
         trajectory=Trajectory(skill_triggered=True) if kind == "trigger" else None,
         location=Location(str(folder / "prompt.md")),
@@ -131,14 +131,9 @@ def _read_case(
 
 def _with_files(case: Case, folder: Path, named: str, key: str) -> Case:
     source = folder / (named or "files")
-    seeds = read_fixture(source, "", folder) if named or os.path.exists(source) else []
-    private = [os.path.realpath(folder / name) for name in (key, "case.json", "expected", "expected.md")]
-    visible = [
-        seed
-        for seed in seeds
-        if not any(Path(os.path.realpath(source / seed.path)).is_relative_to(each) for each in private)
-    ]
-    return replace(case, prompts=(read_text(folder / "prompt.md"),), workspace=tuple(visible))
+    private = [folder / name for name in (key, "case.json", "expected", "expected.md")]
+    seeds = read_fixture(source, "", folder, without=private) if named or os.path.exists(source) else []
+    return replace(case, prompts=(read_text(folder / "prompt.md"),), workspace=tuple(seeds))
 
 
 def _rubric(reader: Reader, grading: Fields, folder: Path, key: str) -> Rubric | None:

@@ -2,13 +2,13 @@
 
 from typing import get_args
 
-from ..._case import Assertion, AssertionKind, FileTarget
+from ..._case import Assertion, FileTarget, NativeKind
 from ..._reader import Fields, Reader
 from ..._tree import Node
 from ..._validity import check_pattern, check_references, check_schema_patterns, read_schema
 from .files import Targets
 
-_KINDS: tuple[AssertionKind, ...] = get_args(AssertionKind)
+_KINDS: tuple[NativeKind, ...] = get_args(NativeKind)
 _KEYS = ("kind", "value", "json_schema", "file", "file_glob")
 _OPERAND = {"json-schema": "json_schema", "file-produced": None}
 

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..._case import BUNDLE_TOOLS, WORKSPACE_TOOLS, Case, Mode
+from msgspec.structs import replace
+
+from ..._case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
 from ..._diagnostics import nearest
 from ..._reader import Fields, Reader
 from ..._suite import Skill
 from ..._tools import MockTool
 from ..._tree import Node
 from .assertions import read_assertion
+from .disk import read_scripts
 from .files import Targets, read_workspace
 from .library import Libraries
 from .rubric import read_rubric
@@ -17,8 +20,22 @@ from .tools import read_tools
 from .trajectory import read_budget, read_trajectory
 
 _TOP_KEYS = ("cases", "tool_libraries")
-_CHECKS = ("assertions", "trajectory", "budget", "judge")
-_CASE_KEYS = ("name", "task", "sessions", "tags", "mode", "workspace", "tools", *_CHECKS)
+_CHECKS = ("assertions", "trajectory", "budget", "judge", "script")
+_CASE_KEYS = (
+    "name",
+    "task",
+    "sessions",
+    "tags",
+    "mode",
+    "workspace",
+    "tools",
+    "repeat",
+    "threshold",
+    "pass_rule",
+    *_CHECKS,
+)
+_RULE_KEYS = {"repeat", "threshold", "pass_rule"}
+_PASS_RULES: tuple[PassRule, ...] = ("all-graders", "weighted")
 _MODES: tuple[Mode, ...] = ("loaded", "offered")
 _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace tool")
 
@@ -26,7 +43,7 @@ _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace
 def read_native(
     reader: Reader, root: Node, skill: Skill | None, libraries: Libraries
 ) -> tuple[list[Case], list[Path]]:
-    """The cases of a file, and the tool libraries that it imports."""
+    """The cases of a file, and the tool libraries and graders that it names."""
     top = {key: node for key, node in reader.mapping(root, "an eval file").items() if not node.is_null}
     for key, node in top.items():
         if key not in _TOP_KEYS and not node.anchored and not key.startswith(("x-", ".", "_")):
@@ -36,12 +53,17 @@ def read_native(
         reader.error(root, "missing-key", "an eval file needs `cases`", "list the cases under `cases:`")
     library, imported = libraries.imported(reader, top.get("tool_libraries"))
     return [
-        _read_case(reader, node, skill, library) for node in reader.items(top.get("cases"), "`cases`")
+        _read_case(reader, node, skill, library, imported)
+        for node in reader.items(top.get("cases"), "`cases`")
     ], imported
 
 
 def _read_case(
-    reader: Reader, node: Node, skill: Skill | None, library: Mapping[str, MockTool] | None
+    reader: Reader,
+    node: Node,
+    skill: Skill | None,
+    library: Mapping[str, MockTool] | None,
+    private: list[Path],
 ) -> Case:
     before = len(reader.problems)
     fields = reader.fields(node, "a case", _CASE_KEYS, ("name",))
@@ -75,12 +97,44 @@ def _read_case(
         trajectory=read_trajectory(reader, fields.get("trajectory"), offered=maybe_offered),
         budget=read_budget(reader, fields.get("budget")),
         judge=read_rubric(reader, fields.get("judge"), targets),
+        scripts=read_scripts(reader, fields.get("script"), private),
         location=reader.at(node),
     )
+    if not _RULE_KEYS.isdisjoint(fields):
+        case = _with_rule(reader, fields, case)
+    if case.judge or case.scripts:
+        _check_decisive(reader, node, case)
     if not case.has_checks and len(reader.problems) == before:
         message = f"case {case.name!r} has no check, so it passes whatever the agent does"
         reader.warn(node, "no-checks", message, "add `assertions`, `trajectory` or `judge`")
     return case
+
+
+def _with_rule(reader: Reader, fields: Fields, case: Case) -> Case:
+    node = fields.get("threshold")
+    bar: Threshold | None = (
+        "majority" if node and node.value == "majority" else reader.number(node, "`threshold`", 0, 1)
+    )
+    if node and bar == 0:
+        reader.warn(node, "empty-check", "a threshold of 0 is always met", "raise it")
+    return replace(
+        case,
+        repeat=reader.integer(fields.get("repeat"), "`repeat`", 1, MAX_REPEAT),
+        threshold=1.0 if bar is None else bar,
+        pass_rule=reader.choice(fields.get("pass_rule"), "`pass_rule`", _PASS_RULES),
+    )
+
+
+def _check_decisive(reader: Reader, node: Node, case: Case) -> None:
+    weighted = [*case.scripts, *(case.judge.criteria if case.judge else ())]
+    counts = any(each.weight if case.pass_rule == "weighted" else each.required for each in weighted)
+    if weighted and not (counts or case.assertions or case.trajectory or case.budget):
+        reader.warn(
+            node,
+            "no-checks",
+            f"no check of case {case.name!r} counts towards its result",
+            "make one critical",
+        )
 
 
 def _read_prompts(reader: Reader, fields: Fields) -> tuple[str, ...]:

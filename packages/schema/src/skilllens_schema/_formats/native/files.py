@@ -7,6 +7,7 @@ from ..._case import FileTarget, SeedFile
 from ..._reader import Reader
 from ..._tree import Node
 from ..._validity import glob_problem, path_problem
+from .disk import read_copies
 
 _DELIVERY_FOLDERS = (".agents", ".claude")
 
@@ -14,7 +15,8 @@ _DELIVERY_FOLDERS = (".agents", ".claude")
 def read_workspace(reader: Reader, node: Node | None) -> tuple[SeedFile, ...] | None:
     if node is None:
         return None
-    files = reader.fields(node, "`workspace`", ("files",)).get("files")
+    fields = reader.fields(node, "`workspace`", ("files", "copy"))
+    files = fields.get("files")
     seeds: dict[PurePosixPath, SeedFile] = {}
     folders: set[PurePosixPath] = set()
     for name, content in reader.mapping(files, "`files`").items():
@@ -28,7 +30,8 @@ def read_workspace(reader: Reader, node: Node | None) -> tuple[SeedFile, ...] | 
         else:
             seeds[path] = SeedFile(str(path), text.encode())
             folders.update(path.parents)
-    return tuple(seeds.values())
+    copied = [file for _, found in read_copies(reader, fields.get("copy"), "`copy`") for file in found]
+    return tuple({seed.path: seed for seed in (*copied, *seeds.values())}.values())
 
 
 class Targets:

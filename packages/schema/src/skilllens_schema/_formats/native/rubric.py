@@ -5,6 +5,7 @@ import re
 from ..._case import Criterion, FileTarget, Rubric
 from ..._reader import Reader
 from ..._tree import Node
+from ..weights import read_weight
 from .files import Targets
 
 _MOCK_DATA = re.compile(
@@ -18,7 +19,9 @@ _MOCK_DATA = re.compile(
 def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric | None:
     if node is None:
         return None
-    fields = reader.fields(node, "`judge`", ("rubric", "expected", "artifacts", "transcript"), ("rubric",))
+    fields = reader.fields(
+        node, "`judge`", ("rubric", "expected", "artifacts", "transcript", "produced"), ("rubric",)
+    )
     transcript = bool(reader.flag(fields.get("transcript"), "`transcript`"))
     lines = fields.get("rubric")
     if lines and lines.value == []:
@@ -29,11 +32,15 @@ def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric |
         expected=reader.text(fields.get("expected"), "`expected`"),
         artifacts=tuple(_read_artifact(reader, item, targets) for item in artifacts),
         transcript=transcript,
+        produced=bool(reader.flag(fields.get("produced"), "`produced`")),
     )
 
 
 def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
-    text = reader.words(node, "a rubric statement")
+    fields = {"criterion": node}
+    if isinstance(node.value, dict):
+        fields = reader.fields(node, "a rubric line", ("criterion", "weight", "negate"), ("criterion",))
+    text = reader.words(fields.get("criterion"), "a rubric statement")
     if not transcript and (phrase := _MOCK_DATA.search(text)):
         reader.error(
             node,
@@ -41,7 +48,8 @@ def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
             f"this statement speaks of {phrase[0]!r}, which the judge is not shown",
             "add `transcript: true` under `judge`, or state the expected value itself",
         )
-    return Criterion(text)
+    negated = bool(reader.flag(fields.get("negate"), "`negate`"))
+    return Criterion(text, negated, **read_weight(reader, fields.get("weight")))
 
 
 def _read_artifact(reader: Reader, node: Node, targets: Targets) -> FileTarget:

@@ -1,0 +1,47 @@
+"""skill-eval's `cases.yaml`: weighted criteria and anti-criteria, of which only a critical miss fails."""
+
+from .._case import Case, Criterion, Rubric
+from .._tree import Node
+from .foreign import ForeignReader, listed, under
+from .statements import as_prose
+from .weights import read_weight
+
+KEYS = ("scenario", "mock_input", "anti_expected")
+_CASE_KEYS = (*KEYS, "name", "description", "type", "expected", "tags")
+
+
+def read_cases_yaml(reader: ForeignReader, root: Node) -> list[Case]:
+    return [_read_case(reader, node) for node in reader.items(root, "the file")]
+
+
+def _read_case(reader: ForeignReader, node: Node) -> Case:
+    fields = reader.known(node, "a case", _CASE_KEYS, ("name",))
+    prompt = "\n\n".join(filter(None, map(as_prose, under(fields, ("scenario", "mock_input")))))
+    criteria = (
+        *(_criterion(reader, each, negated=False) for each in listed(fields.get("expected"))),
+        *(_criterion(reader, each, negated=True) for each in listed(fields.get("anti_expected"))),
+    )
+    if not prompt:
+        reader.error(node, "missing-key", "a case needs `scenario` or `mock_input`", "add one")
+    if not criteria:
+        reader.error(node, "no-checks", "a case needs criteria", "list them under `expected`")
+    elif not any(criterion.required for criterion in criteria):
+        reader.warn(node, "no-checks", "no criterion is critical, so this case cannot fail")
+    case = Case(
+        name=reader.words(fields.get("name"), "`name`"),
+        prompts=(prompt,),
+        tags=(
+            reader.text(fields.get("type"), "`type`", "capability"),
+            *map(as_prose, listed(fields.get("tags"))),
+        ),
+        judge=Rubric(criteria),
+    )
+    return reader.finish(node, case)
+
+
+def _criterion(reader: ForeignReader, node: Node, *, negated: bool) -> Criterion:
+    fields = {"criterion": node}
+    if isinstance(node.value, dict):
+        fields = reader.known(node, "a criterion", ("criterion", "weight"), ("criterion",))
+    text = reader.words(fields.get("criterion"), "`criterion`")
+    return Criterion(text, negated, **read_weight(reader, fields.get("weight"), words_only=True))

@@ -1,0 +1,224 @@
+"""`evals.json` in its many dialects, selftune's unit tests, and trigger sets."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .._case import Case, SeedFile, Trajectory
+from .._fixtures import project_root, read_fixture
+from .._reader import Fields
+from .._tree import Node
+from .._validity import path_problem
+from .dialects import CASE, FILE, ROUTED_WINNER
+from .foreign import ForeignReader, distinct, every_key, first, listed, under
+from .statements import as_prose, read_checks
+
+_FILE_KEYS, _CASE_KEYS = every_key(FILE), every_key(CASE)
+_TRIGGER_RUNS = 3
+_LABEL_CHARS = 80
+
+
+def entries_of(root: Node) -> list[tuple[str, Node]]:
+    """Each entry of a file, with the meaning of the list that holds it."""
+    if isinstance(root.value, list):
+        return [("cases", node) for node in root.value]
+    if not isinstance(root.value, dict):
+        return []
+    meanings = ("triggers", "positives", "negatives", "cases")
+    found = [(meaning, node) for meaning in meanings for node in _items(root.value, FILE[meaning])]
+    found += [
+        entry
+        for node in under(root.value, FILE["triggers"])
+        if isinstance(node.value, dict)
+        for entry in entries_of(node)
+    ]
+    return found or ([("cases", root)] if prompt_of(root) else [])
+
+
+def _items(fields: Fields, keys: tuple[str, ...]) -> list[Node]:
+    return listed(*(node for node in under(fields, keys) if isinstance(node.value, list)))
+
+
+def prompt_of(entry: Node) -> Node | None:
+    return first(entry.value, CASE["prompt"]) if isinstance(entry.value, dict) else None
+
+
+def is_trigger(meaning: str, entry: Node) -> bool:
+    """Whether the entry asks only if the skill fires."""
+    keys = entry.value.keys() if isinstance(entry.value, dict) else set()
+    asks = any(key in keys for key in (*CASE["fires"], *CASE["winner"]))
+    checks = ("expected", "behavior", "statements", "mechanical", "phrases", "banned_phrases", "patterns")
+    return meaning != "cases" or (asks and not any(key in keys for name in checks for key in CASE[name]))
+
+
+def read_evals_json(reader: ForeignReader, root: Node) -> list[Case]:
+    entries = entries_of(root)
+    if isinstance(root.value, dict) and not any(node is root for _, node in entries):
+        _check_owner(reader, first(reader.known(root, "the file", _FILE_KEYS), FILE["skill"]))
+    if not entries:
+        reader.warn(root, "no-cases", "this file holds no case")
+    return [_read_entry(reader, meaning, node, number) for number, (meaning, node) in enumerate(entries, 1)]
+
+
+def read_routing(reader: ForeignReader, root: Node) -> Iterator[Case]:
+    """A repository's file that names the skill to win each query. A query for none is a negative for all."""
+    assert reader.skill
+    for number, (_, node) in enumerate(entries_of(root), 1):
+        fields = reader.mapping(node, "a case")
+        winner, prompt = first(fields, ROUTED_WINNER), prompt_of(node)
+        if (
+            winner
+            and prompt
+            and ((fires := _names_us(reader, winner)) or as_prose(winner).lower() in ("", "none"))
+        ):
+            case = Case(
+                name=f"{reader.path.stem}-{number}", prompts=(reader.text(prompt, "the prompt"),), rivals=True
+            )
+            yield reader.finish(node, _as_trigger(case, fires))
+
+
+def _check_owner(reader: ForeignReader, node: Node | None) -> None:
+    if node and reader.skill and isinstance(node.value, str) and not _names_us(reader, node):
+        reader.warn(
+            node,
+            "other-skill",
+            f"this file names the skill {node.value!r}, but is read for {reader.skill.name!r}",
+        )
+
+
+def _names_us(reader: ForeignReader, node: Node) -> bool:
+    names = {as_prose(each).rpartition(":")[2] for each in listed(node)} - {""}
+    return bool(names & {reader.skill.name, reader.skill.folder.absolute().name} if reader.skill else names)
+
+
+def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) -> Case:
+    fields = _fields(reader, meaning, node)
+    prefix = "trigger" if meaning != "cases" else "eval"
+    prefix = prefix if reader.path.stem == "evals" else reader.path.stem
+    case = Case(
+        name=f"{prefix}-{reader.text(first(fields, CASE['id']), '`id`', str(number))}",
+        label=reader.text(first(fields, CASE["label"]), "`name`"),
+        prompts=(_prompt(reader, node, fields),),
+        tags=tuple(as_prose(tag) for tag in listed(*under(fields, CASE["tags"]))),
+    )
+    fires = _fires(reader, meaning, fields)
+    if is_trigger(meaning, node):
+        if fires is None:
+            reader.error(
+                node,
+                "missing-key",
+                "a trigger case must say whether the skill should fire",
+                "add `should_trigger`",
+            )
+        return reader.finish(
+            node, _as_trigger(replace(case, workspace=_workspace(reader, fields) or None), bool(fires))
+        )
+    is_unit_test = {"query", "skill_name"} <= fields.keys() and any(
+        isinstance(each.value, dict) for each in listed(fields.get("assertions"))
+    )
+    assertions, rubric = read_checks(reader, fields, is_unit_test=is_unit_test)
+    case = replace(case, assertions=assertions, judge=rubric, workspace=_workspace(reader, fields))
+    if is_unit_test and "id" in fields:
+        case = replace(case, name=as_prose(fields["id"]))
+    if fires is not None:
+        case = replace(case, mode="offered", trajectory=Trajectory(skill_triggered=fires))
+    return reader.finish(node, case)
+
+
+def _fields(reader: ForeignReader, meaning: str, node: Node) -> Fields:
+    if meaning in ("positives", "negatives") and (
+        text := node if isinstance(node.value, str) else reader.mapping(node, "a query").get("text")
+    ):
+        return {"prompt": text}
+    fields = reader.known(node, "a case", _CASE_KEYS)
+    for nested in under(fields, CASE["nested"]):
+        fields = reader.known(nested, "`execution`", _CASE_KEYS) | fields
+    # Here `null` has a meaning: no skill should fire.
+    written = node.value if isinstance(node.value, dict) else {}
+    return fields | {key: written[key] for key in CASE["winner"] if key in written}
+
+
+def _prompt(reader: ForeignReader, node: Node, fields: Fields) -> str:
+    if (written := first(fields, CASE["prompt"])) is None:
+        if isinstance(node.value, dict):
+            reader.error(
+                node, "missing-key", "this case has no prompt, so no agent can run it", "add `prompt`"
+            )
+        return ""
+    prompt = written.value if isinstance(written.value, str) else as_prose(written)
+    if not prompt.strip():
+        reader.warn(written, "blank", "the prompt is blank")
+    context = "\n".join(map(as_prose, under(fields, CASE["context"])))
+    return f"Context: {context}\n\n{prompt}" if context else prompt
+
+
+def _fires(reader: ForeignReader, meaning: str, fields: Fields) -> bool | None:
+    if meaning in ("positives", "negatives"):
+        return meaning == "positives"
+    if node := first(fields, CASE["fires"]):
+        return reader.flag(node, "`should_trigger`")
+    if meaning == "triggers" and (node := fields.get("expected")):
+        return reader.flag(node, "`expected`")
+    return _names_us(reader, node) if (node := first(fields, CASE["winner"])) else None
+
+
+def _as_trigger(case: Case, fires: bool) -> Case:
+    return replace(
+        case,
+        label=case.label or " ".join(case.prompts[0].split())[:_LABEL_CHARS],
+        mode="offered",
+        trajectory=Trajectory(skill_triggered=fires),
+        repeat=_TRIGGER_RUNS,
+        threshold="majority",
+    )
+
+
+def _workspace(reader: ForeignReader, fields: Fields) -> tuple[SeedFile, ...]:
+    seeds: list[SeedFile] = []
+    for node in listed(*under(fields, CASE["files"])):
+        if isinstance(node.value, dict):
+            seeds += _inline_files(reader, node)
+        else:
+            name = reader.words(node, "a file's path")
+            seeds += _copy(reader, node, name, Path(name).name if path_problem(name.rstrip("/")) else name)
+    for node in under(fields, CASE["folder"]):
+        # Beside `files`, a fixture that is not on disk is only the name of the set.
+        if isinstance(node.value, str) and (not seeds or os.path.exists(_locate(reader, node.value))):
+            seeds += _copy(reader, node, node.value, "")
+    return distinct(seeds)
+
+
+def _inline_files(reader: ForeignReader, node: Node) -> list[SeedFile]:
+    fields = reader.mapping(node, "a file")
+    if named := first(fields, ("path", "name")):
+        name = reader.words(named, "`path`")
+        if "content" not in fields:
+            return _copy(reader, node, name, Path(name).name if path_problem(name) else name)
+        fields = {name: fields["content"]}
+    for name in fields:
+        if problem := path_problem(name):
+            reader.unusable(node, "bad-fixture", f"the path {name!r} {problem}")
+    return [
+        SeedFile(name, reader.text(content, "a file's content").encode()) for name, content in fields.items()
+    ]
+
+
+def _locate(reader: ForeignReader, name: str) -> Path:
+    here = reader.path.parent
+    root = reader.skill.folder if reader.skill else here.parent
+    places = [base / name for base in (root, here, here / "files", here / "fixtures")]
+    return next(filter(os.path.exists, places), places[0])
+
+
+def _copy(reader: ForeignReader, node: Node, name: str, place: str) -> list[SeedFile]:
+    with reader.fixture(node):
+        source = _locate(reader, name)
+        home = (
+            reader.skill.folder
+            if reader.skill and source.is_relative_to(reader.skill.folder)
+            else reader.path.parent
+        )
+        return read_fixture(source, place, project_root(home), without=[reader.path])
+    return []

@@ -1,0 +1,55 @@
+"""What a native case takes from disk: workspace files, and the scripts that grade it."""
+
+from pathlib import Path
+
+from ..._case import ScriptCheck, SeedFile
+from ..._fixtures import BadFixture, project_root, read_fixture
+from ..._reader import Reader
+from ..._tree import Node
+from ..._validity import path_problem
+from ..weights import read_weight
+
+
+def read_copies(reader: Reader, node: Node | None, what: str) -> list[tuple[Path, list[SeedFile]]]:
+    """Paths, or `{from, to}` pairs, relative to the eval file. Each source with its files."""
+    copies = []
+    for item in reader.items(node, what):
+        fields = {"from": item}
+        if isinstance(item.value, dict):
+            fields = reader.fields(item, f"an item of {what}", ("from", "to"), ("from",))
+        name = reader.words(fields.get("from"), "a path")
+        place = reader.text(fields.get("to"), "`to`", Path(name).name)
+        if name.strip() and place != "." and (problem := path_problem(place)):
+            reader.error(item, "bad-path", f"the path {place!r} {problem}", "give a relative path as `to`")
+        elif name.strip():
+            try:
+                source = reader.path.parent / name
+                copies.append(
+                    (
+                        source,
+                        read_fixture(source, place, project_root(reader.path.parent), without=[reader.path]),
+                    )
+                )
+            except BadFixture as problem:
+                reader.error(item, "bad-fixture", str(problem), "paths start from this file")
+    return copies
+
+
+def read_scripts(reader: Reader, node: Node | None, private: list[Path]) -> tuple[ScriptCheck, ...]:
+    """One check or a list of them. Their files are added to `private`."""
+    checks = []
+    for item in node.value if node and isinstance(node.value, list) else filter(None, [node]):
+        fields = {"run": item}
+        if isinstance(item.value, dict):
+            fields = reader.fields(item, "a script check", ("run", "files", "score", "weight"), ("run",))
+        copies = read_copies(reader, fields.get("files"), "`files`")
+        private += (source for source, _ in copies)
+        checks.append(
+            ScriptCheck(
+                run=reader.words(fields.get("run"), "`run`"),
+                files=tuple(file for _, files in copies for file in files),
+                prints_score=bool(reader.flag(fields.get("score"), "`score`")),
+                **read_weight(reader, fields.get("weight")),
+            )
+        )
+    return tuple(checks)

@@ -1,0 +1,269 @@
+"""The case folders of `claude plugin eval`: `case.yaml`, or `prompt.md` with `graders/*.md`."""
+
+import os
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from .._case import MAX_REPEAT, Assertion, CallPattern, Case, Criterion, FileTarget, Rubric, SeedFile
+from .._diagnostics import Diagnostic
+from .._fixtures import project_root, read_fixture
+from .._reader import Fields
+from .._skill_file import read_frontmatter
+from .._suite import Skill
+from .._text import read_text
+from .._tree import Node, parse_yaml
+from .foreign import ForeignReader, distinct, first, listed, under
+from .statements import as_prose
+from .weights import read_weight
+
+_UNAPPLIED = ("model", "allowed_tools", "disallowed_tools", "plugins")
+_UNSUPPORTED = ("scaffold_script", "history_file")
+_SETTINGS = (
+    *(
+        "schema_version",
+        "name",
+        "description",
+        "tags",
+        "runs",
+        "expected_outcome",
+        "graders",
+        "execution",
+        "context",
+    ),
+    *(
+        "prompt",
+        "max_turns",
+        "timeout_seconds",
+        "append_system_prompt",
+        "env",
+        "add_dirs",
+        *_UNAPPLIED,
+        *_UNSUPPORTED,
+    ),
+)
+_GRADER_KEYS = (
+    *(
+        "name",
+        "type",
+        "weight",
+        "arm",
+        "pattern",
+        "flags",
+        "match",
+        "target",
+        "tool",
+        "input_match",
+        "min",
+        "max",
+    ),
+    *("before", "after", "path", "exists", "criteria", "focus", "baseline_file"),
+)
+_NEEDS = {
+    "regex": ("pattern",),
+    "tool_used": ("tool",),
+    "tool_order": ("before", "after"),
+    "file_exists": ("path",),
+    "llm": ("criteria",),
+    "baseline": ("baseline_file",),
+}
+# What our own tool loop calls the tools that graders know by Claude Code's names.
+_OUR_TOOLS = {"Read": "read_file", "Write": "write_file", "Glob": "list_files"}
+_TOP = Node({}, 0, 0)
+
+
+def is_case_folder(folder: Path) -> bool:
+    return os.path.isfile(folder / "case.yaml") or (
+        os.path.isfile(folder / "prompt.md") and os.path.isdir(folder / "graders")
+    )
+
+
+def read_case_folder(folder: Path, skill: Skill | None, problems: list[Diagnostic]) -> Case:
+    reader, fields = _settings(folder, skill, problems)
+    graders = [
+        (reader, node, reader.known(node, "a grader", _GRADER_KEYS, ("type",)))
+        for node in listed(fields.get("graders"))
+    ]
+    graders += [_grader_file(path, skill, problems) for path in sorted(folder.glob("graders/*.md"))]
+    checks = [check for each in graders if (check := _check(*each, folder, reader))]
+    # As in Claude Code, that the skill fired is shown and not scored, unless nothing else is checked.
+    if not all(map(_is_about_firing, checks)):
+        checks = [
+            replace(each, weight=0, required=False) if _is_about_firing(each) else each for each in checks
+        ]
+    if not graders or "prompt" not in fields:
+        reader.error(_TOP, "missing-key", "a case needs a prompt and a grader")
+    criteria = tuple(each for each in checks if isinstance(each, Criterion))
+    case = Case(
+        name=reader.text(fields.get("name"), "`name`", folder.name),
+        prompts=("\n\n".join(map(as_prose, under(fields, ("append_system_prompt", "prompt")))),),
+        tags=tuple(map(as_prose, listed(fields.get("tags")))),
+        mode="installed",
+        workspace=_added_folders(reader, fields, folder),
+        env={name: as_prose(value) for name, value in reader.mapping(fields.get("env"), "`env`").items()},
+        assertions=tuple(each for each in checks if isinstance(each, Assertion)),
+        judge=Rubric(
+            criteria,
+            reader.text(fields.get("expected_outcome"), "`expected_outcome`"),
+            transcript=True,
+            produced=True,
+        )
+        if criteria
+        else None,
+        repeat=reader.integer(fields.get("runs"), "`runs`", 1, MAX_REPEAT) or 3,
+        threshold=1.0,
+        pass_rule="all-graders",
+        timeout_seconds=reader.number(fields.get("timeout_seconds"), "`timeout_seconds`", 1),
+        max_turns=reader.integer(fields.get("max_turns"), "`max_turns`", 1),
+    )
+    return reader.finish(_TOP, case)
+
+
+def _settings(folder: Path, skill: Skill | None, problems: list[Diagnostic]) -> tuple[ForeignReader, Fields]:
+    fields: Fields = {}
+    for path in filter(os.path.isfile, (folder / "case.yaml", folder / "prompt.md")):
+        reader = ForeignReader(path, problems, skill)
+        root = (
+            parse_yaml(read_text(path), str(path), problems)
+            if path.suffix == ".yaml"
+            else _markdown(reader, "prompt")
+        )
+        fields |= reader.known(root, "a case", _SETTINGS)
+        for key in ("execution", "context"):
+            fields |= reader.known(fields.pop(key, None), f"`{key}`", _SETTINGS)
+    if node := first(fields, _UNAPPLIED):
+        reader.warn_once(
+            node, "not-applied", "a case's model and tool lists are not applied: the runner decides them"
+        )
+    for key in _UNSUPPORTED:
+        if key in fields:
+            reader.unusable(fields[key], "unsupported-feature", f"`{key}` is not supported")
+    return reader, fields
+
+
+def _markdown(reader: ForeignReader, body_key: str) -> Node:
+    """The frontmatter, with the text below it under `body_key`."""
+    text = read_text(reader.path)
+    fields, body = read_frontmatter(text, reader)
+    node = Node(body.strip(), text.count("\n") - body.lstrip().count("\n"), 0)
+    if body.strip().startswith("TODO:"):
+        reader.error(
+            node, "placeholder", "the scaffold's TODO is still here", "replace it with your own text"
+        )
+    return Node(({body_key: node} if body.strip() else {}) | fields, 0, 0, keys=fields)
+
+
+def _grader_file(
+    path: Path, skill: Skill | None, problems: list[Diagnostic]
+) -> tuple[ForeignReader, Node, Fields]:
+    reader = ForeignReader(path, problems, skill)
+    fields = reader.known(_markdown(reader, "criteria"), "a grader", _GRADER_KEYS, ("type",))
+    body = {"pattern": fields["criteria"]} if "criteria" in fields else {}
+    return reader, _TOP, {"name": Node(path.stem, 0, 0)} | body | fields
+
+
+def _check(
+    reader: ForeignReader, node: Node, fields: Fields, folder: Path, case_reader: ForeignReader
+) -> Assertion | Criterion | None:
+    kind = reader.choice(fields.get("type"), "`type`", _NEEDS)
+    if kind is None:
+        return None
+    if missing := [key for key in _NEEDS[kind] if key not in fields]:
+        reader.error(node, "missing-key", f"a {kind} grader needs `{missing[0]}`", f"add `{missing[0]}`")
+        return None
+    weight, criteria = (
+        read_weight(reader, fields.get("weight")),
+        reader.text(fields.get("criteria"), "`criteria`"),
+    )
+    if kind == "baseline":
+        with case_reader.fixture(_TOP):
+            files = read_fixture(folder / as_prose(fields["baseline_file"]), "", folder)
+            earlier = b"".join(file.content for file in files).decode(errors="replace")[-20_000:]
+            criteria = f"The run is at least as good as the reference run below. {criteria}\n<reference>\n{earlier}\n</reference>"
+    if kind in ("llm", "baseline"):
+        return Criterion(criteria, **weight)
+    return replace(_assertion(reader, kind, fields), text=reader.text(fields.get("name"), "`name`"), **weight)
+
+
+def _assertion(reader: ForeignReader, kind: str, fields: Fields) -> Assertion:
+    if kind == "tool_used":
+        least, most = (reader.integer(fields.get(key), f"`{key}`") for key in ("min", "max"))
+        return Assertion(
+            "tool-used",
+            calls=(_calls(reader, fields),),
+            times=(min(1, most if most is not None else 1) if least is None else least, most),
+        )
+    if kind == "tool_order":
+        ends = (
+            each.value if isinstance(each.value, dict) else {"tool": each}
+            for each in under(fields, ("before", "after"))
+        )
+        return Assertion("tool-order", calls=tuple(_calls(reader, each) for each in ends))
+    if kind == "file_exists":
+        return Assertion(
+            "file-exists",
+            reader.words(fields["path"], "`path`"),
+            negated=reader.flag(fields.get("exists"), "`exists`") is False,
+        )
+    return _regex(reader, fields)
+
+
+def _regex(reader: ForeignReader, fields: Fields) -> Assertion:
+    pattern = reader.pattern(
+        fields["pattern"],
+        reader.text(fields["pattern"], "`pattern`"),
+        reader.text(fields.get("flags"), "`flags`"),
+    )
+    count = re.fullmatch(r"count:(\d{1,9})", reader.text(fields.get("match"), "`match`"))
+    match = None if count else reader.choice(fields.get("match"), "`match`", ("contains", "not_contains"))
+    assertion = Assertion(
+        "regex",
+        pattern,
+        negated=match == "not_contains",
+        times=(int(count[1]), int(count[1])) if count else None,
+    )
+    target = fields.get("target")
+    if target and isinstance(target.value, dict):
+        path = reader.known(target, "`target`", ("source", "path"), ("path",)).get("path")
+        return replace(assertion, file=FileTarget((reader.text(path, "`path`"),)))
+    source = reader.choice(target, "`target`", ("last_message", "trace", "files", "mock_calls"))
+    return replace(
+        assertion,
+        source="reply"
+        if source in (None, "last_message")
+        else "file-names"
+        if source == "files"
+        else "transcript",
+    )
+
+
+def _calls(reader: ForeignReader, fields: Fields) -> CallPattern:
+    tool, node = reader.words(fields.get("tool"), "`tool`"), fields.get("input_match")
+    others = (
+        ("activate_skill", reader.skill.tool_name)
+        if tool == "Skill" and reader.skill
+        else (_OUR_TOOLS.get(tool, tool),)
+    )
+    return CallPattern(
+        tuple(dict.fromkeys((tool, *others))), reader.pattern(node, as_prose(node), "") if node else ""
+    )
+
+
+def _is_about_firing(check: Assertion | Criterion) -> bool:
+    return (
+        isinstance(check, Assertion)
+        and check.kind == "tool-used"
+        and check.calls[0].names[0] == "Skill"
+        and bool(check.times and check.times[0])
+    )
+
+
+def _added_folders(reader: ForeignReader, fields: Fields, folder: Path) -> tuple[SeedFile, ...]:
+    seeds: list[SeedFile] = []
+    answers = [folder / "graders", folder / "case.yaml", folder / "prompt.md"]
+    for node in listed(fields.get("add_dirs")):
+        with reader.fixture(node):
+            source = folder / as_prose(node)
+            seeds += read_fixture(source, source.resolve().name, project_root(folder), without=answers)
+    return distinct(seeds)

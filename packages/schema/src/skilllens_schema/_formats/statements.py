@@ -1,0 +1,111 @@
+"""The checks of a case in `evals.json`: statements for the judge, and mechanical assertions."""
+
+from msgspec.structs import replace
+
+from .._case import Assertion, CallPattern, Criterion, Rubric
+from .._diagnostics import nearest
+from .._reader import Fields
+from .._tree import Node
+from .dialects import CASE, STATEMENT, TYPES
+from .foreign import ForeignReader, every_key, first, listed, under
+
+_STATEMENT_KEYS = every_key(STATEMENT)
+_MECHANICAL_LISTS = {
+    "phrases": "contains",
+    "banned_phrases": "not_contains",
+    "patterns": "regex",
+    "banned_patterns": "not_regex",
+}
+
+
+def read_checks(
+    reader: ForeignReader, fields: Fields, *, is_unit_test: bool
+) -> tuple[tuple[Assertion, ...], Rubric | None]:
+    behavior = under(fields, CASE["behavior"])
+    described = [
+        *under(fields, CASE["expected"]),
+        *(node for node in behavior if not isinstance(node.value, list)),
+    ]
+    expected = "\n\n".join(filter(None, map(as_prose, described)))
+    stated = listed(
+        *under(fields, CASE["statements"]), *(node for node in behavior if isinstance(node.value, list))
+    )
+    checks = [_selftune(reader, node) if is_unit_test else _statement(reader, node) for node in stated]
+    checks += [_selftune(reader, node) for node in listed(*under(fields, CASE["mechanical"]))]
+    checks += [Criterion(as_prose(node), negated=True) for node in listed(*under(fields, CASE["vetoes"]))]
+    for meaning, kind in _MECHANICAL_LISTS.items():
+        for node in listed(*under(fields, CASE[meaning])):
+            # Beside `veto`, a `required` list holds statements and not phrases.
+            is_statement = meaning == "phrases" and "veto" in fields
+            checks.append(_statement(reader, node) if is_statement else _listed_item(reader, node, kind))
+    assertions = tuple(check for check in checks if isinstance(check, Assertion))
+    criteria = tuple(dict.fromkeys(check for check in checks if isinstance(check, Criterion)))
+    if expected and not criteria and not assertions:
+        criteria = (Criterion(f"The result is as expected: {expected}"),)
+    return assertions, Rubric(criteria, expected, transcript=True, produced=True) if criteria else None
+
+
+def as_prose(node: Node) -> str:
+    """Text as it is, and anything else as lines."""
+    if isinstance(node.value, str):
+        return "" if node.is_null else node.value.strip()
+    if isinstance(node.value, list):
+        return "\n".join(map(as_prose, node.value))
+    return "\n".join(f"{key}: {as_prose(value)}" for key, value in node.value.items())
+
+
+def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | None:
+    if not isinstance(node.value, dict):
+        return Criterion(reader.words(node, "a statement"))
+    fields = reader.known(node, "an assertion", _STATEMENT_KEYS)
+    text = reader.text(first(fields, STATEMENT["text"]), "the text of an assertion").strip()
+    kind, operand = (
+        reader.text(first(fields, STATEMENT["type"]), "`type`"),
+        first(fields, STATEMENT["operand"]),
+    )
+    if kind in TYPES and operand and isinstance(operand.value, str):
+        return replace(_mechanical(reader, kind, operand), text=text)
+    if not text:
+        reader.unusable(
+            node,
+            "unknown-check",
+            f"an assertion{kind and f' of type {kind!r}'} has no text, and cannot be decided",
+        )
+    return Criterion(text) if text else None
+
+
+def _selftune(reader: ForeignReader, node: Node) -> Assertion | None:
+    fields = reader.known(node, "an assertion", _STATEMENT_KEYS, ("type", "value"))
+    kind = reader.text(fields.get("type"), "`type`")
+    if "type" in fields and kind not in TYPES:
+        reader.error(
+            fields["type"], "bad-value", f"there is no assertion type {kind!r}", nearest(kind, TYPES)
+        )
+    if kind not in TYPES or "value" not in fields:
+        return None
+    assertion = _mechanical(reader, kind, fields["value"], javascript=True)
+    return replace(
+        assertion,
+        text=reader.text(fields.get("description"), "`description`") or f"{kind}: {fields['value'].value}",
+    )
+
+
+def _listed_item(reader: ForeignReader, node: Node, kind: str) -> Assertion:
+    if isinstance(node.value, dict) and "regex" in node.value:
+        return _mechanical(reader, "not_regex" if kind.startswith("not_") else "regex", node.value["regex"])
+    return _mechanical(reader, kind, node)
+
+
+def _mechanical(reader: ForeignReader, name: str, operand: Node, *, javascript: bool = False) -> Assertion:
+    (kind, negated), value = TYPES[name], reader.text(operand, "the value of an assertion")
+    if not operand.value and kind != "equals":
+        reader.warn(operand, "empty-check", f"{name} with an empty value gives the same result for any text")
+    if kind == "regex":
+        value = reader.pattern(
+            operand,
+            value,
+            "" if javascript or "(?<" in value.replace("(?<=", "").replace("(?<!", "") else None,
+        )
+    return Assertion(
+        kind, value, negated=negated, calls=(CallPattern((value,)),) if kind == "tool-used" else ()
+    )

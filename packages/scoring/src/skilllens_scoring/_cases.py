@@ -1,0 +1,65 @@
+"""A case's repetitions under its pass rule."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+
+from skilllens_records import CaseResult, NotRun, Outcome
+from skilllens_schema import Case
+
+CaseKey = tuple[str, str, str]
+Cases = Mapping[tuple[str, str], Case]
+"""By the names of skill and case."""
+
+
+def case_key(trial: Outcome | NotRun | CaseResult) -> CaseKey:
+    """What the repetitions and arms of one case on one runner share."""
+    return trial.skill_name, trial.case_name, trial.runner
+
+
+def case_results(
+    outcomes: Iterable[Outcome], cases: Cases, not_run: Iterable[NotRun] = ()
+) -> tuple[CaseResult, ...]:
+    """The candidate arm of each case that has an outcome."""
+    groups: dict[CaseKey, list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.arm == "candidate":
+            groups[case_key(outcome)].append(outcome)
+    unrun: dict[CaseKey, int] = defaultdict(int)
+    for trial in not_run:
+        unrun[case_key(trial)] += trial.arm == "candidate"
+    return tuple(_decide(key, runs, cases.get(key[:2]), unrun.get(key, 0)) for key, runs in groups.items())
+
+
+def credit(outcome: Outcome, case: Case | None) -> float:
+    """What a scored trial is worth, from 0 to 1."""
+    if case and case.pass_rule == "weighted" and outcome.reward is not None:
+        return outcome.reward
+    return float(outcome.status == "passed")
+
+
+def _decide(key: CaseKey, runs: Sequence[Outcome], case: Case | None, unrun: int) -> CaseResult:
+    """Without a threshold every run must pass. Runs without a result decide nothing, unless they could have."""
+    credits = [credit(run, case) for run in runs if run.status != "errored"]
+    threshold = case.threshold if case else None
+    if threshold is None:
+        met, reachable = sum(credits) == len(runs), sum(credits) == len(credits)
+    else:
+        earned, planned = sum(Fraction(repr(each)) for each in credits), len(runs) + unrun
+        rates = (Fraction(earned + missing, planned) for missing in (0, planned - len(credits)))
+        met, reachable = (
+            rate > 0.5 if threshold == "majority" else rate >= Fraction(repr(threshold)) for rate in rates
+        )
+    return CaseResult(
+        skill_name=key[0],
+        case_name=key[1],
+        runner=key[2],
+        status="passed" if met and credits else "errored" if reachable else "failed",
+        runs=len(runs),
+        passed=sum(run.status == "passed" for run in runs),
+        errored=len(runs) - len(credits),
+        label=case.label if case else "",
+        threshold=threshold,
+        pass_rule=case.pass_rule if case else None,
+        rate=round(sum(credits) / len(credits), 12) if credits else None,
+    )
