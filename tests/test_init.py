@@ -1,8 +1,10 @@
 import json
+from urllib.request import url2pathname
 
 import pytest
 
-from skilllens_schema import load_suite
+from skilllens_authoring import scaffold
+from skilllens_schema import json_schema, load_suite
 
 TODO = "TODO(skill-lens)"
 CASES = "cases: [{name: mine, task: Hi, assertions: [{kind: contains, value: Hello}]}]"
@@ -88,3 +90,26 @@ def test_a_problem_exits_2_and_writes_nothing(project, files, cause):
     assert result.code == 2
     assert cause in result.stderr
     assert not list(project.root.rglob("*.yaml"))
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_the_first_line_names_the_current_schema_outside_the_skill(project, monkeypatch, inside):
+    folder = project.skill()
+    ((folder if inside else project.root) / ".git").mkdir()
+    monkeypatch.chdir(project.root)
+    ((_, file),) = scaffold(folder)
+    target = file.read_text().splitlines()[0].removeprefix("# yaml-language-server: $schema=")
+    schema = file.parent / url2pathname(target.removeprefix("file://"))
+    assert target.startswith("file://" if inside else "../../../.skill-lens/")
+    assert json.loads(schema.read_text()) == json_schema("eval"), (
+        "save `skill-lens schema eval` as eval.schema.json"
+    )
+    assert {path.name for path in folder.rglob("*") if path.is_file()} == {"SKILL.md", file.name}
+
+
+def test_a_fresh_clone_gets_an_ignored_schema_though_every_skill_has_evals(project):
+    project.skill(cases=CASES)
+    (project.root / ".git").mkdir()
+    assert [file for _, file in scaffold(project.root)] == [None]
+    assert (project.root / ".skill-lens/eval.schema.json").is_file()
+    assert (project.root / ".skill-lens/.gitignore").read_text() == "*\n"

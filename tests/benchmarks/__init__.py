@@ -4,7 +4,7 @@ To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS
 function that yields figures and list it in `SOLO`.
 """
 
-from . import concurrent_requests, fake_run, listing, product_overhead, version
+from . import concurrent_requests, fake_run, lint_text, listing, product_overhead, version
 
 BENCHMARKS = {
     "version": version.BENCHMARK,
@@ -13,5 +13,6 @@ BENCHMARKS = {
     "concurrent": concurrent_requests.BENCHMARK,
 }
 SOLO = {
+    "lint": lint_text.benchmark,
     "product": product_overhead.benchmark,
 }

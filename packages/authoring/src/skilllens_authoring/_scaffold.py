@@ -2,12 +2,13 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 from skilllens_schema import InvalidInput, Skill, UserError, find_skills, load_suite
+
+from ._editor_schema import provide_schema, replace_file
 
 # At up to four bytes each, these leave room for the suffix in a 255-byte file name.
 _MAX_STEM_CHARS = 60
@@ -25,7 +26,10 @@ def scaffold(path: str | os.PathLike[str], *, force: bool = False) -> Iterator[t
     if force and not is_one_skill:
         raise UserError("--force applies to one skill; name that skill's folder")
     for skill in skills:
-        yield skill, _write(_target(skill), force) if is_one_skill or not _has_evals(skill) else None
+        target = _target(skill)
+        # Also for a skill that is skipped, so that a fresh clone gets the schema that its suites name.
+        schema = provide_schema(skill.folder, target.parent)
+        yield skill, _write(target, schema, force) if is_one_skill or not _has_evals(skill) else None
 
 
 def _skills_at(path: Path) -> list[Skill]:
@@ -53,16 +57,13 @@ def _target(skill: Skill) -> Path:
     return (skill.folder if would_hide_suites else evals) / name
 
 
-def _write(target: Path, force: bool) -> Path:
+def _write(target: Path, schema: str, force: bool) -> Path:
     if os.path.lexists(target) and not force:
         raise UserError(f"{target} already exists; pass --force to overwrite it")
     try:
         target.parent.mkdir(exist_ok=True)
-        # Moved into place, so that a failed write loses nothing and a link is never written through.
-        with tempfile.TemporaryDirectory(dir=target.parent) as staging:
-            staged = Path(staging, "starter")
-            staged.write_bytes(files(__package__).joinpath("starter.yaml").read_bytes())
-            staged.replace(target)
+        starter = files(__package__).joinpath("starter.yaml").read_bytes()
+        replace_file(target, f"# yaml-language-server: $schema={schema}\n".encode() + starter)
     except OSError as error:
         raise UserError(f"{target} cannot be written: {error.strerror}") from error
     return target

@@ -18,6 +18,9 @@ from ._case import (
 from ._config import Config, RunnerConfig
 from ._config_file import find_config, load_config, parse_config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
+from ._json_schema import json_schema
+from ._lint_paths import lint_paths
+from ._lint_text import lint_text
 from ._load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
 from ._skillmaker_project import with_providers
 from ._suite import Skill, SkillEvals, Suite
@@ -52,6 +55,9 @@ __all__ = [
     "arguments_match",
     "find_config",
     "find_skills",
+    "json_schema",
+    "lint_paths",
+    "lint_text",
     "load_config",
     "load_suite",
     "parse_config",

@@ -1,0 +1,35 @@
+"""`skill-lens lint`."""
+
+import os
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from skilllens_schema import Config, Diagnostic, InvalidInput, UserError, lint_paths, load_config
+
+from .._diagnostic_formats import Format, render
+from .._exit import Exit
+from .._flags import ConfigFile
+from .._terminal import show
+
+
+def command(
+    *paths: Annotated[
+        str,
+        Parameter(
+            name="PATH", help="A skill, any file in one, or a folder to search. Default: the current folder."
+        ),
+    ],
+    output: Annotated[Format, Parameter(name="--format", help="How to print the problems.")] = "text",
+    config: ConfigFile = None,
+) -> Exit:
+    if config and not os.path.exists(config):
+        raise UserError(f"--config {config} does not exist")
+    problems: list[Diagnostic] = []
+    try:
+        settings = load_config(config)
+    except InvalidInput as refusal:
+        settings, problems = Config(), list(refusal.diagnostics)
+    problems += lint_paths(paths or ["."], settings)
+    show(render(problems, output))
+    return Exit.FAILED if any(each.severity == "error" for each in problems) else Exit.OK

@@ -1,0 +1,99 @@
+"""Diagnostics for people, scripts, GitHub's annotations and code scanning."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import quote
+
+from msgspec.structs import asdict, replace
+
+from skilllens_reporting import plain_text
+from skilllens_schema import Diagnostic
+
+from . import __version__
+
+Format = Literal["text", "json", "github", "sarif"]
+
+_DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def render(problems: Iterable[Diagnostic], output: Format) -> str:
+    """Each problem once, with paths from the current folder where they are below it."""
+    nearby = (
+        replace(each, location=replace(each.location, path=_nearby(each.location.path))) for each in problems
+    )
+    return _RENDERERS[output](list(dict.fromkeys(nearby)))
+
+
+def _nearby(path: str) -> str:
+    return Path(path).relative_to(Path.cwd()).as_posix() if Path(path).is_relative_to(Path.cwd()) else path
+
+
+def _sentence(problem: Diagnostic) -> str:
+    return "; ".join(filter(None, (problem.message, problem.suggestion)))
+
+
+def _tally(problems: list[Diagnostic]) -> str:
+    errors = sum(each.severity == "error" for each in problems)
+    return f"{errors} error(s), {len(problems) - errors} warning(s)"
+
+
+def _text(problems: list[Diagnostic]) -> str:
+    lines = (f"{each.location}: {each.severity}: {_sentence(each)} [{each.code}]" for each in problems)
+    return "\n".join([*(plain_text(line).replace("\n", "\\n") for line in lines), _tally(problems)])
+
+
+def _json(problems: list[Diagnostic]) -> str:
+    rows = [asdict(each) for each in problems]
+    return json.dumps([asdict(row.pop("location")) | row for row in rows], indent=2)
+
+
+def _github(problems: list[Diagnostic]) -> str:
+    return "\n".join([*map(_annotation, problems), _tally(problems)])
+
+
+def _annotation(problem: Diagnostic) -> str:
+    at = problem.location
+    place = f"file={at.path.translate(_PROPERTY_ESCAPES)},line={at.line},col={at.column}"
+    details = f"{place},title={problem.code}::{_sentence(problem).translate(_DATA_ESCAPES)}"
+    return f"::{problem.severity} {plain_text(details)}"
+
+
+def _sarif(problems: list[Diagnostic]) -> str:
+    rules = [{"id": code} for code in sorted({each.code for each in problems})]
+    run = {
+        "tool": {"driver": {"name": "skill-lens", "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(each) for each in problems],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _result(problem: Diagnostic) -> dict[str, Any]:
+    at, path = problem.location, Path(problem.location.path)
+    place = {
+        "artifactLocation": {
+            "uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
+        },
+        "region": {"startLine": at.line, "startColumn": at.column},
+    }
+    # In a SARIF message, braces mark placeholders and square brackets mark links.
+    text = _sentence(problem).translate(str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"}))
+    return {
+        "ruleId": problem.code,
+        "level": problem.severity,
+        "message": {"text": text},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+_RENDERERS: dict[Format, Callable[[list[Diagnostic]], str]] = {
+    "text": _text,
+    "json": _json,
+    "github": _github,
+    "sarif": _sarif,
+}

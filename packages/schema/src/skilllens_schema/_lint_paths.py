@@ -1,0 +1,91 @@
+"""Linting skills on disk, starting from any of their files."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ._cases import CaseLoader
+from ._config import Config
+from ._config_file import CONFIG_FILE
+from ._diagnostics import Diagnostic, InvalidInput, Location, UserError
+from ._discovery import SKILL_FILE, skill_files
+from ._formats import recognise
+from ._lint_cases import weaknesses
+from ._lint_text import in_order, is_library, lint_text, owner_of, skill_or_stand_in
+from ._load import AnyPath, _distinct
+from ._reader import collecting
+from ._suite import Skill
+from ._text import read_text
+
+_DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
+
+
+def lint_paths(paths: Iterable[AnyPath], config: Config | None = None) -> tuple[Diagnostic, ...]:
+    """Every problem in the skills at `paths`. Any file inside a skill stands for that skill.
+
+    Raises `UserError` if a path does not exist or cannot be searched.
+    """
+    problems: list[Diagnostic] = []
+    files: dict[Path, Path] = {}
+    for path in paths:
+        for file in _skills_at(Path(path), problems):
+            files.setdefault(file.parent.resolve(), file)
+    loader = CaseLoader(problems, config.formats, config.pass_rule) if config else CaseLoader(problems)
+    _distinct([_lint_skill(file, loader, problems) for file in files.values()], problems)
+    # A shared library is reached by a different way from each skill.
+    return in_order(
+        replace(each, location=replace(each.location, path=os.path.normpath(each.location.path)))
+        for each in problems
+    )
+
+
+def _skills_at(path: Path, problems: list[Diagnostic]) -> list[Path]:
+    if not os.path.lexists(path):
+        raise UserError(f"{path} does not exist")
+    owner = owner_of(path)
+    if not os.path.isdir(path):
+        _lint_loose_file(path, problems, in_skill=owner is not None)
+        return [owner] if owner else []
+    found = list(skill_files(path)) or ([owner] if owner else [])
+    if not found:
+        advice = "rename skill.md" if os.path.exists(path / "skill.md") else "name a folder that holds skills"
+        problems.append(
+            Diagnostic(Location(str(path)), "no-skill-file", f"no {SKILL_FILE} was found", advice)
+        )
+    return found
+
+
+def _lint_loose_file(path: Path, problems: list[Diagnostic], *, in_skill: bool) -> None:
+    """Lint a named file that no skill's own reading is sure to reach."""
+    with collecting(problems):
+        if path.name == CONFIG_FILE or (not in_skill and _is_ours(path)):
+            problems += lint_text(read_text(path), path)
+        elif not in_skill:
+            message = "skipped: it is in no skill, and is no eval file or tool library"
+            problems.append(Diagnostic(Location(str(path)), "skipped-file", message, "", "warning"))
+
+
+def _is_ours(path: Path) -> bool:
+    if path.suffix not in _DATA_SUFFIXES or recognise.holds_results(path):
+        return path.name.lower() == SKILL_FILE.lower()
+    if recognise.looks_like_suite(path) or is_library(text := read_text(path), path):
+        return True
+    try:
+        return recognise.format_of(recognise.parse(text, path, []), path) is not None
+    except InvalidInput:
+        return recognise.looks_like_suite(path, text)
+
+
+def _lint_skill(file: Path, loader: CaseLoader, problems: list[Diagnostic]) -> Skill:
+    skill = skill_or_stand_in(file)
+    if skill.bundle and not os.path.lexists(file):
+        message = "this bundle has no skill yet"
+        problems.append(Diagnostic(Location(str(file)), "no-skill", message, "", "warning"))
+    else:
+        with collecting(problems):
+            problems += lint_text(read_text(file), file)
+    with collecting(problems):
+        problems += weaknesses(loader.load(skill, None).cases)
+    return skill

@@ -1,0 +1,240 @@
+# The source of `json_schema()`. The readers take any scalar as text, and most empty keys as absent.
+parts:
+  - &text {type: [string, number, boolean]}
+  - &words {type: [string, number, boolean], pattern: '\S'}
+  - &maybe_text {type: [string, number, boolean, "null"]}
+  - &flag {enum: [true, false, null, "true", "false", "yes", "no", "y", "n", "on", "off", 0, 1]}
+  - &count {type: [integer, string, "null"], minimum: 0, pattern: '^[0-9_]+$'}
+  - &amount {type: [number, string, "null"], minimum: 0, pattern: '^[0-9.][0-9_.eE+-]*$'}
+  - &names {type: array, items: *words}
+  - &closed {type: object, additionalProperties: false}
+  - &section {type: [object, "null"], additionalProperties: false}
+  - &text_or_mapping {type: [string, number, boolean, object], pattern: '\S', additionalProperties: false}
+  - &glob {type: [string, array], items: *words, minItems: 2}
+  - &weight
+    description: A share of the reward, or a word. Of the words, only a critical miss fails the case.
+    anyOf: [{enum: [critical, important, nice-to-have]}, *amount]
+  - &copy
+    <<: *text_or_mapping
+    required: [from]
+    properties:
+      from: {<<: *words, description: "A file or folder, relative to this file."}
+      to: {<<: *maybe_text, description: Its path in the workspace. By default its own name.}
+  - &returns
+    description: One reply, replies in order, or entries chosen by the call's arguments.
+    anyOf:
+      - *text
+      - {type: array, minItems: 1, items: *text}
+      - type: array
+        minItems: 1
+        items:
+          <<: *closed
+          required: [value]
+          properties:
+            when: {type: [object, "null"], minProperties: 1, description: Arguments to match. Leave out for the fallback.}
+            value: {<<: *text, description: The reply. Quote JSON.}
+  - &tool
+    <<: *closed
+    required: [name]
+    properties:
+      name: {<<: *text, pattern: '^[A-Za-z0-9_-]{1,64}$', description: The name that the model calls.}
+      description: {<<: *maybe_text, description: What the model is told about the tool.}
+      parameters:
+        description: Required parameters, each with its type.
+        type: [object, "null"]
+        additionalProperties: {enum: [string, integer, number, boolean]}
+      input_schema: {type: [object, "null"], description: "A JSON Schema of the arguments, in place of `parameters`."}
+      returns: *returns
+  - &reference
+    <<: *closed
+    properties:
+      ref: {<<: *words, description: The name of a tool in one of `tool_libraries`.}
+      returns: *returns
+  - &assertion
+    <<: *closed
+    required: [kind]
+    properties:
+      kind: {enum: [contains, not_contains, regex, equals, json-schema, file-produced], description: What is checked.}
+      value: {<<: *maybe_text, description: The text or regular expression.}
+      json_schema: {type: [object, "null"], description: The schema that the JSON must meet.}
+      file: {<<: *maybe_text, description: A workspace file to check in place of the reply.}
+      file_glob: {<<: *glob, description: "A pattern, or several, that must match exactly one workspace file."}
+    not: {required: [file, file_glob]}
+    allOf:
+      - if: {properties: {kind: {enum: [contains, not_contains, regex, equals]}}}
+        then: {required: [value], properties: {value: *text, json_schema: {type: "null"}}}
+      - if: {required: [kind], properties: {kind: {const: json-schema}}}
+        then: {required: [json_schema], properties: {value: {type: "null"}}}
+      - if: {required: [kind], properties: {kind: {const: file-produced}}}
+        then:
+          anyOf: [{required: [file]}, {required: [file_glob]}]
+          properties: {value: {type: "null"}, json_schema: {type: "null"}}
+  - &trajectory
+    <<: *section
+    description: Claims about the tools that the agent called.
+    properties:
+      called: {<<: *names, description: Tools that must be called.}
+      forbidden: {<<: *names, description: Tools that must not be called.}
+      order: {<<: *names, description: Tools that must be called in this order.}
+      max_calls: {<<: *count, description: The most tool calls allowed.}
+      skill_triggered: {<<: *flag, description: "Whether the agent must load the skill. Needs `mode: offered`."}
+      call_args:
+        description: Claims about the arguments of calls.
+        type: array
+        items:
+          <<: *closed
+          required: [tool]
+          oneOf: [{required: [contains]}, {required: [equals]}]
+          properties:
+            tool: {<<: *words, description: The tool's name.}
+            contains: {type: object, minProperties: 1, description: Arguments that a call must include.}
+            equals: {type: object, description: All the arguments of a call.}
+            every: {<<: *flag, description: Whether every call must match.}
+  - &judge
+    <<: *section
+    description: Statements that a model decides.
+    required: [rubric]
+    properties:
+      rubric:
+        description: The statements, each judged true or false.
+        type: array
+        minItems: 1
+        items:
+          <<: *text_or_mapping
+          required: [criterion]
+          properties:
+            criterion: {<<: *words, description: The statement.}
+            weight: *weight
+            negate: {<<: *flag, description: Whether it is met when the statement is false.}
+      expected: {<<: *maybe_text, description: What a good result looks like.}
+      artifacts:
+        description: Workspace files that the judge is shown.
+        type: [array, "null"]
+        items:
+          <<: *text_or_mapping
+          required: [glob]
+          properties:
+            glob: {<<: *glob, description: "A pattern, or several, that must match exactly one file."}
+      transcript: {<<: *flag, description: Show the judge the tool calls and their results.}
+      produced: {<<: *flag, description: Show the judge every file that the agent made or changed.}
+  - &script
+    <<: *text_or_mapping
+    required: [run]
+    properties:
+      run: {<<: *words, description: A bash command. Exit code 0 passes.}
+      files: {type: array, items: *copy, description: Files that it needs. The agent never sees them.}
+      score: {<<: *flag, description: Whether it prints a JSON `score` in place of using its exit code.}
+      weight: *weight
+  - &case
+    <<: *closed
+    required: [name]
+    oneOf: [{required: [task]}, {required: [sessions]}]
+    dependencies: {sessions: [workspace]}
+    if:
+      required: [trajectory]
+      properties:
+        trajectory: {type: object, required: [skill_triggered], properties: {skill_triggered: {type: boolean}}}
+    then: {required: [mode], properties: {mode: {const: offered}}}
+    properties:
+      name: {<<: *words, description: Unique among the skill's cases.}
+      task: {<<: *text, description: What the user asks.}
+      sessions: {<<: *names, minItems: 2, description: Prompts for fresh conversations in one workspace.}
+      tags: {type: array, items: *text, description: Labels by which to select cases.}
+      mode: {enum: [loaded, offered], description: "Whether the skill is always loaded, or the agent chooses."}
+      workspace:
+        <<: *section
+        description: Gives the agent a folder. `{}` is an empty one.
+        properties:
+          files: {type: object, additionalProperties: *text, description: "Files to start with, as path and text."}
+          copy: {type: [array, "null"], items: *copy, description: Files and folders to copy from disk.}
+      tools:
+        description: Mock tools.
+        type: array
+        items: {if: {required: [ref]}, then: *reference, else: *tool}
+      repeat: {<<: *count, minimum: 1, maximum: 1000, description: How many times this case runs.}
+      threshold:
+        description: The share of trials that must pass or, under `weighted`, the least mean reward.
+        anyOf: [{const: majority}, {<<: *amount, maximum: 1}]
+      pass_rule: {enum: [all-graders, weighted, null], description: How checks add up to a result.}
+      assertions: {type: array, items: *assertion, description: Claims about the reply or a file.}
+      trajectory: *trajectory
+      budget:
+        <<: *section
+        description: What one trial may use.
+        properties:
+          max_tokens: {<<: *count, description: The most tokens.}
+          max_cost_usd: {<<: *amount, description: The highest cost in US dollars.}
+          max_latency_ms: {<<: *count, description: The longest time in milliseconds.}
+      judge: *judge
+      script:
+        description: A command, or a list of them, that grades the final workspace. Needs --allow-scripts.
+        if: {type: [array, "null"]}
+        then: {items: *script}
+        else: *script
+
+files:
+  eval:
+    title: skill-lens eval file
+    description: A skill's cases. Other top-level keys are ignored, and may hold YAML anchors.
+    type: object
+    required: [cases]
+    properties:
+      cases: {type: array, items: *case, description: Tasks for the agent with checks on what it does.}
+      tool_libraries: {type: [array, "null"], items: *words, description: "Files or folders of tools, relative to this file."}
+  tools:
+    <<: *closed
+    title: skill-lens tool library
+    description: Mock tools that eval files share.
+    required: [tools]
+    properties:
+      tools: {type: array, items: *tool, description: Tools that a case can name with `ref`.}
+
+settings:
+  Config:
+    formats: The eval formats to read. By default all.
+    pass_rule: The pass rule for skillgrade tasks. By default it follows from where the file is.
+    default_runner: The runner, or runners, that each case goes through.
+    model: The agent's model, as provider:name.
+    base_url: Another endpoint for the agent's model.
+    temperature: The agent's temperature, or "unset" to send none.
+    judge: The runner that decides rubrics.
+    judge_model: The judge's model.
+    judge_base_url: Another endpoint for the judge's model.
+    judge_temperature: The judge's temperature, or "unset" to send none.
+    min_pass_rate: The lowest pass rate that meets the gate.
+    per_skill_min: The lowest pass rate for each named skill.
+    fail_on_error: Whether an errored trial fails the gate.
+    infra_exit_code: The exit code when errors, not results, fail the gate.
+    baseline: Also run without the skill, or with its previous version.
+    repeat: How many times each case runs.
+    min_delta: The least gain over the baseline that meets the gate.
+    max_spend_usd: A ceiling on the run's cost in US dollars.
+    concurrency: How many trials run at once.
+    timeout_seconds: The time limit of a trial.
+    max_turns: The limit on an agent's turns.
+    retries: How often a failed model request is tried again.
+    retry_backoff_seconds: The first wait before a retry.
+    keep_workspace: Keep workspaces after the run.
+    full_output: Show replies without shortening them.
+    max_file_bytes: The size limit of one workspace file.
+    max_files: The most files in a workspace.
+    max_total_bytes: The size limit of a workspace.
+    allow_scripts: Let skills' scripts and script checks run.
+    script_sandbox: Whether scripts run in the sandbox.
+    script_timeout_seconds: The time limit of a script.
+    max_script_output_bytes: How much of a script's output is kept.
+    script_interpreters: The command for each file suffix.
+    product_sandbox: Whether agent products run in the sandbox.
+    permissive: Grant what an agent product asks permission for.
+    runners: How to start each agent product.
+  RunnerConfig:
+    protocol: Set to "acp" for an agent that speaks the Agent Client Protocol.
+    command: The program and its arguments.
+    model: The model that the product uses.
+    args: Arguments to add to the command.
+    timeout_seconds: The time limit of a trial with this runner.
+    max_output_bytes: The limit on the product's output.
+    pass_env: Environment variables that the product is given.
+    home_files: Files to copy into the product's home folder.
+    skills_dir: The workspace folder in which the product looks for skills.
+    invoke: The prompt that loads the skill, with {task} and perhaps {name}.
