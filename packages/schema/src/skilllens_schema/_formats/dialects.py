@@ -16,10 +16,33 @@ FILE: Aliases = {
         "eval_cases",
         "evaluations",
         "examples",
+        "testcases",
+        "test_prompts",
+        "functional_evals",
+        "quality_evals",
+        "behavioral_evals",
     ),
-    "triggers": ("trigger_evals", "triggers", "trigger_tests", "trigger_cases", "queries"),
-    "positives": ("should_trigger", "positive", "positives", "should_activate"),
-    "negatives": ("should_not_trigger", "near_neighbor", "negative", "negatives", "should_not_activate"),
+    "triggers": ("trigger_evals", "triggers", "trigger_tests", "trigger_cases", "trigger_queries", "queries"),
+    "positives": (
+        "should_trigger",
+        "positive",
+        "positives",
+        "should_activate",
+        "shouldTrigger",
+        "positive_triggers",
+        "should_fire",
+    ),
+    "negatives": (
+        "should_not_trigger",
+        "near_neighbor",
+        "negative",
+        "negatives",
+        "should_not_activate",
+        "shouldNotTrigger",
+        "negative_triggers",
+        "should_not_fire",
+        "near_misses",
+    ),
     "skill": ("skill_name", "skill"),
     "remarks": (
         "$schema",
@@ -35,7 +58,7 @@ FILE: Aliases = {
 }
 
 CASE: Aliases = {
-    "id": ("id", "eval_id", "case_id"),
+    "id": ("id", "eval_id", "case_id", "test_id"),
     "label": ("name", "eval_name", "title"),
     "prompt": (
         "prompt",
@@ -47,6 +70,11 @@ CASE: Aliases = {
         "user_input",
         "user_message",
         "request",
+        "userPrompt",
+        "user_query",
+        "user_request",
+        "input_prompt",
+        "utterance",
     ),
     "context": ("context",),
     "expected": (
@@ -56,14 +84,41 @@ CASE: Aliases = {
         "expected_outcome",
         "expected_answer",
         "reference",
+        "reference_answer",
+        "expected_response",
+        "expectedOutput",
     ),
     # Text is the expected output, and a list is statements.
-    "behavior": ("expected_behavior", "expected_behaviors", "expected_behaviour", "expected"),
-    "statements": ("assertions", "expectations", "checks", "rubric", "criteria", "success_criteria"),
-    "vetoes": ("veto", "anti_expectations", "must_not"),
+    "behavior": (
+        "expected_behavior",
+        "expected_behaviors",
+        "expected_behaviour",
+        "expected_behaviours",
+        "expectedBehavior",
+        "expected",
+    ),
+    "statements": (
+        "assertions",
+        "expectations",
+        "checks",
+        "rubric",
+        "criteria",
+        "success_criteria",
+        "pass_criteria",
+        "acceptance_criteria",
+        "grading_criteria",
+        "evaluation_criteria",
+    ),
+    "vetoes": ("veto", "anti_expectations", "must_not", "should_not", "forbidden_behaviors", "anti_patterns"),
     "mechanical": ("selftune_assertions",),
-    "phrases": ("must_include", "must_contain", "should_contain", "required"),
-    "banned_phrases": ("must_not_include", "must_not_contain", "should_not_contain", "forbidden"),
+    "phrases": ("must_include", "must_contain", "should_contain", "expected_contains", "required"),
+    "banned_phrases": (
+        "must_not_include",
+        "must_not_contain",
+        "should_not_contain",
+        "expected_not_contains",
+        "forbidden",
+    ),
     "patterns": ("required_regex", "must_match"),
     "banned_patterns": ("forbidden_regex", "must_not_match"),
     "files": ("files", "fixtures", "input_files"),
@@ -75,6 +130,9 @@ CASE: Aliases = {
         "expected_activation",
         "should_activate",
         "shouldTrigger",
+        "should_fire",
+        "should_invoke",
+        "expect_trigger",
         "trigger",
     ),
     "winner": ("expected_skill", "expected_mission", "lead_skill"),
@@ -97,11 +155,24 @@ CASE: Aliases = {
 ROUTED_WINNER = (*CASE["winner"], "expected", "expect")
 
 STATEMENT: Aliases = {
-    "text": ("text", "description", "check", "criterion", "assertion", "statement"),
+    "text": (
+        "text",
+        "description",
+        "check",
+        "criterion",
+        "assertion",
+        "statement",
+        "expectation",
+        "criteria",
+    ),
     "type": ("type", "kind"),
     "operand": ("value", "pattern", "phrase", "regex"),
+    "file": ("file", "path"),
     "remarks": ("id", "name"),
 }
+
+# These types hold their statement where the others hold a value.
+JUDGED_TYPES = ("semantic", "llm", "llm_rubric", "llm_judge", "judge", "rubric")
 
 # A type's kind, and whether it is negated. A statement of any other type goes to the judge.
 TYPES: dict[str, tuple[AssertionKind, bool]] = {
@@ -109,6 +180,9 @@ TYPES: dict[str, tuple[AssertionKind, bool]] = {
     **dict.fromkeys(("not_contains", "not_contains_phrase", "output_not_contains"), ("not_contains", False)),
     **dict.fromkeys(("regex", "contains_pattern", "matches", "output_matches"), ("regex", False)),
     **dict.fromkeys(("not_regex", "not_contains_pattern", "output_not_matches"), ("regex", True)),
+    "file_contains": ("contains", False),
+    "file_not_contains": ("not_contains", False),
+    "file_exists": ("file-exists", False),
     "equals": ("equals", False),
     "json_path": ("json-path", False),
     "tool_called": ("tool-used", False),

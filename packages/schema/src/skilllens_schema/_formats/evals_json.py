@@ -16,6 +16,18 @@ from .foreign import ForeignReader, distinct, every_key, first, listed, under
 from .statements import as_prose, read_checks
 
 _FILE_KEYS, _CASE_KEYS = every_key(FILE), every_key(CASE)
+_CHECKS = (
+    "expected",
+    "behavior",
+    "statements",
+    "vetoes",
+    "mechanical",
+    "phrases",
+    "banned_phrases",
+    "patterns",
+    "banned_patterns",
+)
+_CHECK_KEYS = every_key({meaning: CASE[meaning] for meaning in _CHECKS})
 _TRIGGER_RUNS = 3
 _LABEL_CHARS = 80
 
@@ -28,6 +40,11 @@ def entries_of(root: Node) -> list[tuple[str, Node]]:
         return []
     meanings = ("triggers", "positives", "negatives", "cases")
     found = [(meaning, node) for meaning in meanings for node in _items(root.value, FILE[meaning])]
+    # A bare query can only be listed as a trigger because it should fire.
+    bare = [node for node in _items(root.value, ("triggers",)) if isinstance(node.value, str)]
+    found = [
+        ("positives" if any(node is each for each in bare) else meaning, node) for meaning, node in found
+    ]
     found += [
         entry
         for node in under(root.value, FILE["triggers"])
@@ -49,8 +66,7 @@ def is_trigger(meaning: str, entry: Node) -> bool:
     """Whether the entry asks only if the skill fires."""
     keys = entry.value.keys() if isinstance(entry.value, dict) else set()
     asks = any(key in keys for key in (*CASE["fires"], *CASE["winner"]))
-    checks = ("expected", "behavior", "statements", "mechanical", "phrases", "banned_phrases", "patterns")
-    return meaning != "cases" or (asks and not any(key in keys for name in checks for key in CASE[name]))
+    return meaning != "cases" or (asks and _CHECK_KEYS.isdisjoint(keys))
 
 
 def read_evals_json(reader: ForeignReader, root: Node) -> list[Case]:
@@ -135,6 +151,15 @@ def _fields(reader: ForeignReader, meaning: str, node: Node) -> Fields:
     fields = reader.known(node, "a case", _CASE_KEYS)
     for nested in under(fields, CASE["nested"]):
         fields = reader.known(nested, "`execution`", _CASE_KEYS) | fields
+    for key in CASE["statements"]:
+        # `"assertions": {"must_include": [...]}` groups keys that others write on the case.
+        if (
+            key in fields
+            and isinstance(group := fields[key].value, dict)
+            and not _CHECK_KEYS.isdisjoint(group)
+        ):
+            grouped = reader.known(fields.pop(key), f"`{key}`", _CHECK_KEYS)
+            fields = grouped | fields
     # Here `null` has a meaning: no skill should fire.
     written = node.value if isinstance(node.value, dict) else {}
     return fields | {key: written[key] for key in CASE["winner"] if key in written}
@@ -148,6 +173,9 @@ def _prompt(reader: ForeignReader, node: Node, fields: Fields) -> str:
             )
         return ""
     prompt = written.value if isinstance(written.value, str) else as_prose(written)
+    # With a second prompt key, `input` is the material and the other says what to do with it.
+    if "input" in fields and (asked := first(fields, (key for key in CASE["prompt"] if key != "input"))):
+        prompt = "\n\n".join(dict.fromkeys(filter(None, map(as_prose, (asked, fields["input"])))))
     if not prompt.strip():
         reader.warn(written, "blank", "the prompt is blank")
     context = "\n".join(map(as_prose, under(fields, CASE["context"])))

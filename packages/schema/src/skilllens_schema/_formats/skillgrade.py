@@ -11,6 +11,7 @@ from .._reader import Fields
 from .._tree import Node
 from .._validity import path_problem
 from .foreign import ForeignReader, distinct, first, listed
+from .statements import as_prose
 from .weights import read_weight
 
 _CONTAINER_KEYS = ("docker", "environment", "setup")
@@ -67,6 +68,10 @@ def _answer_paths(reader: ForeignReader, task: Fields) -> Iterator[Path]:
     graders = [each.value for each in listed(task.get("graders")) if isinstance(each.value, dict)]
     named = [task.get("solution"), *(grader.get(key) for grader in graders for key in ("run", "rubric"))]
     yield from filter(None, (_file_named(reader, node) for node in named))
+    for command in (as_prose(grader["run"]) for grader in graders if "run" in grader):
+        tokens = map(os.path.normpath, _PATH_TOKEN.findall(command))
+        paths = (reader.path.parent / token for token in tokens if token.startswith("graders/"))
+        yield from filter(os.path.isfile, paths)
 
 
 class _Task:
@@ -123,12 +128,14 @@ class _Task:
             mode = reader.text(fields.get("chmod"), "`chmod`")
             executable = "x" in mode or mode.lstrip("0")[:1] in ("5", "7")
             self._sources.append(self._home / source)
+            graders = self._home / "graders"
+            swept_up = [] if (self._home / source).is_relative_to(graders) else [graders]
             return read_fixture(
                 self._home / source,
                 place,
                 project_root(self._home),
                 executable=executable,
-                without=[reader.path, *reader.private],
+                without=[reader.path, *reader.private, *swept_up],
             )
         return []
 

@@ -2,14 +2,15 @@
 
 from msgspec.structs import replace
 
-from .._case import Assertion, CallPattern, Criterion, Rubric
+from .._case import Assertion, CallPattern, Criterion, FileTarget, Rubric
 from .._diagnostics import nearest
 from .._reader import Fields
 from .._tree import Node
-from .dialects import CASE, STATEMENT, TYPES
+from .dialects import CASE, JUDGED_TYPES, STATEMENT, TYPES
 from .foreign import ForeignReader, every_key, first, listed, under
 
 _STATEMENT_KEYS = every_key(STATEMENT)
+_NEED_A_FILE = ("file_contains", "file_not_contains")
 _MECHANICAL_LISTS = {
     "phrases": "contains",
     "banned_phrases": "not_contains",
@@ -34,7 +35,10 @@ def read_checks(
     checks += [_selftune(reader, node) for node in listed(*under(fields, CASE["mechanical"]))]
     checks += [Criterion(as_prose(node), negated=True) for node in listed(*under(fields, CASE["vetoes"]))]
     for meaning, kind in _MECHANICAL_LISTS.items():
-        for node in listed(*under(fields, CASE[meaning])):
+        # `"required": true` marks the case, and is no phrase.
+        for node in listed(
+            *(each for each in under(fields, CASE[meaning]) if each.value not in ("true", "false"))
+        ):
             # Beside `veto`, a `required` list holds statements and not phrases.
             is_statement = meaning == "phrases" and "veto" in fields
             checks.append(_statement(reader, node) if is_statement else _listed_item(reader, node, kind))
@@ -60,11 +64,17 @@ def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | Non
     fields = reader.known(node, "an assertion", _STATEMENT_KEYS)
     text = reader.text(first(fields, STATEMENT["text"]), "the text of an assertion").strip()
     kind, operand = (
-        reader.text(first(fields, STATEMENT["type"]), "`type`"),
+        reader.text(first(fields, STATEMENT["type"]), "`type`").replace("-", "_"),
         first(fields, STATEMENT["operand"]),
     )
-    if kind in TYPES and operand and isinstance(operand.value, str):
-        return replace(_mechanical(reader, kind, operand), text=text)
+    file = first(fields, STATEMENT["file"])
+    if kind == "file_exists":
+        operand, file = operand or file, None
+    if kind in JUDGED_TYPES and operand:
+        text = text or as_prose(operand)
+    if kind in TYPES and operand and isinstance(operand.value, str) and (file or kind not in _NEED_A_FILE):
+        target = FileTarget((as_prose(file),)) if file and TYPES[kind][0] != "tool-used" else None
+        return replace(_mechanical(reader, kind, operand), text=text, file=target)
     if not text:
         reader.unusable(
             node,
