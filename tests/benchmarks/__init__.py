@@ -4,7 +4,7 @@ To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS
 function that yields figures and list it in `SOLO`.
 """
 
-from . import concurrent_requests, fake_run, lint_text, listing, product_overhead, version
+from . import concurrent_requests, fake_run, lint_text, listing, product_overhead, store_cost, version
 
 BENCHMARKS = {
     "version": version.BENCHMARK,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "concurrent": concurrent_requests.BENCHMARK,
 }
 SOLO = {
+    "store": store_cost.benchmark,
     "lint": lint_text.benchmark,
     "product": product_overhead.benchmark,
 }

@@ -1,5 +1,6 @@
 """The table of commands, and what every one of them does with an error."""
 
+import signal
 import warnings
 from collections.abc import Sequence
 
@@ -17,6 +18,10 @@ _COMMANDS = {
     "list": "Check skills and their eval files, and count the cases.",
     "lint": "Report every problem in skills and their eval files.",
     "trial": "Run one case once, and keep everything that happened.",
+    "regrade": "Score a stored run against today's evals, calling no agent.",
+    "runs": "List, show, export, repair and prune stored runs.",
+    "grade": "Record your own verdict on a trial.",
+    "measurements": "Show a skill's pass rates over its stored trials.",
     "schema": "Print the JSON Schema of an eval file, a tool library, the config or the report.",
     "mcp-import": "Turn an MCP server's tool listing into mock tools.",
 }
@@ -39,6 +44,8 @@ def build_app() -> App:
 def dispatch(arguments: Sequence[str]) -> int:
     """Run one command line. An error of the user's is a message and an exit code, never a traceback."""
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    # Until a run takes over the signals, SIGTERM unwinds like Ctrl-C, so that nothing is left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     app = build_app()
     if not arguments:
         app.help_print([])

@@ -9,3 +9,4 @@ class Exit(IntEnum):
     USAGE = 2
     INFRASTRUCTURE = 3
     INTERRUPTED = 130
+    TERMINATED = 143

@@ -25,6 +25,8 @@ Paths = Annotated[
 Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
+Tag = Annotated[str | None, Parameter(group=CASES, help="Only cases with this tag.")]
+CaseName = Annotated[str | None, Parameter(group=CASES, help="Only cases whose name or label contains this.")]
 ConfigFile = Annotated[
     Path | None, Parameter(group=CASES, help="The config file. Default: the nearest skill-lens.toml.")
 ]

@@ -47,9 +47,15 @@ class Outputs:
             ) != flag and not path.is_char_device():
                 raise UserError(f"{other} and {flag} both name {path}; give each report its own file")
 
+    def show(self, report: Report, *, full_output: bool, as_json: bool = False) -> None:
+        show(
+            render_json(report)
+            if as_json
+            else render_console(report, full_output=full_output, color=wants_color())
+        )
+
     def write(self, report: Report, *, full_output: bool) -> None:
-        """Print the report and write each file. One that fails does not cost the others."""
-        show(render_console(report, full_output=full_output, color=wants_color()))
+        """Write each file. One that fails does not cost the others."""
         renderers: dict[str, Callable[[Report], str]] = {
             "--json-output": render_json,
             "--scorecard-output": render_scorecard,

@@ -11,10 +11,3 @@ def default_store(config: Path | None = None) -> Path:
     """Beside the config file, else in the current folder."""
     config = config or find_config()
     return (config.parent if config else Path()) / STORE_FOLDER
-
-
-def make_ignored(folder: Path) -> None:
-    """Create a folder that git passes over."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("*\n")

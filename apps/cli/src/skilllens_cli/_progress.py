@@ -3,11 +3,11 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from skilllens_engine import Plan, Sink
+from skilllens_engine import Forecast, Plan, Sink
 from skilllens_records import NotRun, Outcome
 
 from ._terminal import is_live, show, tell
@@ -21,7 +21,8 @@ _SECONDS_BETWEEN_LINES = 5
 class Tally(Sink):
     """Counts a run, and announces its plan."""
 
-    def __init__(self) -> None:
+    def __init__(self, announce: Callable[[str], None]) -> None:
+        self._announce = announce
         self.total = 0
         self.statuses: Counter[str] = Counter()
         self._spent = 0.0
@@ -31,9 +32,12 @@ class Tally(Sink):
     def started(self, plan: Plan) -> None:
         for warning in plan.warnings:
             tell(warning)
-        if plan.spends:
-            show(_plan_line(plan))
+        if plan.spends and plan.replays is None:
+            self._announce(_plan_line(plan))
         self._started = time.monotonic()
+
+    def expected(self, forecast: Forecast) -> None:
+        self._announce(_forecast_line(forecast))
 
     def scheduled(self, count: int) -> None:
         self.total += count
@@ -75,8 +79,8 @@ class Tally(Sink):
 class PlainProgress(Tally):
     """A line now and then, so that a CI log shows life without drowning the report."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, announce: Callable[[str], None]) -> None:
+        super().__init__(announce)
         self._told_at = -float("inf")
         self._spends = False
 
@@ -93,24 +97,25 @@ class PlainProgress(Tally):
 class LiveProgress(Tally):
     """One line that is redrawn, and gone when the report is printed."""
 
-    def __init__(self, bar: "Progress") -> None:
-        super().__init__()
+    def __init__(self, announce: Callable[[str], None], bar: "Progress") -> None:
+        super().__init__(announce)
         self._bar = bar
         self._task = bar.add_task("")
 
-    def started(self, plan: Plan) -> None:
-        super().started(plan)
+    def scheduled(self, count: int) -> None:
         self._bar.start()
+        super().scheduled(count)
 
     def changed(self) -> None:
         self._bar.update(self._task, total=self.total, completed=self.statuses.total(), description=str(self))
 
 
 @contextmanager
-def progress() -> Iterator[Sink]:
+def progress(*, quiet: bool = False) -> Iterator[Sink]:
     """The kind of progress that suits standard error."""
+    announce = tell if quiet else show
     if not is_live(sys.stderr):
-        yield PlainProgress()
+        yield PlainProgress(announce)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn
@@ -118,7 +123,7 @@ def progress() -> Iterator[Sink]:
     columns = (SpinnerColumn(), BarColumn(20), "{task.description}")
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     try:
-        yield LiveProgress(bar)
+        yield LiveProgress(announce, bar)
     finally:
         bar.stop()
 
@@ -131,3 +136,15 @@ def _plan_line(plan: Plan) -> str:
         f"Plan: up to {arms} arm(s) x {repeats} repeat(s) x {runners} runner(s) x {cases} case(s) "
         f"= {arms * repeats * runners * cases} runs"
     )
+
+
+def _forecast_line(forecast: Forecast) -> str:
+    source = f"kept from run {forecast.resumed_run}" if forecast.resumed_run else "reused"
+    line = f"{forecast.stored} trial(s) {source}, {forecast.fresh} to run"
+    if not forecast.fresh:
+        return line
+    if forecast.seconds is None:
+        return f"{line}; no history to estimate from"
+    cost = "cost unknown" if forecast.cost_usd is None else f"about ${forecast.cost_usd:.4f}"
+    minutes, seconds = divmod(round(forecast.seconds), 60)
+    return f"{line}; from history {cost}, about {minutes}:{seconds:02}"

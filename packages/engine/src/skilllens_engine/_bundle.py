@@ -10,12 +10,23 @@ from pathlib import Path
 
 from skilllens_records import File, SkillSnapshot
 from skilllens_schema import Skill, UserError
+from skilllens_store import DATABASE
 
 MAX_FILES = 1_000
 MAX_BYTES = 100_000_000
 
 _ANSWER_KEY = ("evals", "eval", "*.eval.yaml", "*.eval.yml", "evals.json", "eval.yaml")
-_CLUTTER = (".git", ".hg", ".svn", "node_modules", ".venv", "__pycache__", ".skill-lens")
+_CLUTTER = (
+    ".git",
+    ".hg",
+    ".svn",
+    "node_modules",
+    ".venv",
+    "__pycache__",
+    ".skill-lens",
+    f"{DATABASE}*",
+    "*.skill-lens.lock",
+)
 _SECRETS = (".env", ".env.*", ".npmrc", ".netrc", ".pypirc", "skill-lens.toml")
 _LEFT_OUT = re.compile("|".join(map(translate, _ANSWER_KEY + _CLUTTER + _SECRETS)), re.IGNORECASE)
 
@@ -79,7 +90,7 @@ def _walk(
             continue
         if real.is_file():
             yield prefix + name, real
-        elif real.is_dir() and real not in trail:
+        elif real.is_dir() and real not in trail and not (real / DATABASE).exists():
             yield from _walk(root, (*trail, real), f"{prefix}{name}/", withheld)
 
 

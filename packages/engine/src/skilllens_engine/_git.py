@@ -99,3 +99,8 @@ class Repository:
             )
             self.git("checkout-index", "--all", f"--prefix={tree}/", **index)
             yield tree / folder
+
+
+def head_commit() -> str:
+    """Of the repository around the current folder."""
+    return Repository(Path()).git("rev-parse", "HEAD").strip()

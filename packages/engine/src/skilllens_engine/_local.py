@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from skilllens_records import Exchange, Product, Recording, RunnerSettings, Trial
+from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial
 from skilllens_runners import Runner, find_runner, record
 
 from ._seams import Sink
@@ -14,6 +14,7 @@ class LocalExecutor:
     """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
 
     def __init__(self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink] = ()) -> None:
+        self.offline = False
         self.products: dict[str, Product] = {}
         self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
         self._runners: list[tuple[RunnerSettings, Runner]] = []
@@ -31,6 +32,10 @@ class LocalExecutor:
         return runner
 
     async def execute(self, trial: Trial) -> Recording:
+        if self.offline and find_runner(trial.runner.plugin).capabilities.spends:
+            return Recording(
+                fault=Fault("the store has no matching recording, and --offline allows no request")
+            )
         runner = await self.open(trial.runner)
         if trial.instructions:
             return await record(runner, trial)

@@ -1,6 +1,6 @@
 """The one loop: a planner's trials go through an executor and scoring to the sinks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import trio
@@ -9,7 +9,9 @@ from msgspec.structs import asdict, replace
 from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
 from skilllens_runners import run_checks
 from skilllens_scoring import build_report, score
+from skilllens_store import StoreError
 
+from ._keeper import Keeper
 from ._plan import Plan
 from ._seams import Executor, Planner, Sink
 from ._settings import timeout_of
@@ -20,25 +22,40 @@ from ._subjects import Job
 class Loop:
     """The state of one run."""
 
-    def __init__(self, plan: Plan, executor: Executor, sinks: Sequence[Sink]) -> None:
-        self._plan = plan
-        self._executor = executor
-        self._sinks = sinks
+    def __init__(
+        self, plan: Plan, executor: Executor, sinks: Sequence[Sink], keeper: Keeper | None = None
+    ) -> None:
+        self._plan, self._executor, self._sinks, self._keeper = plan, executor, sinks, keeper
         self._outcomes: list[Outcome] = []
-        self._not_run: list[NotRun] = []
+        self._not_run: list[NotRun] = list(plan.facts.not_run)
         self._stopped_runners: dict[str, str] = {}
         self._stopped_judge = ""
-        self._ceiling = Ceiling(plan.config.max_spend_usd)
+        self._ceiling = Ceiling(plan.config.max_spend_usd, keeper.spent_usd if keeper else 0)
+        self._partial = ""
+        self._scope = trio.CancelScope()
 
     async def run(self, planner: Planner) -> None:
-        """Run rounds until the planner has no more."""
-        while jobs := planner.next_round(self._outcomes):
+        """Run rounds until the planner has no more, or `interrupt` is called."""
+        while not self._partial and (jobs := planner.next_round(self._outcomes)):
             for sink in self._sinks:
                 sink.scheduled(len(jobs))
-            queue = iter(jobs)
-            async with trio.open_nursery() as workers:
-                for _ in range(min(self._plan.config.concurrency, len(jobs))):
-                    workers.start_soon(self._work, queue)
+            queue, self._scope = iter(jobs), trio.CancelScope()
+            with self._scope:
+                async with trio.open_nursery() as workers:
+                    for _ in range(min(self._plan.config.concurrency, len(jobs))):
+                        workers.start_soon(self._work, queue)
+            if self._partial:
+                self._write_off(jobs)
+
+    def interrupt(self, reason: str) -> None:
+        """Give up the trials in flight. What has been scored can still be reported."""
+        self._partial = reason
+        self._scope.cancel()
+
+    def _write_off(self, jobs: Sequence[Job]) -> None:
+        ended = {outcome.id for outcome in self._outcomes} | {trial.id for trial in self._not_run}
+        left = (job.trial.id for job in jobs if job.trial.id not in ended)
+        self._not_run += (NotRun(**asdict(id), cause="interrupted", reason=self._partial) for id in left)
 
     def report(self) -> Report:
         """The report on what has been scored, in plan order."""
@@ -49,14 +66,21 @@ class Loop:
             case, runner = divmod(rank[each.skill_name, each.case_name, each.runner], len(self._plan.runners))
             return case, each.arm == "baseline", runner, each.repeat_index
 
-        facts = replace(self._plan.facts, not_run=tuple(sorted(self._not_run, key=plan_order)))
+        facts = replace(
+            self._plan.facts,
+            partial=self._partial or self._plan.facts.partial,
+            not_run=tuple(sorted(self._not_run, key=plan_order)),
+        )
         return build_report(
             sorted(self._outcomes, key=plan_order), facts, self._plan.config, self._plan.cases
         )
 
     async def _work(self, queue: Iterator[Job]) -> None:
-        for job in queue:
-            await trio.lowlevel.checkpoint()
+        for count, job in enumerate(queue):
+            # Trials that never wait would keep Ctrl-C from being heard, and yielding after each is slow.
+            await (trio.lowlevel.checkpoint_if_cancelled() if count % 50 else trio.lowlevel.checkpoint())
+            if self._partial:
+                return
             if skipped := self._held_back(job):
                 self._not_run.append(skipped)
                 for sink in self._sinks:
@@ -66,6 +90,8 @@ class Loop:
 
     def _held_back(self, job: Job) -> NotRun | None:
         id = job.trial.id
+        if self._keeper and id in self._keeper.replays and not job.case.judge:
+            return None
         # An answer that the judge cannot grade is not worth paying for.
         if reason := self._stopped_runners.get(id.runner) or (job.case.judge and self._stopped_judge):
             return NotRun(**asdict(id), cause="fault", reason=reason)
@@ -89,6 +115,8 @@ class Loop:
             job.case, trial.id, recording, judge, partial(run_checks, trial) if trial.scripts else None
         )
         self._outcomes.append(outcome)
+        if self._keeper:
+            self._try_store(partial(self._keeper.keep_outcome, outcome, has_checks=job.case.has_checks))
         for sink in self._sinks:
             sink.scored(outcome)
 
@@ -112,9 +140,24 @@ class Loop:
         return recording
 
     async def _execute(self, trial: Trial) -> Recording:
+        keeper = self._keeper
+        if keeper and (stored := keeper.recall(trial)):
+            return stored
         recording = await self._executor.execute(trial)
         self._ceiling.add(recording.usage)
+        if keeper:
+            recording = keeper.with_waste(trial, recording)
+            self._try_store(partial(keeper.keep, trial, recording))
         return recording
+
+    def _try_store(self, write: Callable[[], None]) -> None:
+        """Without a store no new trial starts, and those in flight still reach the report."""
+        try:
+            write()
+        except StoreError as error:
+            if not self._partial:
+                self._warn(f"error: {error}")
+            self._partial = self._partial or str(error)
 
     def _warn(self, message: str) -> None:
         for sink in self._sinks:

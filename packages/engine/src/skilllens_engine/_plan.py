@@ -7,7 +7,7 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_records import RunFacts, RunnerSettings
+from skilllens_records import Entry, RunFacts, RunnerSettings, TrialId
 from skilllens_runners import find_runner
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
 
@@ -29,6 +29,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     """`None` if no judge is set, or no case needs one."""
     facts: RunFacts
     warnings: tuple[str, ...]
+    replays: dict[TrialId, Entry] | None = None
+    """Set for a regrade: the stored recordings, which are all that it scores."""
 
     @property
     def cases(self) -> dict[tuple[str, str], Case]:

@@ -1,24 +1,113 @@
 """A plan to a report."""
 
-from collections.abc import Sequence
+import signal
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing, suppress
 
+import trio
 from msgspec.structs import replace
 
-from skilllens_records import Report
+from skilllens_records import Origin, Report
+from skilllens_runners import scrub
+from skilllens_store import Journal, StoreError
 
+from ._fingerprint import plan_key
+from ._forecast import forecast
+from ._git import GitFailed, head_commit
+from ._keeper import Keeper, Keeping
 from ._local import open_local
 from ._loop import Loop
 from ._plan import Plan
-from ._planners import FixedRepeats
-from ._seams import Sink
+from ._planners import planner_for
+from ._reuse import Reuse
+from ._seams import Executor, Sink
 
 
-async def run(plan: Plan, *, sinks: Sequence[Sink] = ()) -> Report:
-    """Run `plan` under trio. Raises `UserError`, before any request, if a runner cannot start."""
-    async with open_local(plan.agents, keep_workspace=plan.config.keep_workspace, sinks=sinks) as executor:
-        plan = replace(plan, facts=replace(plan.facts, products=tuple(executor.products.values())))
+async def run(
+    plan: Plan,
+    *,
+    sinks: Sequence[Sink] = (),
+    keeping: Keeping | None = None,
+    signals: Collection[signal.Signals] = (),
+) -> Report:
+    """Run `plan` under trio. Any of `signals` ends it early, with a report that is marked partial.
+
+    Raises `UserError`, before any request, if a runner cannot start, and `StoreError` if the store cannot be read.
+    """
+    offline = bool(keeping and keeping.offline)
+    # Regrading needs no agent, and a replay needs no key.
+    needed = () if offline else tuple(filter(None, [plan.judge])) if plan.replays is not None else plan.agents
+    async with open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks) as executor:
+        executor.offline = offline
+        products = {product.name: product for product in plan.facts.products} | executor.products
+        plan = replace(plan, facts=replace(plan.facts, products=tuple(products.values())))
+        if keeping is None:
+            for sink in sinks:
+                sink.started(plan)
+            return await _drive(plan, Loop(plan, executor, sinks), signals)
+        versions = {
+            name: f"{product.version} {product.setup_digest}" for name, product in executor.products.items()
+        }
+        return await _run_kept(plan, executor, sinks, keeping, versions, signals)
+
+
+async def _run_kept(
+    plan: Plan,
+    executor: Executor,
+    sinks: Sequence[Sink],
+    keeping: Keeping,
+    versions: Mapping[str, str],
+    signals: Collection[signal.Signals],
+) -> Report:
+    store, key = keeping.store, plan_key(plan.subjects) if plan.replays is None else ""
+    resumed = store.resume(key) if keeping.resume else None
+    with closing(resumed or store.begin(plan.facts.run_id, key, _origin(plan, keeping.origin))) as journal:
+        plan = replace(plan, facts=replace(plan.facts, run_id=journal.run_id))
+        keeper = Keeper(keeping, journal, versions, spends=plan.spends)
+        if plan.replays is not None:
+            keeper.replays = plan.replays
+        elif keeping.reuse or keeping.offline:
+            keeper.replays |= Reuse(store, versions).choose(plan.subjects, keeper.replays)
         for sink in sinks:
             sink.started(plan)
-        loop = Loop(plan, executor, sinks)
-        await loop.run(FixedRepeats(plan))
+        if plan.spends and plan.replays is None:
+            expected = forecast(plan, store, keeper.replays, resumed.run_id if resumed else "")
+            for sink in sinks:
+                sink.expected(expected)
+        report = await _drive(plan, Loop(plan, executor, sinks, keeper), signals)
+        _finish(journal, report, sinks)
+        return report
+
+
+async def _drive(plan: Plan, loop: Loop, signals: Collection[signal.Signals]) -> Report:
+    async def watch(task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(*signals) as received:
+            task_status.started()
+            async for number in received:
+                loop.interrupt(f"interrupted by {signal.Signals(number).name}")
+
+    async with trio.open_nursery() as nursery:
+        if signals:
+            await nursery.start(watch)
+        await loop.run(planner_for(plan))
+        nursery.cancel_scope.cancel()
     return loop.report()
+
+
+def _finish(journal: Journal, report: Report, sinks: Sequence[Sink]) -> None:
+    """The report is worth having even if the store cannot take it."""
+    try:
+        journal.finish(report)
+    except StoreError as error:
+        for sink in sinks if str(error) != report.partial else ():
+            sink.warned(f"error: {error}")
+
+
+def _origin(plan: Plan, given: Origin) -> Origin:
+    skills = {
+        each.arms[0].id.skill_name: each.arms[0].skill.digest for each in plan.subjects if each.arms[0].skill
+    }
+    commit = ""
+    with suppress(GitFailed):
+        commit = head_commit()
+    return scrub(replace(given, skills=given.skills or skills, commit=commit))

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from skilllens_records import Exchange, NotRun, Outcome, Recording, Trial
 
+from ._forecast import Forecast
 from ._plan import Plan
 from ._subjects import Job
 
@@ -28,6 +29,9 @@ class Sink:
 
     def started(self, plan: Plan) -> None:
         """Every check has passed, and the first request is about to be sent."""
+
+    def expected(self, forecast: Forecast) -> None:
+        """The store has been consulted, in a run that spends."""
 
     def scheduled(self, count: int) -> None:
         """This many more trials are due."""

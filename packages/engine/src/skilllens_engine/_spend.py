@@ -10,9 +10,9 @@ from skilllens_schema import UserError
 class Ceiling:
     """Counts each recording as it ends, the judge's too, so that no trial starts on money already spent."""
 
-    def __init__(self, limit_usd: float | None) -> None:
+    def __init__(self, limit_usd: float | None, spent_usd: float = 0) -> None:
         self._limit = limit_usd
-        self._spent = 0.0
+        self._spent = spent_usd
         self._unpriced = False
 
     def add(self, usage: Usage) -> None:

@@ -28,6 +28,8 @@ class Subject(Struct, frozen=True):
     case: Case
     arms: tuple[Trial, ...]
     repeat: int
+    adaptive: bool = False
+    """More repetitions may follow, where the comparison is still open."""
 
     def jobs(self, repetitions: range) -> Iterator[Job]:
         """The arms take turns, so that a provider's drift or an early stop hits both alike."""

@@ -10,6 +10,7 @@ from ._delta import (
     RunnerDelta,
     UnsteadyCase,
 )
+from ._history import Entry, Grade, Measurement, Observation, Origin, StoredRun
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
 from ._report import (
@@ -46,14 +47,19 @@ __all__ = [
     "CheckRef",
     "Delta",
     "DeltaFigures",
+    "Entry",
     "Exchange",
     "Fault",
     "File",
     "Gate",
+    "Grade",
     "Hook",
     "Limits",
+    "Measurement",
     "Message",
     "NotRun",
+    "Observation",
+    "Origin",
     "Outcome",
     "Product",
     "ProductSandbox",
@@ -74,6 +80,7 @@ __all__ = [
     "SkillSummary",
     "SpendCeiling",
     "Stop",
+    "StoredRun",
     "Summary",
     "ToolCall",
     "Trial",

@@ -72,6 +72,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     reward: float | None = None
     """The weighted mean of the checks, in a case with a pass rule."""
     skill_triggered: bool | None = None
+    reused_from: str = ""
+    """The earlier run that paid for the agent. Its cost is still shown, and is not spend."""
     notes: tuple[str, ...] = ()
     scores: tuple[Score, ...] = ()
     tool_calls: tuple[Call, ...] = ()
@@ -83,25 +85,34 @@ class Outcome(Struct, frozen=True, kw_only=True):
     @property
     def spend_usd(self) -> float:
         """All that is known to have been paid: the agent, discarded retries and the judge."""
-        return (self.cost_usd or 0) + self.retry_cost_usd + sum(s.cost_usd or 0 for s in self.scores)
+        agent = 0 if self.reused_from else (self.cost_usd or 0) + self.retry_cost_usd
+        return agent + sum([score.cost_usd or 0 for score in self.scores])
 
     @property
     def unpriced(self) -> str:
         """Why `spend_usd` leaves something out; empty if it is whole."""
-        parts = [(self.cost_usd, self.cost_note), *((s.cost_usd, s.cost_note) for s in self.scores)]
-        return next((note or "no price is known" for cost, note in parts if cost is None), "")
+        if self.cost_usd is None and not self.reused_from:
+            return self.cost_note or "no price is known"
+        for score in self.scores:
+            if score.cost_usd is None:
+                return score.cost_note or "no price is known"
+        return ""
 
 
 class NotRun(Struct, frozen=True, kw_only=True):
-    """A planned trial that never started."""
+    """A planned trial that has no outcome."""
 
     skill_name: str
     case_name: str
     runner: str
     arm: Arm = "candidate"
     repeat_index: int = 0
-    cause: Literal["spend_ceiling", "fault"]
+    cause: Literal["spend_ceiling", "fault", "interrupted", "changed"]
     reason: str
+
+    @property
+    def id(self) -> TrialId:
+        return TrialId(self.skill_name, self.case_name, self.runner, self.arm, self.repeat_index)
 
 
 class CaseResult(Struct, frozen=True, kw_only=True):

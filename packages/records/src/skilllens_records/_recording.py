@@ -102,6 +102,8 @@ class Recording(Struct, frozen=True, kw_only=True):
     stop: Stop | None = None
     workspace: str | None = None
     """The folder, if it was kept."""
+    reused_from: str = ""
+    """The earlier run that paid for it."""
 
     @property
     def output(self) -> str:

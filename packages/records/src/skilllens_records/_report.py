@@ -34,6 +34,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     total_cost_usd: float | None
     total_latency_ms: int
     judge_cost_usd: float | None
+    reused: int = 0
     unpriced_trials: int
     """Trials with spend that the totals leave out."""
 
@@ -90,12 +91,16 @@ class Product(Struct, frozen=True, kw_only=True):
     version: str
     trust: str
     sandbox: ProductSandbox
+    setup_digest: str = ""
+    """Of the files and variables that choose its model, so that a change of them is not taken for the same agent."""
 
 
 class RunFacts(Struct, frozen=True, kw_only=True):
     """What is known of a run apart from its outcomes."""
 
     run_id: str
+    partial: str = ""
+    """Why the run stopped before its end; empty if it did not."""
     not_run: tuple[NotRun, ...] = ()
     baseline_notes: tuple[BaselineNote, ...] = ()
     skipped_skills: tuple[str, ...] = ()

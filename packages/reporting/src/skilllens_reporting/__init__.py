@@ -6,10 +6,12 @@ from ._junit import render_junit
 from ._markdown import render_markdown
 from ._scorecard import render_scorecard
 from ._text import plain_text
-from ._trial_folder import TrialFolder, keep_version
+from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
 
 __all__ = [
     "TrialFolder",
+    "add_grade",
+    "close_abandoned",
     "keep_version",
     "plain_text",
     "render_console",

@@ -34,6 +34,7 @@ def _results(report: Report, full: bool) -> Iterator[str]:
         label = f"  {case.label}" if case.label else ""
         if compared or case.threshold is not None:
             figures = [_figures.against_threshold(case), _arms(compared[key]) if compared else ""]
+            label += "  [reused]" * any(run.reused_from for run in runs[key])
             yield one_line(
                 "  ".join(
                     [f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]}){label}", *filter(None, figures)]

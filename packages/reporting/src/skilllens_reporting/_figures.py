@@ -24,7 +24,7 @@ def headline(summary: Summary) -> str:
     if summary.errored and summary.measured_pass_rate is not None:
         at_best = percent((summary.passed + summary.errored) / summary.total)
         rate += f" (up to {at_best}, had the errored ones passed)"
-    return f"{counts} — pass rate {rate}"
+    return f"{counts} — pass rate {rate}" + (f" ({summary.reused} trial(s) reused)" if summary.reused else "")
 
 
 def usage(summary: Summary) -> str:

@@ -55,6 +55,8 @@ def _trial_test(trial: Outcome | NotRun, names: Names, full: bool) -> Element:
         kind = "failure" if trial.status == "failed" else "error"
         test = _test(trial.skill_name, name, kind, next(iter(causes(trial)), trial.status))
         test[0].text = excerpt(trial, full=full)
+    if trial.reused_from:
+        SubElement(SubElement(test, "properties"), "property", name="reused_from", value=trial.reused_from)
     test.set("time", f"{trial.latency_ms / 1000:.3f}")
     return test
 

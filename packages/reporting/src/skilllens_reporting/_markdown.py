@@ -32,7 +32,7 @@ def render_markdown(report: Report, *, full_output: bool = False, max_chars: int
 
 
 def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
-    title = f"## skill-lens: gate {'passed' if report.gate.passed else 'FAILED'}"
+    title = f"## skill-lens: gate {'passed' if report.gate.passed else 'FAILED'}{' (partial run)' if report.partial else ''}"
     return [title, _figures.headline(report.summary), bullets(reasons)]
 
 

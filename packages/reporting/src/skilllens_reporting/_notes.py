@@ -24,7 +24,8 @@ class Names:
         return f" [run {trial.repeat_index + 1}/{runs}]" if runs > 1 else ""
 
     def full(self, trial: Outcome | NotRun) -> str:
-        return f"{trial.skill_name} :: {trial.case_name} ({trial.runner}){self.repetition(trial)}"
+        reused = " [reused]" if isinstance(trial, Outcome) and trial.reused_from else ""
+        return f"{trial.skill_name} :: {trial.case_name} ({trial.runner}){self.repetition(trial)}{reused}"
 
 
 def comparison(report: Report) -> Iterator[Section]:

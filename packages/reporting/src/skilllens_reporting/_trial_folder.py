@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -10,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from skilllens_records import Exchange, File, Outcome, Recording, Trial
+from skilllens_records import Exchange, File, Grade, Outcome, Recording, Trial
 
 from ._excerpt import causes
 
@@ -62,6 +63,10 @@ class TrialFolder:
             "modelResolved": bool(recording.model),
             "skillInvoked": forced or (None if not triggered or None in triggered else any(triggered)),
         }
+        self._save()
+
+    def abandon(self, reason: str) -> None:
+        self.run |= {"endedAt": _now(), "status": "infra-error", "errorMessage": reason}
         self._save()
 
     def grade(self, outcome: Outcome, ungraded: Iterable[str] = ()) -> None:
@@ -128,3 +133,44 @@ def write_json(path: Path, content: Any) -> None:
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def add_grade(folder: Path, run_id: str, grade: Grade) -> None:
+    """Write a person's verdict where skillmaker keeps one. An earlier verdict gets a number."""
+    path = folder / "grades" / "human" / "grade.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists():
+        path.rename(path.with_name(f"grade.{len(list(path.parent.glob('grade*.json')))}.json"))
+    verdict = {"verdict": grade.verdict, "notes": grade.notes, "gradedAt": grade.graded_at}
+    write_json(
+        path,
+        {
+            "schemaVersion": 1,
+            "runId": run_id,
+            "grader": "human",
+            **verdict,
+            "actor": {"kind": "user", "name": grade.actor},
+        },
+    )
+
+
+def close_abandoned(folder: Path) -> None:
+    """End the `run.json` of a trial whose process died, by what its transcript shows."""
+    run = json.loads((folder / "run.json").read_bytes())
+    if run["status"] != "running":
+        return
+    exchanges = []
+    for line in (folder / "transcript.jsonl").read_bytes().splitlines():
+        with suppress(msgspec.DecodeError):
+            exchanges.append(msgspec.json.decode(line, type=Exchange))
+    results = [
+        each.message.get("result")
+        for each in exchanges
+        if each.dir == "recv" and isinstance(each.message, dict)
+    ]
+    finished = any(isinstance(result, dict) and result.get("stopReason") == "end_turn" for result in results)
+    ending = {
+        "status": "completed" if finished else "failed",
+        "endedAt": exchanges[-1].t if exchanges else run["startedAt"],
+    }
+    write_json(folder / "run.json", run | ending | {"repaired": {"at": _now(), "reason": "its process died"}})

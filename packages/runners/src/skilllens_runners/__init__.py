@@ -5,6 +5,7 @@ from ._graders import run_checks
 from ._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
 from ._record import record
 from ._registry import find_runner
+from ._scrub import scrub
 
 __all__ = [
     "Capabilities",
@@ -15,4 +16,5 @@ __all__ = [
     "find_runner",
     "record",
     "run_checks",
+    "scrub",
 ]

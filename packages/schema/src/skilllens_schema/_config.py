@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from ._case import PassRule
 
@@ -76,6 +77,10 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     product_sandbox: SandboxMode = "auto"
     permissive: bool = False
     runners: dict[str, RunnerConfig] = {}
+
+    def without_baseline(self) -> "Config":
+        """These settings, for a run of the candidate alone."""
+        return replace(self, baseline="", min_delta=None)
 
     @property
     def runner_names(self) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cas
     """The run if every errored or unrun trial had gone the candidate's way."""
     imagined = [_favourable(o) if o.status == "errored" else o for o in outcomes]
     imagined += map(_favourable, run.facts.not_run)
-    facts = replace(run.facts, not_run=())
+    facts = replace(run.facts, not_run=(), partial="")
     # An outage often hides what the broken request cost, which is no more the skill's doing than the outage.
     unpriced = next((o.unpriced for o in imagined if o.unpriced), "")
     ceiling = replace(run.ceiling, unpriced=unpriced) if run.ceiling else None
@@ -115,7 +115,9 @@ def _skill_minimums(run: Run, config: Config) -> Iterator[_Reason]:
 
 
 def _faults(run: Run, config: Config) -> Iterator[_Reason]:
-    lost = Counter(trial.reason for trial in run.facts.not_run if trial.cause == "fault")
+    if run.facts.partial:
+        yield _Reason(f"the run is partial: {run.facts.partial}")
+    lost = Counter(trial.reason for trial in run.facts.not_run if trial.cause in ("fault", "changed"))
     for reason, count in lost.items():
         yield _Reason(f"{_count(count, 'trial')} not run: {reason}")
 

@@ -50,6 +50,7 @@ async def score(
         workspace=recording.workspace,
         hooks=recording.hooks,
         notes=recording.notes,
+        reused_from=recording.reused_from,
         tool_calls=tuple(Call(call.name, call.arguments) for call in recording.tool_calls),
     )
 

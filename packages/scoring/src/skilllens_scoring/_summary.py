@@ -25,9 +25,12 @@ def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts
         measured_pass_rate=passed / (passed + failed) if passed + failed else None,
         pass_rate_by_skill={skill.skill_name: skill.pass_rate for skill in skills},
         total_tokens=None if tokens is None else int(tokens),
-        total_cost_usd=_known_total([cost for o in outcomes for cost in (o.cost_usd, o.retry_cost_usd)]),
+        total_cost_usd=_known_total(
+            [cost for o in outcomes if not o.reused_from for cost in (o.cost_usd, o.retry_cost_usd)]
+        ),
         total_latency_ms=sum(o.latency_ms for o in outcomes),
         judge_cost_usd=_known_total([score.cost_usd for o in outcomes for score in o.scores]),
+        reused=sum(bool(o.reused_from) for o in outcomes),
         unpriced_trials=sum(bool(o.unpriced) for o in outcomes),
     )
 

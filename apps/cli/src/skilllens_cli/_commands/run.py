@@ -1,32 +1,40 @@
 """`skill-lens run`."""
 
-from typing import Annotated
-
-import trio
-from cyclopts import Parameter
-
 import skilllens_engine as engine
 from skilllens_schema import load_suite
 
-from .._flags import CASES, ConfigFlags, Evals, Paths
+from .._flags import CaseName, ConfigFlags, Evals, Paths, Tag
 from .._outputs import Outputs
-from .._progress import progress
+from .._running import execute, exit_code, offer_resume, withholding
+from .._stores import AsJson, StoreFlags, origin_of
 
 
 def command(
     *paths: Paths,
     evals: Evals = None,
-    tag: Annotated[str | None, Parameter(group=CASES, help="Only cases with this tag.")] = None,
-    case: Annotated[str | None, Parameter(group=CASES, help="Only cases whose name contains this.")] = None,
+    tag: Tag = None,
+    case: CaseName = None,
     flags: ConfigFlags | None = None,
     outputs: Outputs | None = None,
+    storing: StoreFlags | None = None,
+    json: AsJson = False,
 ) -> int:
-    flags, outputs = flags or ConfigFlags(), outputs or Outputs()
+    flags, outputs, storing = flags or ConfigFlags(), outputs or Outputs(), storing or StoreFlags()
     config = flags.load()
     outputs.check()
-    suite = load_suite(paths or ["."], evals=evals, config=config)
+    suite = withholding(load_suite(paths or ["."], evals=evals, config=config), outputs.paths().values())
     plan = engine.plan(suite, config, engine.Selection(tag=tag, case=case), flagged=flags.given())
-    with progress() as watcher:
-        report = trio.run(lambda: engine.run(plan, sinks=[watcher]))
+    origin = origin_of(
+        "run",
+        paths=paths,
+        evals=evals and str(evals),
+        tag=tag,
+        case=case,
+        config=flags.config and str(flags.config),
+        flags=flags.given(),
+    )
+    report = execute(plan, storing, origin, flags.config, quiet=json)
+    outputs.show(report, full_output=config.full_output, as_json=json)
     outputs.write(report, full_output=config.full_output)
-    return report.gate.exit_code
+    offer_resume(report, storing)
+    return exit_code(report, report.gate.exit_code)

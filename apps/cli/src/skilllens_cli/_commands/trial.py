@@ -2,12 +2,11 @@
 
 import json as jsonlib
 import os
-import uuid
 from pathlib import Path
 from typing import Annotated
 
-import trio
 from cyclopts import Parameter
+from msgspec.structs import replace
 
 import skilllens_engine as engine
 from skilllens_records import Exchange, Outcome, Recording, Trial
@@ -16,8 +15,10 @@ from skilllens_schema import Config, UserError, load_config, load_suite, with_pr
 
 from .._exit import Exit
 from .._flags import Evals
-from .._places import default_store, make_ignored
-from .._terminal import show, tell
+from .._places import default_store
+from .._running import execute, exit_code
+from .._stores import StoreFlags, StoreFolder, origin_of
+from .._terminal import show
 
 _DEFAULTS = Config(default_runner="claude-code", timeout_seconds=300)
 _EXITS = {"passed": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTURE}
@@ -39,6 +40,8 @@ def command(
     evals: Evals = None,
     config: Path | None = None,
     output: Path | None = None,
+    store: StoreFolder = None,
+    no_store: Annotated[bool, Parameter(negative=(), help="Keep nothing but the folder.")] = False,
     json: bool = False,
 ) -> int:
     """Run one case once, and keep everything that happened.
@@ -91,45 +94,53 @@ def command(
     plan, ungraded = engine.plan_trial(suite, case, settings, flagged=flags)
     if model is not None and not plan.runners[0].model.strip():
         raise UserError(f"--model is blank, or runner {plan.runners[0].name!r} takes none")
-    capture = _Capture(
-        output or (bundle / "runs" if bundle else None), default_store(config), bundle, ungraded
+    home = store or default_store(config)
+    folder = (output or (bundle / "runs" if bundle else home / "trials")) / plan.facts.run_id
+    capture = _Capture(folder, bundle, ungraded)
+    origin = origin_of(
+        "trial",
+        paths=[skill],
+        evals=evals and str(evals),
+        case=plan.subjects[0].case.name,
+        config=config and str(config),
+        flags=flags | {"timeout_seconds": plan.subjects[0].arms[0].limits.timeout_seconds},
     )
-    report = trio.run(lambda: engine.run(plan, sinks=[capture]))
+    origin = replace(origin, folder=os.path.abspath(folder), ungraded=bool(ungraded))
+    report = execute(
+        plan, StoreFlags(store=store, no_store=no_store), origin, config, sinks=[capture], quiet=True
+    )
+    if not report.outcomes:
+        capture.folder.abandon(report.partial)
+        return exit_code(report, Exit.INFRASTRUCTURE)
     show(jsonlib.dumps(capture.result(), indent=2) if json else plain_text(capture.summary()))
     return _EXITS[report.outcomes[0].status]
 
 
 class _Capture(engine.Sink):
-    def __init__(
-        self, parent: Path | None, store: Path, bundle: Path | None, ungraded: tuple[str, ...]
-    ) -> None:
-        self._parent, self._store, self._bundle, self._ungraded = parent, store, bundle, ungraded
+    def __init__(self, path: Path, bundle: Path | None, ungraded: tuple[str, ...]) -> None:
+        self._path, self._bundle, self._ungraded = path, bundle, ungraded
         self._new_version = False
 
     def started(self, plan: engine.Plan) -> None:
-        for warning in plan.warnings:
-            tell(warning)
         trial = plan.subjects[0].arms[0]
         try:
-            if not self._parent:
-                make_ignored(self._store)
-            self._folder = TrialFolder((self._parent or self._store / "trials") / str(uuid.uuid4()), trial)
+            self.folder = TrialFolder(self._path, trial)
             if self._bundle:
                 self._new_version = keep_version(trial, self._bundle / ".skillmaker" / "versions")
         except OSError as error:
             raise UserError(f"{error.filename} cannot be written: {error.strerror}") from error
 
     def heard(self, trial: Trial, exchange: Exchange) -> None:
-        self._folder.append(exchange)
+        self.folder.append(exchange)
 
     def recorded(self, trial: Trial, recording: Recording) -> None:
-        self._folder.record(recording)
+        self.folder.record(recording)
 
     def scored(self, outcome: Outcome) -> None:
-        self._folder.grade(outcome, self._ungraded)
+        self.folder.grade(outcome, self._ungraded)
 
     def result(self) -> dict[str, object]:
-        run, path = self._folder.run, os.path.abspath(self._folder.path)
+        run, path = self.folder.run, os.path.abspath(self.folder.path)
         return run | {
             "runId": run["id"],
             "autoRecordedVersion": self._new_version,
@@ -138,7 +149,7 @@ class _Capture(engine.Sink):
         }
 
     def summary(self) -> str:
-        run, words = self._folder.run, {True: "yes", False: "no", None: "unknown"}
+        run, words = self.folder.run, {True: "yes", False: "no", None: "unknown"}
         passed = sum(check["passed"] for check in run["checks"])
         rows = [
             ("Status", run["status"]),
@@ -150,7 +161,7 @@ class _Capture(engine.Sink):
             ("Skill installed", words[run["skillInstalled"]]),
             ("Skill invoked", words[run["skillInvoked"]]),
             ("Artifacts", ", ".join(run["artifacts"]) or "none"),
-            ("Response", self._folder.path / "response.md"),
-            ("Folder", self._folder.path),
+            ("Response", self.folder.path / "response.md"),
+            ("Folder", self.folder.path),
         ]
         return "\n".join(f"{label + ':':17}{value}" for label, value in rows)

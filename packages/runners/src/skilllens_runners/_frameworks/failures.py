@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 
+from .._scrub import scrub
 from .endpoint import RequestFailed
 
 _MAX_MESSAGE_CHARS = 500
@@ -42,5 +43,5 @@ def unreadable_reply(error: BaseException) -> RequestFailed:
 
 
 def _one_line(value: object) -> str:
-    text = " ".join(str(value).split())
+    text = " ".join(scrub(str(value)).split())
     return text if len(text) <= _MAX_MESSAGE_CHARS else text[:_MAX_MESSAGE_CHARS] + "…"

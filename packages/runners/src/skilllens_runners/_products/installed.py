@@ -1,9 +1,12 @@
 """A product as it is found on this machine, checked before any trial."""
 
+import hashlib
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +16,7 @@ from skilllens_sandbox import installation_of, probe
 from skilllens_schema import UserError
 
 from .._protocol import NotInstalled
-from .environment import CERTIFICATES, has_credential
+from .environment import CERTIFICATES, has_credential, inherited
 from .preset import Preset
 
 
@@ -56,7 +59,22 @@ class Installed:
             version=version,
             trust=self.preset.trust,
             sandbox=sandbox,
+            setup_digest=self._setup_digest(version),
         )
+
+    def _setup_digest(self, version: str) -> str:
+        """A program without a version is known by its content."""
+        words = (*self.command[1 if version else 0 :], *self.product.args, *self.product.home_files.values())
+        chosen = sorted(
+            each
+            for each in inherited(self.preset, self.product, Path()).items()
+            if re.search("MODEL|CONFIG_CONTENT", each[0])
+        )
+        digest = hashlib.sha256(repr(chosen).encode())
+        for path in filter(os.path.isfile, words):
+            with suppress(OSError), Path(path).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
 
     def _command(self) -> tuple[str, ...]:
         name = self.settings.name

@@ -7,6 +7,7 @@ import trio
 
 from .._conversation import Conversation
 from .._protocol import RunnerFault
+from .._scrub import scrub
 
 _KEPT_STDERR_BYTES = 20_000
 _QUOTED_CHARS = 600
@@ -57,7 +58,7 @@ class Stderr:
 
     @property
     def text(self) -> str:
-        return self._tail.decode(errors="replace")
+        return scrub(self._tail.decode(errors="replace"))
 
     def quote(self) -> str:
         """Its start, where a usage error is, and its end, where a crash is."""

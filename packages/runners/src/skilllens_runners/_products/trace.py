@@ -8,6 +8,7 @@ from skilllens_records import Usage
 
 from .._conversation import Conversation
 from .._protocol import RunnerFault
+from .._scrub import scrub
 from .delivery import check_listing
 from .mocks import Mocks
 from .stage import Stage
@@ -78,7 +79,7 @@ class Trace:
 
     def fault(self, message: object, status: int | None = None) -> RunnerFault:
         """A failure that the product reported, fatal if every other trial would meet it too."""
-        text = " ".join(str(message).split())[:_MAX_MESSAGE_CHARS]
+        text = " ".join(scrub(str(message)).split())[:_MAX_MESSAGE_CHARS]
         fatal = status in _FATAL_STATUSES or (status in (None, 429) and bool(_FATAL_WORDS.search(text)))
         return RunnerFault(
             f"{self.runner} failed{f' with HTTP {status}' if status else ''}: {text}", fatal=fatal

@@ -1,0 +1,58 @@
+"""`skill-lens regrade`."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+import skilllens_engine as engine
+from skilllens_schema import UserError, load_config, load_suite
+
+from .._flags import CaseName, ConfigFlags, Evals, Tag
+from .._outputs import Outputs
+from .._running import execute, exit_code
+from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
+
+_OF_THE_TRIALS = {"default_runner", "repeat", "baseline", "timeout_seconds"}
+# Consent to run scripts, and a budget, are given for one command.
+_NOT_INHERITED = {"allow_scripts", "max_spend_usd"}
+
+
+def command(
+    run: RunName = None,
+    /,
+    *,
+    evals: Evals = None,
+    tag: Tag = None,
+    case: CaseName = None,
+    flags: ConfigFlags | None = None,
+    outputs: Outputs | None = None,
+    store: StoreFolder = None,
+    json: AsJson = False,
+) -> int:
+    flags, outputs = flags or ConfigFlags(), outputs or Outputs()
+    if fixed := sorted(_OF_THE_TRIALS & flags.given().keys()):
+        raise UserError(f"regrade runs no agent, so it cannot change `{fixed[0]}`")
+    outputs.check()
+    with open_store(store, flags.config) as opened:
+        before = opened.run(run)
+        then = before.origin.options
+        # A store may have been copied from another checkout.
+        home = Path(os.path.relpath(before.origin.cwd)) if os.path.isdir(before.origin.cwd) else Path()
+        given = {
+            key: value for key, value in then.get("flags", {}).items() if key not in _NOT_INHERITED
+        } | flags.given()
+        config = load_config(flags.config or (home / then["config"] if then.get("config") else None), given)
+        paths = [home / path if os.path.exists(home / path) else path for path in then.get("paths") or ["."]]
+        suite = load_suite(
+            paths, evals=evals or (home / then["evals"] if then.get("evals") else None), config=config
+        )
+        selection = engine.Selection(tag=tag or then.get("tag"), case=case or then.get("case"))
+        plan = engine.plan_regrade(opened, before.id, suite, config, selection, given)
+    origin = replace(
+        origin_of("regrade", **then | {"flags": given}), cwd=before.origin.cwd, skills=before.origin.skills
+    )
+    report = execute(plan, StoreFlags(store=store, reuse=True), origin, flags.config, quiet=json)
+    outputs.show(report, full_output=config.full_output, as_json=json)
+    outputs.write(report, full_output=config.full_output)
+    return exit_code(report, report.gate.exit_code)

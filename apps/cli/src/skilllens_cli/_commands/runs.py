@@ -1,0 +1,170 @@
+"""`skill-lens runs`."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+from msgspec.structs import replace
+
+import skilllens_store as storage
+from skilllens_engine import stored_report
+from skilllens_reporting import TrialFolder, close_abandoned, plain_text
+from skilllens_schema import UserError
+
+from .._exit import Exit
+from .._outputs import Outputs
+from .._stores import AsJson, RunName, StoreFolder, open_store
+from .._tables import show_json, show_table
+from .._terminal import show
+
+command = App(name="runs")
+
+
+@command.command(name="list")
+def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
+    """List the stored runs, newest first."""
+    with open_store(store) as opened:
+        runs = opened.runs()
+    if json:
+        return show_json(runs)
+    gates = {True: "passed", False: "failed", None: ""}
+    rows = (
+        (
+            r.id,
+            r.status,
+            gates[r.gate_passed],
+            r.trials,
+            r.origin.commit[:8],
+            shlex.join(r.origin.command[1:]),
+        )
+        for r in runs
+    )
+    return show_table(("Run", "Status", "Gate", "Trials", "Commit", "Command"), rows)
+
+
+@command.command(name="show")
+def show_run(
+    run: RunName = None,
+    /,
+    *,
+    outputs: Outputs | None = None,
+    full_output: bool = False,
+    store: StoreFolder = None,
+    json: AsJson = False,
+) -> None:
+    """Print a run's report, and write it in other formats."""
+    outputs = outputs or Outputs()
+    outputs.check()
+    with open_store(store) as opened:
+        found = opened.run(run)
+        report, grades = stored_report(opened, found.id), opened.grades(found.id)
+        if json:
+            show_json({"run": found, "grades": grades, "report": report})
+        else:
+            origin = found.origin
+            lines = [
+                f"Run {found.id}: {found.status}, started {found.started_at} by skill-lens {origin.version}",
+                shlex.join(origin.command),
+            ]
+            lines += [f"Commit {origin.commit}"] * bool(origin.commit) + [
+                f"{name} {digest}" for name, digest in origin.skills.items()
+            ]
+            lines += [f"{g.actor} graded {g.trial.case_name}: {g.verdict} {g.notes}".rstrip() for g in grades]
+            show(plain_text("\n".join(lines)) + "\n\n")
+            outputs.show(report, full_output=full_output)
+        outputs.write(report, full_output=full_output)
+
+
+@command.command
+def export(
+    run: RunName = None,
+    /,
+    *,
+    output: Annotated[Path, Parameter(help="A new or empty folder.")],
+    portable: Annotated[
+        bool, Parameter(help="Write a store of one file, for `run --offline --store`.")
+    ] = False,
+    store: StoreFolder = None,
+    json: AsJson = False,
+) -> None:
+    """Write a run as a readable folder for each trial, or as a portable store."""
+    with open_store(store) as opened:
+        run_id = opened.run(run).id
+        try:
+            written = (
+                [storage.export(opened, [run_id], output)]
+                if portable
+                else _write_folders(opened, run_id, output)
+            )
+        except OSError as error:
+            raise UserError(f"{error.filename} cannot be written: {error.strerror}") from error
+    if json:
+        show_json({"run_id": run_id, "paths": [str(path) for path in written]})
+    else:
+        show(plain_text(f"Wrote {'a store' if portable else f'{len(written)} trial folder(s)'} to {output}"))
+
+
+def _write_folders(store: storage.Store, run_id: str, output: Path) -> list[Path]:
+    if os.path.exists(output) and any(output.iterdir()):
+        raise UserError(f"{output} is not empty; name a new folder")
+    outcomes, written = {outcome.id: outcome for outcome in store.outcomes(run_id)}, []
+    for number, (id, entry) in enumerate(store.trials(run_id).items(), 1):
+        name = re.sub(
+            r"[^\w-]+",
+            "-",
+            f"{id.skill_name[:25]}-{id.case_name[:25]}-{id.runner[:15]}-{id.arm}-{id.repeat_index + 1}",
+        )
+        folder = TrialFolder(output / f"{number:04}-{name}", replace(store.trial(entry.key), id=id))
+        recording = store.recording(entry.key)
+        for exchange in recording.exchanges:
+            folder.append(exchange)
+        folder.record(recording)
+        if id in outcomes:
+            folder.grade(outcomes[id])
+        written.append(folder.path)
+    return written
+
+
+@command.command
+def repair(*, store: StoreFolder = None, json: AsJson = False) -> int:
+    """Close the runs whose process died. Exits 1 if there was none."""
+    with open_store(store) as opened:
+        closed = storage.repair(opened)
+    for run in closed:
+        # The folder is only an export, which may have been moved or edited since.
+        with suppress(OSError, ValueError, KeyError):
+            if run.origin.folder:
+                close_abandoned(Path(run.origin.folder))
+    if json:
+        show_json({"repaired": [run.id for run in closed]})
+    else:
+        show("\n".join(f"Closed {run.id}" for run in closed) or "Nothing to repair.")
+    return Exit.OK if closed else Exit.FAILED
+
+
+@command.command
+def prune(
+    *,
+    keep: Annotated[int | None, Parameter(help="Keep this many of the newest runs.")] = None,
+    older_than: Annotated[int | None, Parameter(help="Remove only runs older than this many days.")] = None,
+    store: StoreFolder = None,
+    json: AsJson = False,
+) -> None:
+    """Remove old runs, and the trials and files that no other run uses."""
+    if (keep is None and older_than is None) or not 0 <= (older_than or 0) < 100_000 or (keep or 0) < 0:
+        raise UserError("say what to remove, with --keep RUNS or --older-than DAYS")
+    cutoff = datetime.now(UTC) - timedelta(days=older_than or 0)
+    with open_store(store) as opened:
+        removed = [
+            run.id for run in opened.runs()[keep or 0 :] if datetime.fromisoformat(run.started_at) <= cutoff
+        ]
+        storage.prune(opened, removed)
+    if json:
+        show_json({"removed": removed})
+    else:
+        show(f"Removed {len(removed)} run(s).")

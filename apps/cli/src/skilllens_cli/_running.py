@@ -1,0 +1,76 @@
+"""Running a plan as a command does: with progress, a store, and an ear for Ctrl-C."""
+
+import shlex
+import signal
+import sys
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+import trio
+from msgspec.structs import replace
+
+import skilllens_engine as engine
+from skilllens_records import Origin, Report
+from skilllens_schema import Suite
+
+from ._exit import Exit
+from ._progress import progress
+from ._stores import StoreFlags
+from ._terminal import tell
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
+
+
+def execute(
+    plan: engine.Plan,
+    flags: StoreFlags,
+    origin: Origin,
+    config: Path | None,
+    *,
+    sinks: Sequence[engine.Sink] = (),
+    quiet: bool = False,
+) -> Report:
+    """With `quiet`, standard output is left to the caller."""
+    with flags.opened(config) as store, progress(quiet=quiet) as watcher:
+        keeping = (
+            None
+            if store is None
+            else engine.Keeping(
+                store=store, origin=origin, resume=flags.resume, reuse=flags.reuse, offline=flags.offline
+            )
+        )
+        return trio.run(
+            partial(engine.run, plan, sinks=[watcher, *sinks], keeping=keeping, signals=_STOPPING)
+        )
+
+
+def exit_code(report: Report, otherwise: int) -> int:
+    if report.partial.endswith("SIGTERM"):
+        return Exit.TERMINATED
+    return Exit.INTERRUPTED if report.partial.endswith("SIGINT") else otherwise
+
+
+def offer_resume(report: Report, flags: StoreFlags) -> None:
+    if (report.partial or report.not_run) and not flags.no_store and not flags.offline:
+        tell(
+            f"To finish this run: {shlex.join(['skill-lens', *sys.argv[1:], *['--resume'] * (not flags.resume)])}"
+        )
+
+
+def withholding(suite: Suite, reports: Iterable[Path]) -> Suite:
+    """A report that is written inside a skill would show the agent the answers, and change the skill's hash."""
+    paths = [path.resolve() for path in reports]
+    return replace(
+        suite,
+        skills=tuple(
+            replace(
+                each,
+                sources=(
+                    *each.sources,
+                    *(path for path in paths if path.is_relative_to(each.skill.folder.resolve())),
+                ),
+            )
+            for each in suite.skills
+        ),
+    )

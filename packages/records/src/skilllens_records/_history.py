@@ -1,0 +1,89 @@
+"""What is remembered of runs."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ._trial import TrialId
+
+RunStatus = Literal["running", "complete", "incomplete", "interrupted", "died"]
+"""`incomplete`: it ended with errored or unrun trials. `died`: its process is gone, and it was not closed."""
+Judgement = Literal["pass", "fail", "partial"]
+
+
+class Origin(Struct, frozen=True, kw_only=True):
+    """How a run was started."""
+
+    kind: str = "run"
+    version: str = ""
+    command: tuple[str, ...] = ()
+    cwd: str = ""
+    commit: str = ""
+    skills: dict[str, str] = {}
+    """Each skill's content hash."""
+    options: dict[str, Any] = {}
+    """What the command needs to find the same cases and settings again."""
+    folder: str = ""
+    """The readable folder that the run wrote, if any."""
+    ungraded: bool = False
+    """A rubric was left out, so a trial that passed has not been shown to be good."""
+
+
+class StoredRun(Struct, frozen=True, kw_only=True):
+    id: str
+    status: RunStatus
+    started_at: str
+    ended_at: str | None
+    origin: Origin
+    trials: int
+    gate_passed: bool | None
+
+
+class Entry(Struct, frozen=True):
+    """What a store knows of a recording without reading it."""
+
+    key: int
+    run_id: str
+    id: TrialId
+    errored: bool
+    agent_version: str
+    spend_usd: float
+
+
+class Grade(Struct, frozen=True, kw_only=True):
+    """A person's verdict on one trial."""
+
+    trial: TrialId
+    verdict: Judgement
+    notes: str = ""
+    graded_at: str
+    actor: str
+
+
+class Observation(Struct, frozen=True):
+    """One distinct trial of a skill, under a person's latest verdict or else the machine's."""
+
+    case_name: str
+    skill_version: str
+    runner: str
+    model: str
+    requested_model: str
+    verdict: Judgement
+
+
+class Measurement(Struct, frozen=True, kw_only=True):
+    """The pass rate of one case, on one version of the skill, one runner and one model."""
+
+    case_name: str
+    skill_version: str
+    runner: str
+    model: str | None
+    """`None` where the agent did not reveal it."""
+    requested_model: str
+    n: int
+    passes: int
+    partial: int
+    fail: int
+    pass_rate: float
+    ci: tuple[float, float]
+    guidance: Literal["smoke", "estimate", "ship-gate"] | None

@@ -1,0 +1,108 @@
+"""Writing one run as it goes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from msgspec.structs import astuple, replace
+
+from skilllens_records import Outcome, Recording, Report, SkillSnapshot, Trial
+
+from ._database import Database, now
+from ._lease import Lease
+from ._packing import NO_SKILL, Blobs, pack, set_aside, set_skill_aside
+
+KEY_BITS = 32
+
+
+class Journal:
+    """Entries are held until `commit`, which writes all of them or none. The run is ours until `close`."""
+
+    def __init__(self, database: Database, number: int, run_id: str, lease: Lease) -> None:
+        self.run_id = run_id
+        self._database, self._number, self._lease = database, number, lease
+        first = number << KEY_BITS
+        (last,) = database.one(
+            "SELECT max(key) FROM recordings WHERE key BETWEEN ? AND ?", first, first + (1 << KEY_BITS) - 1
+        )
+        self._last_key: int = last or first
+        self._skills: dict[tuple[str, str], str] = {}
+        self._blobs: Blobs = {}
+        self._recordings: list[tuple[Any, ...]] = []
+        self._outcomes: list[tuple[Any, ...]] = []
+        self._discarded: list[tuple[int]] = []
+
+    @property
+    def pending(self) -> int:
+        return len(self._recordings) + len(self._outcomes)
+
+    def record(self, trial: Trial, recording: Recording, fingerprint: bytes, agent_version: str = "") -> int:
+        """Add a recording, and return its key."""
+        self._last_key += 1
+        seeds = trial.workspace and set_aside(trial.workspace, self._blobs)
+        runner = replace(trial.runner, base_url="") if trial.runner.base_url else trial.runner
+        cost = recording.usage.cost_usd
+        self._recordings.append(
+            (
+                *(
+                    self._last_key,
+                    self.run_id,
+                    *astuple(trial.id),
+                    bool(trial.instructions),
+                    fingerprint,
+                    agent_version,
+                ),
+                *(
+                    trial.skill.digest if trial.skill else "",
+                    runner.model,
+                    recording.model,
+                    recording.fault is not None,
+                ),
+                *(None if cost is None else cost + recording.usage.retry_cost_usd, recording.latency_ms),
+                " ".join(map(self._skill, (trial.skill, *trial.rivals))),
+                pack(replace(trial, skill=None, rivals=(), workspace=seeds, hidden=(), runner=runner)),
+                pack(replace(recording, files=set_aside(recording.files, self._blobs), workspace=None)),
+            )
+        )
+        return self._last_key
+
+    def discard(self, keys: Iterable[int]) -> None:
+        """Keep these recordings from being used again."""
+        self._discarded += ((key,) for key in keys)
+
+    def score(self, outcome: Outcome, recording: int | None, *, graded: bool = True) -> None:
+        """Add an outcome, in place of any that this trial had in this run."""
+        status = "ungraded" if outcome.status == "passed" and not graded else outcome.status
+        self._outcomes.append((self._number, *astuple(outcome.id), recording, status, pack(outcome)))
+
+    def commit(self) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", self._blobs.items())
+            connection.executemany(f"INSERT INTO recordings VALUES ({', '.join('?' * 19)})", self._recordings)
+            connection.executemany(
+                f"INSERT OR REPLACE INTO outcomes VALUES ({', '.join('?' * 9)})", self._outcomes
+            )
+            connection.executemany("UPDATE recordings SET errored = 1 WHERE key = ?", self._discarded)
+        self._blobs, self._recordings, self._outcomes, self._discarded = {}, [], [], []
+
+    def finish(self, report: Report, verdicts: Mapping[str, str] | None = None) -> None:
+        """End the run. `verdicts` are its fresh comparisons, by a name for the pair that was compared."""
+        self.commit()
+        unfinished = report.not_run or any(outcome.status == "errored" for outcome in report.outcomes)
+        status = "interrupted" if report.partial else "incomplete" if unfinished else "complete"
+        with self._database.transaction() as connection:
+            connection.execute(
+                "UPDATE runs SET status = ?, ended_at = ?, gate_passed = ?, report = ? WHERE number = ?",
+                (status, now(), report.gate.passed, pack(replace(report, outcomes=())), self._number),
+            )
+            rows = [(self._number, *each) for each in (verdicts or {}).items()]
+            connection.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", rows)
+
+    def close(self) -> None:
+        self._lease.release()
+
+    def _skill(self, skill: SkillSnapshot | None) -> str:
+        if skill is None:
+            return NO_SKILL
+        if (name := (skill.name, skill.digest)) not in self._skills:
+            self._skills[name] = set_skill_aside(skill, self._blobs)
+        return self._skills[name]

@@ -1,0 +1,100 @@
+"""Records as JSON, with the contents of their files kept apart by hash."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from skilllens_records import File, Recording, SkillSnapshot, Trial
+
+from ._database import Database
+
+T = TypeVar("T")
+Blobs = dict[str, bytes]
+
+_COMPRESSED_FROM_BYTES = 2_000
+NO_SKILL = "-"
+
+
+def pack(record: Any) -> bytes:
+    try:
+        encoded = msgspec.json.encode(record)
+    except UnicodeEncodeError:
+        # A file name or an argument that is not UTF-8.
+        import json
+
+        encoded = json.dumps(msgspec.to_builtins(record), ensure_ascii=False).encode(errors="replace")
+    return encoded if len(encoded) < _COMPRESSED_FROM_BYTES else zlib.compress(encoded, 1)
+
+
+def unpack(packed: bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(packed if packed[:1] == b"{" else zlib.decompress(packed), type=kind)
+
+
+def set_aside(files: Iterable[File], blobs: Blobs) -> tuple[File, ...]:
+    """`files` without their contents, which go into `blobs`."""
+    bare = []
+    for file in files:
+        if file.content is not None:
+            blobs[file.digest] = file.content
+        bare.append(replace(file, content=None))
+    return tuple(bare)
+
+
+def set_skill_aside(skill: SkillSnapshot, blobs: Blobs) -> str:
+    packed = pack(replace(skill, files=set_aside(skill.files, blobs)))
+    digest = hashlib.sha256(packed).hexdigest()
+    blobs[digest] = packed
+    return digest
+
+
+class Unpacker:
+    """Puts stored records together again."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._skills: dict[str, SkillSnapshot] = {}
+
+    def recording(self, packed: bytes) -> Recording:
+        recording = unpack(packed, Recording)
+        return replace(recording, files=self._filled(recording.files))
+
+    def trial(self, packed: bytes, skills: str) -> Trial:
+        trial, (own, *rivals) = unpack(packed, Trial), skills.split()
+        return replace(
+            trial,
+            skill=None if own == NO_SKILL else self._skill(own),
+            rivals=tuple(map(self._skill, rivals)),
+            workspace=trial.workspace and self._filled(trial.workspace),
+        )
+
+    def digests_in_use(self) -> Iterator[str]:
+        skills: set[str] = set()
+        for named, trial, recording in self._database.rows("SELECT skills, trial, recording FROM recordings"):
+            skills.update(named.split())
+            yield from (
+                file.digest
+                for file in (*(unpack(trial, Trial).workspace or ()), *unpack(recording, Recording).files)
+            )
+        for digest in skills - {NO_SKILL}:
+            yield from (digest, *(file.digest for file in unpack(self._blob(digest), SkillSnapshot).files))
+
+    def _skill(self, digest: str) -> SkillSnapshot:
+        if digest not in self._skills:
+            skill = unpack(self._blob(digest), SkillSnapshot)
+            self._skills[digest] = replace(skill, files=self._filled(skill.files))
+        return self._skills[digest]
+
+    def _filled(self, files: Iterable[File]) -> tuple[File, ...]:
+        return tuple(
+            replace(file, content=self._blob(file.digest)) if file.digest else file for file in files
+        )
+
+    def _blob(self, digest: str) -> bytes:
+        row = self._database.one("SELECT content FROM blobs WHERE digest = ?", digest)
+        if not row or hashlib.sha256(row[0]).hexdigest() != digest:
+            raise msgspec.DecodeError(f"the file {digest[:12]} is missing or altered")
+        return bytes(row[0])

@@ -1,0 +1,241 @@
+"""A folder of runs: starting one, and reading them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec.structs import replace
+
+from skilllens_records import (
+    Entry,
+    Grade,
+    Observation,
+    Origin,
+    Outcome,
+    Recording,
+    Report,
+    StoredRun,
+    Trial,
+    TrialId,
+)
+
+from ._database import Database, StoreError, now
+from ._journal import KEY_BITS, Journal
+from ._lease import Lease, try_lease
+from ._packing import Unpacker, pack, unpack
+
+_ENTRY = "key, run_id, r.skill_name, r.case_name, r.runner, r.arm, r.repeat_index, errored, agent_version, cost_usd"
+_OF_RUN = f"key BETWEEN ?1 << {KEY_BITS} AND ((?1 + 1) << {KEY_BITS}) - 1"
+_RUN = "number, id, status, started_at, ended_at, origin, (SELECT count(*) FROM outcomes WHERE run = number), gate_passed"
+_RECENT_RECORDINGS = 5_000
+
+
+class Store:
+    """A context manager. Any number of processes may have one folder open."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self._database = Database(folder, create=create)
+        self._unpacker = Unpacker(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._database.close()
+
+    def begin(self, run_id: str, plan: str, origin: Origin) -> Journal:
+        """Start a run. Runs of the same trials have the same `plan`."""
+        with self._database.transaction() as connection:
+            query = "INSERT INTO runs (id, plan, status, started_at, origin) VALUES (?, ?, 'running', ?, ?)"
+            number = connection.execute(query, (run_id, plan, now(), pack(origin))).lastrowid or 0
+            lease = Lease(self.folder, number)
+        return Journal(self._database, number, run_id, lease)
+
+    def resume(self, plan: str) -> Journal | None:
+        """Take over the latest unfinished run of a plan or, without one, its latest finished run."""
+        query = "SELECT number, id FROM runs WHERE plan = ? ORDER BY status = 'complete', number DESC"
+        with self._database.transaction() as connection:
+            for number, run_id in connection.execute(query, (plan,)).fetchall():
+                if not (lease := try_lease(self.folder, number)):
+                    raise StoreError(f"run {run_id} is still going in another process")
+                connection.execute(
+                    "UPDATE runs SET status = 'running', report = NULL, gate_passed = NULL WHERE number = ?",
+                    (number,),
+                )
+                return Journal(self._database, number, run_id, lease)
+        return None
+
+    def runs(self) -> list[StoredRun]:
+        """Newest first."""
+        return [
+            self._stored_run(*row)
+            for row in self._database.rows(f"SELECT {_RUN} FROM runs ORDER BY number DESC")
+        ]
+
+    def run(self, name: str | None = None) -> StoredRun:
+        """The run whose id is, starts with or ends with `name`. By default the latest."""
+        wanted = "" if name in (None, "latest") else name or "?"
+        matches = "?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))"
+        query = f"SELECT {_RUN} FROM runs WHERE {matches} ORDER BY number DESC LIMIT 2"
+        found = list(self._database.rows(query, wanted))
+        if not found or (wanted and len(found) > 1):
+            problem = (
+                f"{'several runs match' if found else 'no run matches'} {name!r}"
+                if wanted
+                else "there is no run"
+            )
+            raise StoreError(f"{problem} in {self.folder}; see `skill-lens runs list`")
+        return self._stored_run(*found[0])
+
+    def matching(self, fingerprint: bytes, repeat_index: int) -> list[Entry]:
+        """The recordings that could stand for a trial, newest first."""
+        where = "fingerprint = ? AND repeat_index = ? AND NOT errored ORDER BY key DESC"
+        return self._entries(f"recordings r WHERE {where}", fingerprint, repeat_index)
+
+    def paid_for(self, run_id: str, *, judge: bool = False) -> list[Entry]:
+        """The recordings that a run made itself, oldest first, errored attempts included."""
+        return self._entries(
+            f"recordings r WHERE {_OF_RUN} AND is_judge = ?2 ORDER BY key", self._number(run_id), judge
+        )
+
+    def trials(self, run_id: str) -> dict[TrialId, Entry]:
+        """The recording behind each trial of a run, its own or reused, scored or not."""
+        query = (
+            f"SELECT o.skill_name, o.case_name, o.runner, o.arm, o.repeat_index, {_ENTRY} "
+            "FROM outcomes o JOIN recordings r ON key = o.recording WHERE run = ?"
+        )
+        scored = {
+            TrialId(*row[:5]): _entry(row[5:]) for row in self._database.rows(query, self._number(run_id))
+        }
+        return scored | {
+            entry.id: entry for entry in self.paid_for(run_id) if not (entry.errored and entry.id in scored)
+        }
+
+    def recording(self, key: int) -> Recording:
+        with self._database.guarded():
+            return self._unpacker.recording(*self._row("recording", key))
+
+    def trial(self, key: int) -> Trial:
+        with self._database.guarded():
+            return self._unpacker.trial(*self._row("trial, skills", key))
+
+    def outcomes(self, run_id: str) -> list[Outcome]:
+        with self._database.guarded():
+            rows = self._database.rows(
+                "SELECT outcome FROM outcomes WHERE run = ? ORDER BY rowid", self._number(run_id)
+            )
+            return [unpack(packed, Outcome) for (packed,) in rows]
+
+    def report(self, run_id: str) -> Report | None:
+        """The report that the run ended with; `None` if it has not ended."""
+        (packed,) = self._database.one("SELECT report FROM runs WHERE number = ?", self._number(run_id))
+        if packed is None:
+            return None
+        with self._database.guarded():
+            report = unpack(packed, Report)
+        cases = {
+            name: rank
+            for rank, name in enumerate(dict.fromkeys((c.skill_name, c.case_name) for c in report.cases))
+        }
+        runners = {
+            name: rank for rank, name in enumerate(dict.fromkeys(case.runner for case in report.cases))
+        }
+        unrun = {trial.id for trial in report.not_run}
+        outcomes = sorted(
+            (outcome for outcome in self.outcomes(run_id) if outcome.id not in unrun),
+            key=lambda o: (
+                cases.get((o.skill_name, o.case_name), len(cases)),
+                o.arm == "baseline",
+                runners.get(o.runner, 0),
+                o.repeat_index,
+            ),
+        )
+        return replace(report, outcomes=tuple(outcomes))
+
+    def grade(self, key: int, grade: Grade) -> None:
+        """Keep a person's verdict beside the machine's, and beside earlier ones."""
+        with self._database.transaction() as connection:
+            connection.execute("INSERT INTO grades VALUES (?, ?, ?)", (key, grade.verdict, pack(grade)))
+
+    def grades(self, run_id: str) -> list[Grade]:
+        """Oldest first."""
+        keys = {entry.key for entry in self.trials(run_id).values()}
+        with self._database.guarded():
+            rows = self._database.rows("SELECT recording, grade FROM grades ORDER BY rowid")
+            return [unpack(packed, Grade) for key, packed in rows if key in keys]
+
+    def observations(self, skill_name: str) -> list[Observation]:
+        """Each distinct candidate trial of a skill that has a verdict, oldest first."""
+        graded = dict(self._database.rows("SELECT recording, verdict FROM grades ORDER BY rowid"))
+        query = (
+            "SELECT key, status, o.case_name, skill_version, r.runner, model, requested_model FROM outcomes o JOIN recordings r "
+            "ON key = o.recording WHERE o.skill_name = ? AND o.arm = 'candidate' AND NOT errored ORDER BY key, run"
+        )
+        found: dict[int, Observation] = {}
+        for key, status, case, version, runner, model, requested in self._database.rows(query, skill_name):
+            verdict: Any = graded.get(key) or {"passed": "pass", "failed": "fail"}.get(status)
+            if verdict:
+                found[key] = Observation(case, version, runner, model, requested, verdict)
+        return list(found.values())
+
+    def averages(
+        self, runner: str, requested_model: str
+    ) -> Iterator[tuple[str, str, bool, float | None, float]]:
+        """From recent trials: skill, case, whether it is the judge's part, mean cost and mean milliseconds."""
+        recent = f"(SELECT * FROM recordings ORDER BY key DESC LIMIT {_RECENT_RECORDINGS})"
+        query = (
+            f"SELECT skill_name, case_name, is_judge, avg(cost_usd), avg(latency_ms) FROM {recent} "
+            "WHERE (runner = ? AND requested_model = ? OR is_judge) AND NOT errored GROUP BY 1, 2, 3"
+        )
+        return self._database.rows(query, runner, requested_model)
+
+    def verdicts(self, pair: str, *, apart_from: str = "") -> list[str]:
+        """What other runs concluded about a pair, oldest first."""
+        query = (
+            "SELECT verdict FROM verdicts JOIN runs ON run = number WHERE pair = ? AND id != ? ORDER BY run"
+        )
+        return [verdict for (verdict,) in self._database.rows(query, pair, apart_from)]
+
+    def _number(self, run_id: str) -> int:
+        if not (row := self._database.one("SELECT number FROM runs WHERE id = ?", run_id)):
+            raise StoreError(f"no run matches {run_id!r} in {self.folder}")
+        return int(row[0])
+
+    def _row(self, columns: str, key: int) -> Any:
+        if not (row := self._database.one(f"SELECT {columns} FROM recordings WHERE key = ?", key)):
+            raise StoreError(f"a recording is no longer in {self.folder}")
+        return row
+
+    def _entries(self, source: str, *values: Any) -> list[Entry]:
+        return [_entry(row) for row in self._database.rows(f"SELECT {_ENTRY} FROM {source}", *values)]
+
+    def _stored_run(
+        self,
+        number: int,
+        id: str,
+        status: Any,
+        started: str,
+        ended: str | None,
+        origin: bytes,
+        trials: int,
+        passed: int | None,
+    ) -> StoredRun:
+        with self._database.guarded():
+            if status == "running" and (lease := try_lease(self.folder, number)):
+                lease.release()
+                status = "died"
+            gate = None if passed is None else bool(passed)
+            return StoredRun(
+                id=id,
+                status=status,
+                started_at=started,
+                ended_at=ended,
+                origin=unpack(origin, Origin),
+                trials=trials,
+                gate_passed=gate,
+            )
+
+
+def _entry(row: Any) -> Entry:
+    return Entry(row[0], row[1], TrialId(*row[2:7]), bool(row[7]), row[8], row[9] or 0.0)
