@@ -315,3 +315,41 @@ def test_a_version_1_store_opens_whole(project):
     assert shown["grades"][0]["verdict"] == "partial"
     assert [path.read_text() for path in project.root.glob("out/*/artifacts/note.txt")] == ["Hello, Ada"] * 2
     assert (replayed["summary"]["reused"], replayed["gate"]["passed"]) == (2, True)
+
+
+def command_agent(project, script, judge="exit 1"):
+    """Returns how to count the agent's calls."""
+    project.write(
+        "agent.sh", f'case "$1" in *Rubric:*) {judge};; *) echo >> {project.root}/calls; {script};; esac'
+    )
+    table = {"command": ["sh", str(project.root / "agent.sh"), "{prompt}"]}
+    project.config(default_runner="cli", judge="cli", product_sandbox="off", runners={"cli": table})
+    return lambda: len((project.root / "calls").read_text()) if (project.root / "calls").exists() else 0
+
+
+def test_resume_keeps_what_was_reused_and_takes_nothing_from_another_agent(project):
+    project.skill(cases=[case("a")])
+    calls = command_agent(project, "echo ok")
+    assert [project.run("run", flag).code for flag in ("--reuse", "--reuse", "--resume")] == [0, 0, 0]
+    assert calls() == 1
+    command_agent(project, "echo no")
+    assert (project.run("run", "--resume").code, calls()) == (1, 2)
+
+
+def test_no_regrade_makes_a_killed_run_whole(project):
+    project.skill(cases=[case("a")])
+    calls = command_agent(project, f"[ $(wc -l < {project.root}/calls) = 2 ] && kill -9 $PPID; echo ok")
+    project.run("run", "--repeat", 3)
+    assert ([project.run("regrade").code for _ in range(2)], calls()) == ([1, 1], 2)
+
+
+def test_an_interrupted_regrade_holds_on_to_every_trial(project):
+    project.skill(cases=[case("a"), case("b")])
+    command_agent(project, "echo ok", judge="kill -TERM $PPID; sleep 60")
+    project.run("run")
+    project.skill(cases=[case("a", judge={"rubric": ["Is fine"]}), case("b")])
+    assert project.run("regrade").code == 143
+    project.run("runs", "prune", "--keep", 1)
+
+    project.skill(cases=[case("a"), case("b")])
+    assert project.run("regrade").code == 0

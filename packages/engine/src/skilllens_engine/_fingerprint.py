@@ -46,9 +46,9 @@ def fingerprint(trial: Trial) -> bytes:
     return hashlib.sha256(msgspec.json.encode(parts)).digest()[:16]
 
 
-def plan_key(subjects: Iterable[Subject]) -> str:
+def plan_key(subjects: Iterable[Subject], agent_versions: list[str]) -> str:
     """The same for runs of the same trials, whatever their checks, concurrency or ceiling."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr(agent_versions).encode())
     for subject in subjects:
         digest.update(
             b"".join([f"{subject.case.name!r}{subject.repeat}".encode(), *map(fingerprint, subject.arms)])

@@ -36,7 +36,9 @@ class Keeper:
         self.journal = journal
         self._keeping, self._store, self._versions, self._spends = keeping, keeping.store, versions, spends
         earlier = self._store.paid_for(journal.run_id)
-        self.replays: Replays = {entry.id: entry for entry in earlier if not entry.errored}
+        self.replays: Replays = {
+            id: entry for id, entry in self._store.trials(journal.run_id).items() if not entry.errored
+        }
         self.spent_usd = sum(
             entry.spend_usd for entry in (*earlier, *self._store.paid_for(journal.run_id, judge=True))
         )
@@ -44,6 +46,11 @@ class Keeper:
         self._wasted = {entry.id: entry.spend_usd for entry in earlier if entry.errored}
         self._keys: dict[TrialId, int] = {}
         self._judge_keys: dict[TrialId, list[int]] = defaultdict(list)
+
+    def adopt(self, replays: Replays) -> None:
+        """Take recordings of other runs. They stay this run's even if it is interrupted before scoring them."""
+        self.journal.adopt({id: entry.key for id, entry in replays.items()})
+        self.replays |= replays
 
     def recall(self, trial: Trial) -> Recording | None:
         """A stored recording to use in place of running `trial`."""

@@ -90,10 +90,12 @@ class Loop:
 
     def _held_back(self, job: Job) -> NotRun | None:
         id = job.trial.id
-        if self._keeper and id in self._keeper.replays and not job.case.judge:
+        is_stored = self._keeper is not None and id in self._keeper.replays
+        if is_stored and not job.case.judge:
             return None
+        stopped = None if is_stored else self._stopped_runners.get(id.runner)
         # An answer that the judge cannot grade is not worth paying for.
-        if reason := self._stopped_runners.get(id.runner) or (job.case.judge and self._stopped_judge):
+        if reason := stopped or (job.case.judge and self._stopped_judge):
             return NotRun(**asdict(id), cause="fault", reason=reason)
         if reason := self._ceiling.objection:
             return NotRun(**asdict(id), cause="spend_ceiling", reason=reason)

@@ -16,6 +16,9 @@ from ._plan import Plan, plan
 from ._selection import Selection
 from ._subjects import Subject
 
+# Nobody knows what such a run had left to do, so no regrade of it is whole.
+_NOT_ENDED = "it has not ended"
+
 
 def stored_report(store: Store, run_id: str) -> Report:
     """The report of a run or, if it never ended, a partial one of what it had scored."""
@@ -25,7 +28,7 @@ def stored_report(store: Store, run_id: str) -> Report:
     compared = any(outcome.arm == "baseline" for outcome in outcomes)
     report = build_report(
         outcomes,
-        RunFacts(run_id=run_id, partial="it has not ended"),
+        RunFacts(run_id=run_id, partial=_NOT_ENDED),
         Config(baseline="previous" if compared else ""),
     )
     return replace(report, delta=report.delta and replace(report.delta, baseline_kind="of that run"))
@@ -68,7 +71,7 @@ def plan_regrade(
         for trial in before.not_run
         if trial.id not in stored and replace(trial.id, arm="candidate", repeat_index=0) in current
     )
-    ended = store.report(run_id) is not None and not (before.partial and lost)
+    ended = before.partial != _NOT_ENDED and not (before.partial and lost)
     facts = replace(
         today.facts,
         not_run=tuple(lost),

@@ -59,15 +59,17 @@ async def _run_kept(
     versions: Mapping[str, str],
     signals: Collection[signal.Signals],
 ) -> Report:
-    store, key = keeping.store, plan_key(plan.subjects) if plan.replays is None else ""
-    resumed = store.resume(key) if keeping.resume else None
+    # A run that can draw no trial is not one to resume.
+    store, draws = keeping.store, plan.replays is None and not keeping.offline
+    key = plan_key(plan.subjects, [versions.get(runner.name, "") for runner in plan.runners]) if draws else ""
+    resumed = store.resume(key) if keeping.resume and draws else None
     with closing(resumed or store.begin(plan.facts.run_id, key, _origin(plan, keeping.origin))) as journal:
         plan = replace(plan, facts=replace(plan.facts, run_id=journal.run_id))
         keeper = Keeper(keeping, journal, versions, spends=plan.spends)
         if plan.replays is not None:
-            keeper.replays = plan.replays
+            keeper.adopt(plan.replays)
         elif keeping.reuse or keeping.offline:
-            keeper.replays |= Reuse(store, versions).choose(plan.subjects, keeper.replays)
+            keeper.adopt(Reuse(store, versions).choose(plan.subjects, keeper.replays))
         for sink in sinks:
             sink.started(plan)
         if plan.spends and plan.replays is None:

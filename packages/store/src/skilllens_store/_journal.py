@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from skilllens_records import Outcome, Recording, Report, SkillSnapshot, Trial
+from skilllens_records import Outcome, Recording, Report, SkillSnapshot, Trial, TrialId
 
 from ._database import Database, now
 from ._lease import Lease
@@ -64,6 +64,14 @@ class Journal:
             )
         )
         return self._last_key
+
+    def adopt(self, keys: Mapping[TrialId, int]) -> None:
+        """Commit now that these recordings of other runs stand for trials of this one, scored or not."""
+        with self._database.transaction() as connection:
+            rows = [(self._number, *astuple(id), key) for id, key in keys.items()]
+            connection.executemany(
+                "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, 'pending', x'')", rows
+            )
 
     def discard(self, keys: Iterable[int]) -> None:
         """Keep these recordings from being used again."""

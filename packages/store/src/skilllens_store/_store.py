@@ -123,7 +123,8 @@ class Store:
     def outcomes(self, run_id: str) -> list[Outcome]:
         with self._database.guarded():
             rows = self._database.rows(
-                "SELECT outcome FROM outcomes WHERE run = ? ORDER BY rowid", self._number(run_id)
+                "SELECT outcome FROM outcomes WHERE run = ? AND status != 'pending' ORDER BY rowid",
+                self._number(run_id),
             )
             return [unpack(packed, Outcome) for (packed,) in rows]
 

@@ -42,7 +42,7 @@ CREATE TABLE outcomes (
     arm TEXT NOT NULL,
     repeat_index INTEGER NOT NULL,
     recording INTEGER,
-    status TEXT NOT NULL,  -- passed, failed, errored or ungraded
+    status TEXT NOT NULL,  -- passed, failed, errored, ungraded, or pending with an empty outcome
     outcome BLOB NOT NULL,
     UNIQUE (run, skill_name, case_name, runner, arm, repeat_index)
 );
