@@ -30,6 +30,10 @@ format:
     uv run ruff check --fix .
     uv run ruff format .
 
+# Simulate runs with a known truth, and check how often the verdicts are right.
+calibrate:
+    PYTHONPATH=tests uv run python -m calibration
+
 # Measure speed beside skill-lens 0.25.0. Name benchmarks to run only those.
 bench *names:
     PYTHONPATH=tests uv run python -m benchmarks {{ names }}

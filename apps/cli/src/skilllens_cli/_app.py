@@ -18,6 +18,7 @@ _COMMANDS = {
     "list": "Check skills and their eval files, and count the cases.",
     "lint": "Report every problem in skills and their eval files.",
     "trial": "Run one case once, and keep everything that happened.",
+    "benchmark": "Compare a skill with a baseline, into a numbered iteration folder.",
     "regrade": "Score a stored run against today's evals, calling no agent.",
     "runs": "List, show, export, repair and prune stored runs.",
     "grade": "Record your own verdict on a trial.",

@@ -51,8 +51,18 @@ class ConfigFlags:
     """For eval.yaml: weighted or all-graders. Default: by where the file is."""
     baseline: Annotated[str | None, Parameter(group=COMPARISON)] = None
     """Also run each case without the skill (none), or with its earlier version from git (previous)."""
-    repeat: Annotated[int | None, Parameter(group=COMPARISON)] = None
-    """Trials of each case in each arm. Default: 1."""
+    baseline_ref: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    """Compare with each skill as it is at the merge base of this revision and HEAD."""
+    baseline_skill_path: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    """Compare with the skill in this folder."""
+    changed: Annotated[str | None, Parameter(group=CASES)] = None
+    """Only skills that differ from the merge base of this revision and HEAD."""
+    repeat: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    """Trials of each case in each arm, or auto to spend only where the verdict is open. Default: 1."""
+    max_repeat: Annotated[int | None, Parameter(group=COMPARISON)] = None
+    """The most that auto gives a case in each arm. Default: 12."""
+    fail_on_regression: Annotated[bool | None, Parameter(group=COMPARISON)] = None
+    """Fail when a skill got worse, with at most a 5% chance of a false alarm."""
     min_delta: Annotated[float | None, Parameter(group=COMPARISON)] = None
     """Fail unless the pass rate is at least this much above the baseline's."""
     infra_exit_code: Annotated[int | None, Parameter(group=GATE)] = None

@@ -129,8 +129,11 @@ def progress(*, quiet: bool = False) -> Iterator[Sink]:
 
 
 def _plan_line(plan: Plan) -> str:
-    arms = 2 if plan.config.baseline else 1
-    runners, repeats = len(plan.runners), max(subject.repeat for subject in plan.subjects)
+    arms = 2 if plan.config.baseline_kind else 1
+    runners, repeats = (
+        len(plan.runners),
+        max(plan.config.max_repeat if each.adaptive else each.repeat for each in plan.subjects),
+    )
     cases = len(plan.subjects) // runners
     return (
         f"Plan: up to {arms} arm(s) x {repeats} repeat(s) x {runners} runner(s) x {cases} case(s) "

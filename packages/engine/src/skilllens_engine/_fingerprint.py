@@ -51,6 +51,22 @@ def plan_key(subjects: Iterable[Subject], agent_versions: list[str]) -> str:
     digest = hashlib.sha256(repr(agent_versions).encode())
     for subject in subjects:
         digest.update(
-            b"".join([f"{subject.case.name!r}{subject.repeat}".encode(), *map(fingerprint, subject.arms)])
+            b"".join(
+                [
+                    f"{subject.case.name!r}{subject.repeat}{subject.adaptive}".encode(),
+                    *map(fingerprint, subject.arms),
+                ]
+            )
         )
     return digest.hexdigest()
+
+
+def pair_keys(subjects: Iterable[Subject]) -> dict[tuple[str, str], str]:
+    """For each compared skill and runner, a name for its two versions on that agent."""
+    keys = {}
+    for subject in subjects:
+        if len(subject.arms) > 1:
+            id, runner = subject.arms[0].id, subject.arms[0].runner
+            versions = [trial.skill.digest if trial.skill else "none" for trial in subject.arms]
+            keys[id.skill_name, id.runner] = " ".join([id.skill_name, runner.name, runner.model, *versions])
+    return keys

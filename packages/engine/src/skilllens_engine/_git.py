@@ -88,6 +88,33 @@ class Repository:
         sources = dict(zip(fields[2::3], fields[1::3], strict=False))
         return PurePosixPath(sources[str(path)]) if str(path) in sources else None
 
+    def merge_base(self, revision: str) -> str:
+        try:
+            commit = self.git(
+                "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+            ).strip()
+            return self.git("merge-base", commit, "HEAD").strip()
+        except GitFailed as failure:
+            fix = (
+                "this is a shallow clone; run `git fetch --unshallow`, or set `fetch-depth: 0`"
+                if self.shallow
+                else "fetch it, or check its spelling"
+            )
+            raise GitFailed(f"{revision} is unknown here, or shares no history with HEAD; {fix}") from failure
+
+    def changes_since(self, commit: str) -> list[Path]:
+        """The files on disk that differ from a commit, deleted and untracked ones included."""
+        changed = self.git("diff", "--name-only", "--no-renames", "--no-relative", "-z", commit, "--")
+        untracked = self.git("ls-files", "--others", "--exclude-standard", "-z")
+        return [self.root.resolve() / name for name in f"{changed}{untracked}".split("\0") if name]
+
+    def former_path(self, commit: str, path: PurePosixPath) -> PurePosixPath:
+        """Where a file on disk was at a commit, if it has been moved since."""
+        fields = self.git(
+            "diff", "-z", "-M50%", "--diff-filter=R", "--name-status", "--no-relative", commit, "--"
+        ).split("\0")
+        return PurePosixPath(dict(zip(fields[2::3], fields[1::3], strict=False)).get(str(path), path))
+
     @contextmanager
     def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
         """A temporary copy of a folder as a checkout would write it, line endings and all."""

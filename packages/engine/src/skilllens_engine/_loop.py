@@ -36,7 +36,7 @@ class Loop:
 
     async def run(self, planner: Planner) -> None:
         """Run rounds until the planner has no more, or `interrupt` is called."""
-        while not self._partial and (jobs := planner.next_round(self._outcomes)):
+        while not self._partial and (jobs := planner.next_round(self._outcomes, self._not_run)):
             for sink in self._sinks:
                 sink.scheduled(len(jobs))
             queue, self._scope = iter(jobs), trio.CancelScope()

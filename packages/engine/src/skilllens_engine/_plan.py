@@ -2,7 +2,9 @@
 
 import secrets
 import time
+from collections import defaultdict
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,8 +12,10 @@ from msgspec.structs import replace
 from skilllens_records import Entry, RunFacts, RunnerSettings, TrialId
 from skilllens_runners import find_runner
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
+from skilllens_scoring import can_conclude
 
 from . import _preflight
+from ._baselines import changed_skills
 from ._scripts import with_script_facts
 from ._selection import Selection, select
 from ._settings import agent_settings, capabilities_of, judge_settings, refuse_unread_flags
@@ -51,9 +55,15 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 def plan(
-    suite: Suite, config: Config, selection: Selection | None = None, flagged: Collection[str] = ()
+    suite: Suite,
+    config: Config,
+    selection: Selection | None = None,
+    flagged: Collection[str] = (),
+    config_file: Path | None = None,
 ) -> Plan:
     """Choose and check the trials. `flagged` holds the config keys that were set by flags.
+
+    With `config.changed`, a change of `config_file` counts as a change of every skill.
 
     Raises `UserError` for whatever would make the run fail or mislead.
     """
@@ -61,17 +71,17 @@ def plan(
     for name in config.runners:
         if not capabilities_of(config, name).is_product:
             raise UserError(f"[runners.{name}] is not read: {name} is not an agent product")
-    if config.min_delta is not None and not config.baseline:
-        raise UserError("--min-delta needs a baseline; add --baseline none or --baseline previous")
+    _check_baseline(config)
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
-    skills, facts = select(suite, selection or Selection(), RunFacts(run_id=_new_run_id()))
+    chosen, facts = _only_changed(suite, config, config_file)
+    skills, facts = select(chosen, selection or Selection(), facts)
     collected = Subjects(config, runners, suite, flagged)
     for evals in skills:
         collected.add(evals)
     subjects = tuple(collected.found)
     facts = with_script_facts(replace(facts, baseline_notes=tuple(collected.notes)), subjects, config)
-    warnings = _check(subjects)
+    warnings = [*_check(subjects), *_too_small(subjects, config)]
     judged = sum(case.judge is not None for evals in skills for case in evals.cases)
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
@@ -88,6 +98,46 @@ def plan(
         judge=judge if judged else None,
         facts=facts,
         warnings=(*map(str, suite.warnings), *warnings),
+    )
+
+
+def _check_baseline(config: Config) -> None:
+    if sum(map(bool, (config.baseline, config.baseline_ref, config.baseline_skill_path))) > 1:
+        raise UserError("choose one of --baseline, --baseline-ref and --baseline-skill-path")
+    if not config.baseline_kind and (keys := config.comparing_keys):
+        flags = {
+            "repeat": "--repeat auto",
+            "min_delta": "--min-delta",
+            "fail_on_regression": "--fail-on-regression",
+        }
+        raise UserError(
+            f"{flags.get(keys[0], keys[0])} needs a baseline; add --baseline-ref REV, --baseline none or --baseline previous"
+        )
+
+
+def _only_changed(suite: Suite, config: Config, config_file: Path | None) -> tuple[Suite, RunFacts]:
+    if not config.changed:
+        return suite, RunFacts(run_id=_new_run_id())
+    changed = changed_skills(suite, config.changed, config_file)
+    unchanged = tuple(evals.skill.name for evals in suite.skills if evals.skill.name not in changed)
+    kept = tuple(evals for evals in suite.skills if evals.skill.name in changed)
+    return replace(suite, skills=kept), RunFacts(run_id=_new_run_id(), unchanged_skills=unchanged)
+
+
+def _too_small(subjects: tuple[Subject, ...], config: Config) -> list[str]:
+    """A gate that could not fail, whatever happened, must say so before it is paid for."""
+    repeats: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for subject in subjects if config.fail_on_regression else ():
+        if len(subject.arms) > 1:
+            repeats[subject.arms[0].id.skill_name, subject.arms[0].id.runner].append(subject.repeat)
+    small = dict.fromkeys(
+        skill for (skill, _), counts in repeats.items() if not can_conclude(counts, len(repeats), config)
+    )
+    fix = "raise --max-repeat" if config.repeat == "auto" else "use --repeat auto"
+    return (
+        [f"warning: too few trials ever to reach a verdict on {', '.join(small)}; add cases, or {fix}"]
+        if small
+        else []
     )
 
 

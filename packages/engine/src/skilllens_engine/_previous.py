@@ -16,6 +16,10 @@ MAX_COMMITS = 50
 class NoBaseline(Exception):
     """There is no earlier version to be had. The message gives the cause."""
 
+    @property
+    def is_new(self) -> bool:
+        return str(self).startswith("it is a new skill")
+
 
 def previous_version(evals: SkillEvals, *, needs_files: bool) -> SkillSnapshot:
     """The skill at the newest commit with another `version` or, if it declares none, other text."""

@@ -51,6 +51,9 @@ def plan_regrade(
         default_runner=tuple(dict.fromkeys(id.runner for id in stored)),
         max_spend_usd=config.max_spend_usd if "max_spend_usd" in flagged else None,
     )
+    suite = replace(
+        suite, skills=tuple(each for each in suite.skills if each.skill.name not in before.unchanged_skills)
+    )
     today = plan(suite, config.without_baseline(), selection, set(flagged) & {"repeat", "timeout_seconds"})
     by_case: dict[TrialId, dict[TrialId, Entry]] = defaultdict(dict)
     for id, entry in stored.items():
@@ -78,6 +81,7 @@ def plan_regrade(
         partial="" if ended else before.partial,
         baseline_notes=before.baseline_notes,
         products=before.products,
+        unchanged_skills=before.unchanged_skills,
     )
     return replace(today, config=config, subjects=tuple(subjects), facts=facts, replays=replays)
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from skilllens_records import Origin, Report
 from skilllens_runners import scrub
-from skilllens_store import Journal, StoreError
+from skilllens_store import Journal, Store, StoreError
 
-from ._fingerprint import plan_key
+from ._fingerprint import pair_keys, plan_key
 from ._forecast import forecast
 from ._git import GitFailed, head_commit
 from ._keeper import Keeper, Keeping
@@ -77,8 +77,7 @@ async def _run_kept(
             for sink in sinks:
                 sink.expected(expected)
         report = await _drive(plan, Loop(plan, executor, sinks, keeper), signals)
-        _finish(journal, report, sinks)
-        return report
+        return _finish(store, journal, plan, report, sinks)
 
 
 async def _drive(plan: Plan, loop: Loop, signals: Collection[signal.Signals]) -> Report:
@@ -96,13 +95,28 @@ async def _drive(plan: Plan, loop: Loop, signals: Collection[signal.Signals]) ->
     return loop.report()
 
 
-def _finish(journal: Journal, report: Report, sinks: Sequence[Sink]) -> None:
-    """The report is worth having even if the store cannot take it."""
+def _finish(store: Store, journal: Journal, plan: Plan, report: Report, sinks: Sequence[Sink]) -> Report:
+    """The report, with earlier verdicts: rerunning until green is a way to be fooled. It outlives a failing store."""
+    pairs = pair_keys(plan.subjects) if plan.replays is None else {}
+    fresh = {
+        each: pair
+        for each in report.verdicts
+        if not each.reused and (pair := pairs.get((each.skill_name, each.runner)))
+    }
     try:
-        journal.finish(report)
+        earlier = {
+            each: tuple(store.verdicts(pair, apart_from=journal.run_id)) for each, pair in fresh.items()
+        }
+        report = replace(
+            report, verdicts=tuple(replace(each, earlier=earlier.get(each, ())) for each in report.verdicts)
+        )
+        journal.finish(
+            report, {pair: each.verdict for each, pair in fresh.items() if each.verdict != "incomplete"}
+        )
     except StoreError as error:
         for sink in sinks if str(error) != report.partial else ():
             sink.warned(f"error: {error}")
+    return report
 
 
 def _origin(plan: Plan, given: Origin) -> Origin:

@@ -13,7 +13,7 @@ from ._subjects import Job
 class Planner(Protocol):
     """Decides what to try next."""
 
-    def next_round(self, outcomes: Sequence[Outcome]) -> Sequence[Job]:
+    def next_round(self, outcomes: Sequence[Outcome], not_run: Sequence[NotRun]) -> Sequence[Job]:
         """The next trials, given all outcomes so far. None ends the run."""
 
 

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from skilllens_records import BaselineNote, Limits, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
 from skilllens_runners import find_runner
 from skilllens_schema import Case, Config, SkillEvals, Suite
+from skilllens_scoring import first_repeats
 
+from ._baselines import Baselines
 from ._bundle import as_file, snapshot
-from ._previous import NoBaseline, previous_version
 from ._settings import timeout_of
 
 
@@ -50,6 +51,7 @@ class Subjects:
         self.notes: list[BaselineNote] = []
         self._config, self._runners, self._hidden = config, runners, _private_paths(suite)
         self._suite, self._flagged = suite, flagged
+        self._other_versions = Baselines(config, suite)
         self._installs = any(find_runner(runner.plugin).capabilities.own_tools for runner in runners)
         limits = Limits(
             max_turns=config.max_turns,
@@ -65,10 +67,11 @@ class Subjects:
     def add(self, evals: SkillEvals) -> None:
         needs_files = self._installs or any(case.workspace is not None for case in evals.cases)
         skill = snapshot(evals.skill, evals.sources, needs_files=needs_files)
-        baselines = self._baselines(evals, needs_files)
+        baselines = self._baselines(evals, skill, needs_files)
+        first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
         for case in evals.cases:
             others = baselines
-            repeat = self._config.repeat if "repeat" in self._flagged else case.repeat or self._config.repeat
+            repeat = first if adaptive or "repeat" in self._flagged else case.repeat or first
             if case.mode == "offered" and None in baselines:
                 reason = "an offered case cannot trigger without the skill"
                 self.notes.append(
@@ -78,23 +81,23 @@ class Subjects:
             for runner in self._runners:
                 ours = self._candidate(skill, case, runner)
                 theirs = (replace(ours, id=replace(ours.id, arm="baseline"), skill=other) for other in others)
-                self.found.append(Subject(case, (ours, *theirs), repeat))
+                self.found.append(Subject(case, (ours, *theirs), repeat, adaptive and bool(others)))
 
     @cached_property
     def _everyone(self) -> list[SkillSnapshot]:
         return [snapshot(each.skill, each.sources, needs_files=self._installs) for each in self._suite.skills]
 
-    def _baselines(self, evals: SkillEvals, needs_files: bool) -> list[SkillSnapshot | None]:
+    def _baselines(
+        self, evals: SkillEvals, skill: SkillSnapshot, needs_files: bool
+    ) -> list[SkillSnapshot | None]:
         """The skill of the baseline arm, if there is one. `None` is the arm without a skill."""
-        if self._config.baseline != "previous":
-            return [None] if self._config.baseline else []
-        try:
-            return [previous_version(evals, needs_files=needs_files)]
-        except NoBaseline as cause:
-            self.notes.append(
-                BaselineNote(skill_name=evals.skill.name, kind="unavailable", reason=str(cause))
-            )
+        if not self._config.baseline_kind:
             return []
+        found = self._other_versions.find(evals, skill, needs_files=needs_files)
+        if isinstance(found, BaselineNote):
+            self.notes.append(found)
+            return []
+        return [found]
 
     def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
         seeds, limits = None, self._limits[runner.name]

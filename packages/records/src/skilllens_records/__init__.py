@@ -36,6 +36,7 @@ from ._trial import (
     Trial,
     TrialId,
 )
+from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 
 __all__ = [
     "ArmStats",
@@ -57,6 +58,8 @@ __all__ = [
     "Limits",
     "Measurement",
     "Message",
+    "Misfire",
+    "MovedCase",
     "NotRun",
     "Observation",
     "Origin",
@@ -66,6 +69,7 @@ __all__ = [
     "ProductSettings",
     "Question",
     "Recording",
+    "Reliability",
     "Report",
     "RunFacts",
     "RunnerDelta",
@@ -85,6 +89,8 @@ __all__ = [
     "ToolCall",
     "Trial",
     "TrialId",
+    "Triggering",
     "UnsteadyCase",
     "Usage",
+    "Verdict",
 ]

@@ -87,4 +87,7 @@ class BaselineNote(Struct, frozen=True, kw_only=True):
     skill_name: str
     case_name: str = ""
     kind: str
+    """`skipped`, `unavailable`, `unchanged` or `new`."""
     reason: str
+    is_new: bool = False
+    """There is no baseline because the skill did not exist."""

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from ._delta import BaselineNote, Delta
 from ._outcome import CaseResult, NotRun, Outcome
+from ._verdict import Reliability, Triggering, Verdict
 
 
 class SkillSummary(Struct, frozen=True, kw_only=True):
@@ -15,6 +16,9 @@ class SkillSummary(Struct, frozen=True, kw_only=True):
     failed: int
     errored: int
     pass_rate: float
+    measured_pass_rate: float | None = None
+    interval: tuple[float, float] | None = None
+    """The 95% Wilson interval of `measured_pass_rate`, which leaves errors out."""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -47,6 +51,8 @@ class Gate(Struct, frozen=True, kw_only=True):
     reasons: tuple[str, ...] = ()
     untested_reasons: tuple[str, ...] = ()
     """The reasons that no failed or errored outcome shows by itself."""
+    on_regression: bool = False
+    """It asks whether a skill got worse, so trials may fail under a gate that passes."""
 
 
 class SpendCeiling(Struct, frozen=True, kw_only=True):
@@ -106,6 +112,8 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     skipped_skills: tuple[str, ...] = ()
     tag_filtered_skills: tuple[str, ...] = ()
     case_filtered_skills: tuple[str, ...] = ()
+    unchanged_skills: tuple[str, ...] = ()
+    """Left out by `--changed`."""
     scripts: ScriptStatus | None = None
     script_notes: tuple[ScriptNote, ...] = ()
     products: tuple[Product, ...] = ()
@@ -121,4 +129,7 @@ class Report(RunFacts, frozen=True, kw_only=True):
     cases: tuple[CaseResult, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     delta: Delta | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    reliability: tuple[Reliability, ...] = ()
+    triggering: tuple[Triggering, ...] = ()
     spend_ceiling: SpendCeiling | None = None

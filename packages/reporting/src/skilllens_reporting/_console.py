@@ -1,35 +1,70 @@
 """The report on a terminal or in a log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from skilllens_records import CaseDelta, Report
+from skilllens_records import CaseDelta, CaseResult, Report
 
-from . import _figures, _notes
-from ._excerpt import candidate_runs, causes, excerpt, has_miss
+from . import _figures, _notes, _verdicts
+from ._excerpt import candidate_runs, causes, distinct_misses, excerpt, has_miss
 from ._text import one_line, plain_text
 
 _LABELS = {"passed": "[PASS]", "failed": "[FAIL]", "errored": "[ERROR]"}
-_COLORS = {"[PASS]": 32, "[FAIL]": 31, "[ERROR]": 33, "Gate passed": 32, "Gate FAILED": 31}
+_COLORS = {
+    "[PASS]": 32,
+    "[FAIL]": 31,
+    "[ERROR]": 33,
+    "Gate passed": 32,
+    "Gate FAILED": 31,
+    "WORSE": 31,
+    "INCOMPLETE": 33,
+    "BETTER": 32,
+}
+_FOLDED = ("Advice", "Reliability")
 
 
 def render_console(report: Report, *, full_output: bool = False, color: bool = False) -> str:
     """Text in which the only control codes are our own colours."""
-    blocks = ["\n".join(_results(report, full_output))]
-    for title, lines in (*_notes.comparison(report), *_notes.circumstances(report)):
+    folds = report.gate.on_regression and not full_output
+    shown = _unfolded(report) if folds else report.cases
+    blocks = ["\n".join(_verdict_lines(report)), "\n".join(_results(report, shown, full_output))]
+    if len(shown) < len(report.cases):
+        blocks.append(f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them.")
+    sections = [*_notes.comparison(report), *_notes.steadiness(report), *_notes.circumstances(report)]
+    for title, lines in (section for section in sections if not (folds and section[0] in _FOLDED)):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
     verdict = "Gate passed." if report.gate.passed else "Gate FAILED:"
     reasons = (f"  - {one_line(reason)}" for reason in report.gate.reasons)
-    blocks.append("\n".join([_figures.headline(report.summary), *_notes.spending(report), verdict, *reasons]))
+    blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), verdict, *reasons]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
 
 
-def _results(report: Report, full: bool) -> Iterator[str]:
+def _verdict_lines(report: Report) -> Iterator[str]:
+    width = max((len(_verdicts.subject(each, report)) for each in report.verdicts), default=0)
+    for verdict in _verdicts.by_urgency(report):
+        yield one_line(
+            f"{verdict.verdict.upper():13}{_verdicts.subject(verdict, report):{width}}  {_verdicts.size(verdict, report)}"
+        ).rstrip()
+        # That a better skill's cases rose is no news.
+        remarks = (
+            each
+            for each in _verdicts.remarks(verdict)
+            if not (verdict.verdict == "better" and each.startswith("rose"))
+        )
+        yield from (one_line(f"{'':15}{remark}") for remark in remarks)
+
+
+def _unfolded(report: Report) -> list[CaseResult]:
+    blamed = _verdicts.needs_attention(report)
+    return [case for case in report.cases if case.status != "passed" and case.skill_name in blamed]
+
+
+def _results(report: Report, cases: Sequence[CaseResult], full: bool) -> Iterator[str]:
     """A line for each trial, or for each case where its trials are compared or decided together."""
     names, runs = _notes.Names(report), candidate_runs(report)
     compared = {(c.skill_name, c.case_name, c.runner): c for c in report.delta.cases} if report.delta else {}
-    for case in report.cases:
+    for case in cases:
         key = case.skill_name, case.case_name, case.runner
         label = f"  {case.label}" if case.label else ""
         if compared or case.threshold is not None:
@@ -40,11 +75,8 @@ def _results(report: Report, full: bool) -> Iterator[str]:
                     [f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]}){label}", *filter(None, figures)]
                 )
             )
-            misses = (run for run in runs[key] if case.status != "passed" and has_miss(run))
-            yield from (
-                indent(details, "    ")
-                for details in dict.fromkeys(excerpt(run, full=full) for run in misses)
-            )
+            if case.status != "passed":
+                yield from (indent(details, "    ") for details in distinct_misses(runs[key], full=full))
             continue
         for run in runs[key]:
             yield f"{_LABELS[run.status]} {one_line(names.full(run) + label)}"

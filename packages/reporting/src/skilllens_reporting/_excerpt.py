@@ -30,6 +30,17 @@ def has_miss(outcome: Outcome) -> bool:
     return outcome.status != "passed" or any(score.score < 1 and score.checks for score in outcome.scores)
 
 
+def distinct_misses(runs: Sequence[Outcome], *, full: bool) -> dict[str, Outcome]:
+    """A case's excerpts, each with its run: one for each way of failing, since a model never repeats its words."""
+    first: dict[object, Outcome] = {}
+    for run in filter(has_miss, runs):
+        missed = tuple(
+            (score.evaluator, check.id) for score in run.scores for check in score.checks if not check.passed
+        )
+        first.setdefault(run.repeat_index if full else (run.status, run.error, run.stop_note, missed), run)
+    return {excerpt(run, full=full): run for run in first.values()}
+
+
 def causes(outcome: Outcome) -> list[str]:
     """Why the trial did not pass, each reason once."""
     found = [outcome.error, outcome.stop_note]

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from skilllens_records import CaseResult, NotRun, Outcome, Report
 
+from . import _verdicts
 from ._excerpt import candidate_runs, causes, excerpt, has_miss
 from ._figures import against_threshold
 from ._notes import Names
@@ -40,7 +41,12 @@ def render_junit(report: Report, *, full_output: bool = False) -> str:
         )
     root = Element("testsuites", _totals("skill-lens", [test for tests in suites.values() for test in tests]))
     for skill, tests in suites.items():
-        SubElement(root, "testsuite", _totals(skill, tests)).extend(tests)
+        suite = SubElement(root, "testsuite", _totals(skill, tests))
+        suite.extend(tests)
+        if lines := [
+            one_line(_verdicts.line(each, report)) for each in report.verdicts if each.skill_name == skill
+        ]:
+            SubElement(suite, "system-out").text = "\n".join(lines)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

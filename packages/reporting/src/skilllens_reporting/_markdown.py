@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from skilllens_records import Report
+from skilllens_records import CaseResult, Report
 
-from . import _figures, _notes
-from ._excerpt import candidate_runs, excerpt, has_miss
+from . import _figures, _notes, _verdicts
+from ._excerpt import candidate_runs, distinct_misses
 from ._markup import bullets, escape, fenced, table
 
 _GAP = "\n\n"
@@ -33,19 +33,31 @@ def render_markdown(report: Report, *, full_output: bool = False, max_chars: int
 
 def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
     title = f"## skill-lens: gate {'passed' if report.gate.passed else 'FAILED'}{' (partial run)' if report.partial else ''}"
-    return [title, _figures.headline(report.summary), bullets(reasons)]
+    return [title, _notes.headline(report), bullets(reasons)]
 
 
 def _details(report: Report, full: bool) -> Iterator[str]:
-    if report.skills:
+    """What matters most comes first, since the end is what a size limit drops."""
+    folds = report.gate.on_regression
+    if report.verdicts:
         rows = (
-            (s.skill_name, s.passed, s.failed, s.errored, _figures.percent(s.pass_rate))
-            for s in report.skills
+            (
+                _verdicts.subject(v, report),
+                v.verdict.upper() if v.verdict == "worse" else v.verdict,
+                _verdicts.size(v, report),
+                "; ".join(_verdicts.remarks(v)),
+            )
+            for v in _verdicts.by_urgency(report)
         )
-        yield table(["Skill", "Passed", "Failed", "Errored", "Pass rate"], rows)
+        yield table(["Skill", "Verdict", "Change", "Notes"], rows)
+    failing = [case for case in report.cases if case.status != "passed"]
+    blamed = _verdicts.needs_attention(report) if folds else {case.skill_name for case in failing}
+    failures = _failures(report, [case for case in failing if case.skill_name in blamed], full)
+    failures[:1] = [f"### Failures{_GAP}{first}" for first in failures[:1]]
+    yield from failures if folds else ()
     yield bullets(_notes.spending(report))
-    for title, lines in _notes.comparison(report):
-        yield f"### {escape(title)}{_GAP}{bullets(lines)}"
+    for title, content in _overview(report):
+        yield _folded(title, content) if folds else f"### {title}{_GAP}{content}"
     if report.delta:
         arms = (
             (c.skill_name, c.case_name, c.runner, _figures.tally(c.candidate), _figures.tally(c.baseline))
@@ -54,25 +66,38 @@ def _details(report: Report, full: bool) -> Iterator[str]:
         yield _folded(
             "Both arms of every case", table(["Skill", "Case", "Runner", "Candidate", "Baseline"], arms)
         )
-    names, heading = _notes.Names(report), f"### Failures{_GAP}"
-    runs = candidate_runs(report)
-    for case in (case for case in report.cases if case.status != "passed"):
+    yield from () if folds else failures
+    if others := _failures(report, [case for case in failing if case.skill_name not in blamed], full):
+        yield _folded("Failures that did not fail the gate", _GAP.join(others))
+    for title, lines in _notes.circumstances(report):
+        yield f"### {title}{_GAP}{bullets(lines)}"
+
+
+def _overview(report: Report) -> Iterator[tuple[str, str]]:
+    if report.skills:
+        rows = (
+            (s.skill_name, s.passed, s.failed, s.errored, _figures.percent(s.pass_rate))
+            for s in report.skills
+        )
+        yield "Skills", table(["Skill", "Passed", "Failed", "Errored", "Pass rate"], rows)
+    for title, lines in (*_notes.comparison(report), *_notes.steadiness(report)):
+        yield escape(title), bullets(lines)
+
+
+def _failures(report: Report, cases: Sequence[CaseResult], full: bool) -> list[str]:
+    names, runs, blocks = _notes.Names(report), candidate_runs(report), []
+    for case in cases:
         about = "".join(
             f" — {escape(part)}" for part in (case.label, _figures.against_threshold(case)) if part
         )
-        shown = {
-            excerpt(run, full=full): run
-            for run in reversed(runs[case.skill_name, case.case_name, case.runner])
-            if has_miss(run)
-        }
-        for details, run in reversed(shown.items()):
+        for details, run in distinct_misses(
+            runs[case.skill_name, case.case_name, case.runner], full=full
+        ).items():
             title = (
                 f"**{'Errored' if run.status == 'errored' else 'Failed'}:** {escape(names.full(run))}{about}"
             )
-            yield f"{heading}{title}{_GAP}{fenced(details)}"
-            heading = ""
-    for title, lines in _notes.circumstances(report):
-        yield f"### {title}{_GAP}{bullets(lines)}"
+            blocks.append(f"{title}{_GAP}{fenced(details)}")
+    return blocks
 
 
 def _folded(summary: str, content: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skilllens_records import CheckRef, Delta, NotRun, Outcome, Report
 
-from . import _figures
+from . import _figures, _verdicts
 from ._excerpt import causes
 
 Section = tuple[str, list[str]]
@@ -45,6 +45,14 @@ def comparison(report: Report) -> Iterator[Section]:
         yield "Advice", advice
 
 
+def steadiness(report: Report) -> Iterator[Section]:
+    sections = {
+        "Reliability": _verdicts.reliability(report),
+        "Triggering": list(_verdicts.triggering(report)),
+    }
+    return ((title, lines) for title, lines in sections.items() if lines)
+
+
 def _advice(delta: Delta) -> Iterator[str]:
     for case in delta.high_variance:
         where = f"{case.skill_name} :: {case.case_name} ({case.runner})"
@@ -71,7 +79,11 @@ def circumstances(report: Report) -> Iterator[Section]:
         "No baseline": [
             f"{note.skill_name}{note.case_name and ' :: '}{note.case_name}: {note.reason}"
             for note in report.baseline_notes
+            if note.kind not in ("new", "unchanged")
         ],
+        "Unchanged": [f"{len(report.unchanged_skills)} skill(s) were not run"]
+        if report.unchanged_skills and report.outcomes
+        else [],
         "Skipped": [f"{name}: no eval cases" for name in report.skipped_skills],
         "Not measured": list(dict.fromkeys(notes)),
         "Notes": [f"{note} ({count} trial(s))" for note, count in remarks.items()],
@@ -95,8 +107,15 @@ def _isolation(report: Report) -> Iterator[str]:
         yield f"{product.name} {product.version or '(version unknown)'}: {product.sandbox.detail}"
 
 
+def headline(report: Report) -> str:
+    if report.unchanged_skills and not report.outcomes and report.gate.passed:
+        return "No skill changed, so nothing was run."
+    return _figures.headline(report.summary)
+
+
 def spending(report: Report) -> Iterator[str]:
     """Cost, and the ceiling if there was one."""
-    yield _figures.usage(report.summary)
+    if report.outcomes:
+        yield _figures.usage(report.summary)
     if ceiling := report.spend_ceiling:
         yield f"Spent {_figures.dollars(ceiling.spent_usd)} under a ceiling of ${ceiling.max_spend_usd:g}"

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from skilllens_records import CaseResult, Check, Outcome, Report
 
+from . import _verdicts
 from ._excerpt import candidate_runs, causes
 from ._figures import percent
 from ._markup import bullets, escape, table
@@ -25,6 +26,9 @@ def render_scorecard(report: Report, *, day: date | None = None) -> str:
     blocks = []
     for skill, cases in skills.items():
         blocks.append(f"## Skill Eval: {escape(skill)}\nDate: {day or date.today()}")
+        blocks += (
+            escape(_verdicts.line(each, report)) for each in report.verdicts if each.skill_name == skill
+        )
         blocks += _criteria({case: runs for case, runs in cases.items() if not case.pass_rule})
         blocks += _tasks({case: runs for case, runs in cases.items() if case.pass_rule})
     blocks += (f"No eval cases found for {escape(skill)}" for skill in report.skipped_skills)

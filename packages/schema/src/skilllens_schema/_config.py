@@ -9,10 +9,12 @@ from ._case import PassRule
 
 Format = Literal["native", "evals-json", "triggers", "cases-yaml", "skillgrade", "skillmaker", "plugin-eval"]
 Rate = Annotated[float, Meta(ge=0, le=1)]
+Change = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Temperature = Annotated[float, Meta(ge=0)] | Literal["unset"]
 SandboxMode = Literal["auto", "required", "off"]
+BASELINE_KEYS = ("baseline", "baseline_ref", "baseline_skill_path")
 
 
 class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -44,14 +46,23 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     judge_base_url: str = ""
     judge_temperature: Temperature = 0.0
 
-    min_pass_rate: Rate = 1.0
+    min_pass_rate: Rate | None = None
     per_skill_min: dict[str, Rate] = {}
     fail_on_error: bool = True
     infra_exit_code: Annotated[int, Meta(ge=1, le=255)] = 1
 
     baseline: Literal["", "none", "previous"] = ""
-    repeat: Count = 1
-    min_delta: Annotated[float, Meta(ge=-1, le=1)] | None = None
+    baseline_ref: str = ""
+    baseline_skill_path: str = ""
+    changed: str = ""
+    repeat: Count | Literal["auto"] = 1
+    max_repeat: Annotated[int, Meta(ge=1, le=100)] = 12
+    fail_on_regression: bool = False
+    new_skill_min_pass_rate: Rate = 0.5
+    per_skill_min_delta: Change | dict[str, Change] | None = None
+    max_cost_increase: Annotated[float, Meta(ge=-1)] | None = None
+    max_token_increase: Annotated[float, Meta(ge=-1)] | None = None
+    min_delta: Change | None = None
     max_spend_usd: Positive | None = None
 
     concurrency: Count = 1
@@ -80,7 +91,27 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def without_baseline(self) -> "Config":
         """These settings, for a run of the candidate alone."""
-        return replace(self, baseline="", min_delta=None)
+        unset = {key: getattr(Config(), key) for key in (*BASELINE_KEYS, *self.comparing_keys, "changed")}
+        return replace(self, **unset)
+
+    @property
+    def baseline_kind(self) -> str:
+        """`none`, `previous`, `ref` or `path`; empty without a baseline."""
+        return self.baseline or ("ref" if self.baseline_ref else "path" if self.baseline_skill_path else "")
+
+    @property
+    def comparing_keys(self) -> list[str]:
+        """The settings in force that mean nothing without a baseline."""
+        limits = ("min_delta", "per_skill_min_delta", "max_cost_increase", "max_token_increase")
+        switches = {"fail_on_regression": self.fail_on_regression, "repeat": self.repeat == "auto"}
+        return [key for key in limits if getattr(self, key) is not None] + [
+            key for key, on in switches.items() if on
+        ]
+
+    @property
+    def required_pass_rate(self) -> float:
+        """A regression gate turns off the default bar, and not one that the user set."""
+        return (0.0 if self.fail_on_regression else 1.0) if self.min_pass_rate is None else self.min_pass_rate
 
     @property
     def runner_names(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import fields, replace
 
-from ._config import Config, Format, RunnerConfig
+from ._config import BASELINE_KEYS, Config, Format, RunnerConfig
 from ._config_rules import runner_problems, value_problem
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
 from ._reader import collecting
@@ -54,6 +54,8 @@ def load_config(
         values[key], problem = _convert(key, given, types[key])
         if problem or (isinstance(given, str) and not given.strip()):
             raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
+    if values.keys() & BASELINE_KEYS:
+        values = dict.fromkeys(BASELINE_KEYS, "") | values
     config = replace(result.value, **values)
     if "timeout_seconds" in values:
         tables = {name: replace(table, timeout_seconds=None) for name, table in config.runners.items()}
@@ -152,6 +154,10 @@ def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
 
 
 def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
+    if key == "repeat" and isinstance(given, str) and given != "auto":
+        if not re.fullmatch(r"-?\d{1,9}", given.strip(), re.ASCII):
+            return None, f"must be a whole number or auto, not {given!r}"
+        given = int(given)
     try:
         value = msgspec.convert(given, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -1,9 +1,19 @@
 """Score recordings against their cases, and decide a run's gate."""
 
+from ._comparison import can_conclude, first_repeats, repeats_needed
 from ._judge import Judge
 from ._measurements import measure
 from ._report import build_report
 from ._score import score
 from ._scripts import Grader
 
-__all__ = ["Grader", "Judge", "build_report", "measure", "score"]
+__all__ = [
+    "Grader",
+    "Judge",
+    "build_report",
+    "can_conclude",
+    "first_repeats",
+    "measure",
+    "repeats_needed",
+    "score",
+]

@@ -9,8 +9,11 @@ from skilllens_records import Outcome, Report, RunFacts, SpendCeiling
 from skilllens_schema import Config
 
 from ._cases import Cases, case_results
+from ._comparison import verdicts
 from ._delta import compare
-from ._gate import Run, decide
+from ._gate import decide
+from ._reliability import reliability, triggering
+from ._rules import Run
 from ._summary import skill_summaries, summarise
 
 
@@ -23,16 +26,20 @@ def build_report(
     """
     results = case_results(outcomes, cases or {}, facts.not_run)
     skills = skill_summaries(results)
-    delta = compare(outcomes, facts, config.baseline)
+    delta = compare(outcomes, facts, config.baseline_kind)
     ceiling = _spend_ceiling(outcomes, config)
+    concluded = verdicts(outcomes, facts, config, cases or {})
     return Report(
         **asdict(facts),
-        gate=decide(Run(facts, results, skills, delta, ceiling), outcomes, config, cases or {}),
+        gate=decide(Run(facts, results, skills, delta, ceiling, concluded), outcomes, config, cases or {}),
         summary=summarise(outcomes, skills, facts),
         skills=skills,
         cases=results,
         outcomes=tuple(outcomes),
         delta=delta,
+        verdicts=concluded,
+        reliability=reliability(results),
+        triggering=triggering(outcomes, cases or {}),
         spend_ceiling=ceiling,
     )
 

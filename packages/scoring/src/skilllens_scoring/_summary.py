@@ -7,6 +7,8 @@ from operator import add
 
 from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
 
+from ._intervals import wilson
+
 
 def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts: RunFacts) -> Summary:
     """The figures of the whole run."""
@@ -53,6 +55,8 @@ def skill_summaries(cases: Iterable[CaseResult]) -> tuple[SkillSummary, ...]:
             failed=total - passed - errored,
             errored=errored,
             pass_rate=passed / total,
+            measured_pass_rate=passed / (total - errored) if total > errored else None,
+            interval=wilson(passed, total - errored) if total > errored else None,
         )
         for name, (total, passed, errored) in counts.items()
     )

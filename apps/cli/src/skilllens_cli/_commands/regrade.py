@@ -13,7 +13,16 @@ from .._outputs import Outputs
 from .._running import execute, exit_code
 from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
 
-_OF_THE_TRIALS = {"default_runner", "repeat", "baseline", "timeout_seconds"}
+_OF_THE_TRIALS = {
+    "default_runner",
+    "repeat",
+    "max_repeat",
+    "baseline",
+    "baseline_ref",
+    "baseline_skill_path",
+    "changed",
+    "timeout_seconds",
+}
 # Consent to run scripts, and a budget, are given for one command.
 _NOT_INHERITED = {"allow_scripts", "max_spend_usd"}
 

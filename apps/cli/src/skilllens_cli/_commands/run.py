@@ -1,7 +1,7 @@
 """`skill-lens run`."""
 
 import skilllens_engine as engine
-from skilllens_schema import load_suite
+from skilllens_schema import find_config, load_suite
 
 from .._flags import CaseName, ConfigFlags, Evals, Paths, Tag
 from .._outputs import Outputs
@@ -23,7 +23,9 @@ def command(
     config = flags.load()
     outputs.check()
     suite = withholding(load_suite(paths or ["."], evals=evals, config=config), outputs.paths().values())
-    plan = engine.plan(suite, config, engine.Selection(tag=tag, case=case), flagged=flags.given())
+    plan = engine.plan(
+        suite, config, engine.Selection(tag=tag, case=case), flags.given(), flags.config or find_config()
+    )
     origin = origin_of(
         "run",
         paths=paths,

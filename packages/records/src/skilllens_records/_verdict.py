@@ -1,0 +1,80 @@
+"""What the statistics conclude. Field names are the JSON report's keys."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Conclusion = Literal["better", "worse", "inconclusive", "unchanged", "new", "incomplete"]
+
+
+class MovedCase(Struct, frozen=True):
+    """A case whose arms differ, as credit earned and trials scored."""
+
+    case_name: str
+    candidate: float
+    candidate_runs: int
+    baseline: float
+    baseline_runs: int
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """One skill against its baseline, on one runner. A figure is `None` where nothing was compared."""
+
+    skill_name: str
+    runner: str
+    verdict: Conclusion
+    delta: float | None = None
+    """The mean over cases of candidate minus baseline."""
+    low: float | None = None
+    high: float | None = None
+    interval: Literal["these cases", "similar cases"] | None = None
+    """What the 95% interval from `low` to `high` is about."""
+    p_value: float | None = None
+    """One-sided, in the direction of the change."""
+    alpha: float | None = None
+    """This comparison's share of the run's 5%."""
+    cases: int = 0
+    trials: int = 0
+    decided_by: str = ""
+    """The case that decided it alone, on fresh trials."""
+    worse_cases: tuple[MovedCase, ...] = ()
+    better_cases: tuple[MovedCase, ...] = ()
+    repeats_to_decide: int | None = None
+    """About how many repetitions would settle a change of the size that was seen."""
+    reason: str = ""
+    """Why it is incomplete."""
+    reused: bool = False
+    earlier: tuple[str, ...] = ()
+    """The verdicts of earlier runs on the same two versions."""
+
+
+class Reliability(Struct, frozen=True, kw_only=True):
+    """Over a skill's cases: the chance that one of `k` tries passes, and that all do."""
+
+    skill_name: str
+    runner: str
+    k: int
+    pass_at_k: float
+    pass_hat_k: float
+
+
+class Misfire(Struct, frozen=True, kw_only=True):
+    case_name: str
+    query: str
+    should_trigger: bool
+    misfired: int
+    runs: int
+
+
+class Triggering(Struct, frozen=True, kw_only=True):
+    """The candidate's offered trials, without the errored ones."""
+
+    skill_name: str
+    runner: str
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+    precision: float | None
+    recall: float | None
+    misfires: tuple[Misfire, ...]

@@ -1,0 +1,103 @@
+"""Verdicts, reliability and triggering, as every report words them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from skilllens_records import MovedCase, Report, Verdict
+
+from ._figures import percent
+
+_URGENCY = ("worse", "incomplete", "new", "inconclusive", "better", "unchanged")
+_MISFIRES_SHOWN = 10
+_MENDED_SHOWN = 3
+_QUERY_CHARS = 100
+
+
+def by_urgency(report: Report) -> list[Verdict]:
+    return sorted(report.verdicts, key=lambda verdict: (_URGENCY.index(verdict.verdict), verdict.delta or 0))
+
+
+def subject(verdict: Verdict, report: Report) -> str:
+    several = any(each.runner != verdict.runner for each in report.verdicts)
+    return f"{verdict.skill_name} ({verdict.runner})" if several else verdict.skill_name
+
+
+def size(verdict: Verdict, report: Report) -> str:
+    """By how much."""
+    if verdict.verdict == "new":
+        own = next((skill for skill in report.skills if skill.skill_name == verdict.skill_name), None)
+        return f"passed {own.passed}/{own.total}" if own else ""
+    if verdict.delta is None:
+        return ""
+    about = " on similar cases" if verdict.interval == "similar cases" else ""
+    p_value = (
+        "" if verdict.p_value is None or verdict.verdict == "incomplete" else f", p = {verdict.p_value:.2g}"
+    )
+    return f"{percent(verdict.delta, '+')} (95%{about}: {percent(verdict.low, '+')} to {percent(verdict.high, '+')}{p_value})"
+
+
+def remarks(verdict: Verdict) -> Iterator[str]:
+    """Which cases moved, and what it would take to decide."""
+    if verdict.reason:
+        yield verdict.reason
+    if verdict.decided_by:
+        yield f"decided by a retest of {verdict.decided_by} alone"
+    if verdict.worse_cases:
+        yield f"fell: {_moves(verdict.worse_cases)}"
+    if verdict.better_cases:
+        more = len(verdict.better_cases) - _MENDED_SHOWN
+        yield f"rose: {_moves(verdict.better_cases[:_MENDED_SHOWN])}" + (
+            f" and {more} more" if more > 0 else ""
+        )
+    if verdict.verdict == "inconclusive":
+        repeats = verdict.repeats_to_decide
+        yield (
+            f"to decide: about --repeat {repeats}, or more cases"
+            if repeats
+            else "to decide: add cases on which the versions should differ"
+        )
+    if verdict.reused:
+        yield "reused from an earlier run"
+    if verdict.earlier:
+        yield "earlier runs of this pair: " + ", ".join(
+            f"{count} {name}" for name, count in Counter(verdict.earlier).items()
+        )
+
+
+def line(verdict: Verdict, report: Report) -> str:
+    return f"{subject(verdict, report)}: {verdict.verdict} {size(verdict, report)}".rstrip()
+
+
+def needs_attention(report: Report) -> set[str]:
+    """The skills whose failures a regression gate shows unfolded."""
+    blamed = {
+        skill.skill_name
+        for skill in report.skills
+        if any(repr(skill.skill_name) in each for each in report.gate.reasons)
+    }
+    return blamed | {skill.skill_name for skill in report.skills if skill.errored}
+
+
+def _moves(cases: Sequence[MovedCase]) -> str:
+    return ", ".join(
+        f"{c.case_name} {c.baseline:.3g}/{c.baseline_runs} -> {c.candidate:.3g}/{c.candidate_runs}"
+        for c in cases
+    )
+
+
+def reliability(report: Report) -> list[str]:
+    return [
+        f"{each.skill_name} ({each.runner}): pass@{each.k} {percent(each.pass_at_k)}, pass^{each.k} {percent(each.pass_hat_k)}"
+        for each in report.reliability
+    ]
+
+
+def triggering(report: Report) -> Iterator[str]:
+    for each in report.triggering:
+        yield f"{each.skill_name} ({each.runner}): precision {percent(each.precision)}, recall {percent(each.recall)}"
+        for miss in each.misfires[:_MISFIRES_SHOWN]:
+            query = " ".join(miss.query.split())
+            query = query if len(query) <= _QUERY_CHARS else f"{query[:_QUERY_CHARS]}…"
+            yield f"  {'missed' if miss.should_trigger else 'fired wrongly'} {miss.misfired}/{miss.runs}: {query}"
+        if len(each.misfires) > _MISFIRES_SHOWN:
+            yield f"  and {len(each.misfires) - _MISFIRES_SHOWN} more, listed in the JSON report"

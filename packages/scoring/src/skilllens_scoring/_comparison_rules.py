@@ -1,0 +1,118 @@
+"""The rules of the gate that read the baseline."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from skilllens_records import CaseDelta, Delta
+from skilllens_schema import Config
+
+from ._checks import listing
+from ._delta import exact_rates
+from ._rules import Reason, Run, shortfall
+
+
+def comparison_reasons(run: Run, config: Config) -> Iterator[Reason]:
+    for rule in (_regressions, _improvement, _skill_deltas, _increases):
+        yield from rule(run, config)
+
+
+def _regressions(run: Run, config: Config) -> Iterator[Reason]:
+    if not config.fail_on_regression:
+        return
+    if run.skills and not run.verdicts:
+        yield Reason("no case could be compared, so a regression would not have been seen")
+    several = len({verdict.runner for verdict in run.verdicts}) > 1
+    for verdict in run.verdicts:
+        name = f"skill {verdict.skill_name!r}" + (f" on runner {verdict.runner!r}" if several else "")
+        if verdict.verdict == "worse":
+            cases = (
+                [verdict.decided_by]
+                if verdict.decided_by
+                else [case.case_name for case in verdict.worse_cases]
+            )
+            yield Reason(f"{name} got worse, in: {listing(cases)}")
+        elif verdict.verdict == "incomplete":
+            yield Reason(f"the comparison of {name} is incomplete: {verdict.reason}")
+    new = {verdict.skill_name for verdict in run.verdicts if verdict.verdict == "new"}
+    for skill in (skill for skill in run.skills if skill.skill_name in new):
+        if missed := shortfall(Fraction(skill.passed, skill.total), config.new_skill_min_pass_rate):
+            yield Reason(f"new skill {skill.skill_name!r}: pass rate {missed}", shown_by_outcomes=True)
+
+
+def _improvement(run: Run, config: Config) -> Iterator[Reason]:
+    if config.min_delta is None:
+        return
+    if run.delta is None:
+        yield Reason("a minimum delta is set, but no baseline arm ran")
+    else:
+        yield from _runner_deltas(run.delta, config.min_delta)
+    for note in run.facts.baseline_notes:
+        if note.kind == "unavailable":
+            yield Reason(f"skill {note.skill_name!r} has no resolvable baseline: {note.reason}")
+
+
+def _runner_deltas(delta: Delta, minimum: float) -> Iterator[Reason]:
+    for name in (runner.runner for runner in delta.runners):
+        where = f" on runner {name!r}" if len(delta.runners) > 1 else ""
+        comparable = [case for case in delta.cases if case.comparable and case.runner == name]
+        if not comparable:
+            yield Reason(f"a minimum delta is set, but no case was comparable{where}")
+            continue
+        candidate, baseline = exact_rates(comparable)
+        if missed := shortfall(candidate - baseline, minimum, sign="+"):
+            yield Reason(f"pass-rate delta {missed}{where}")
+
+
+def _comparable(run: Run) -> list[CaseDelta]:
+    return [case for case in run.delta.cases if case.comparable] if run.delta else []
+
+
+def _has_no_past(run: Run) -> set[str]:
+    """The skills for which having no baseline is an answer, and not a failure to get one."""
+    return {
+        *run.facts.unchanged_skills,
+        *(each.skill_name for each in run.verdicts if each.verdict in ("new", "unchanged")),
+    }
+
+
+def _skill_deltas(run: Run, config: Config) -> Iterator[Reason]:
+    if (bars := config.per_skill_min_delta) is None:
+        return
+    bars = bars if isinstance(bars, dict) else dict.fromkeys((skill.skill_name for skill in run.skills), bars)
+    comparable, exempt = _comparable(run), _has_no_past(run)
+    for name, minimum in bars.items():
+        own = [case for case in comparable if case.skill_name == name]
+        if not own and name not in exempt:
+            yield Reason(f"skill {name!r} has a minimum delta, but no comparable case")
+        for runner in dict.fromkeys(case.runner for case in own):
+            candidate, baseline = exact_rates([case for case in own if case.runner == runner])
+            if missed := shortfall(candidate - baseline, minimum, sign="+"):
+                yield Reason(f"skill {name!r} pass-rate delta {missed} on runner {runner!r}")
+
+
+def _increases(run: Run, config: Config) -> Iterator[Reason]:
+    limits = (
+        ("cost", "mean_cost_usd", config.max_cost_increase),
+        ("token", "mean_tokens", config.max_token_increase),
+    )
+    for noun, field, limit in limits:
+        if limit is None:
+            continue
+        comparable = _comparable(run)
+        if not comparable and {skill.skill_name for skill in run.skills} - _has_no_past(run):
+            yield Reason(f"max_{noun}_increase is set, but no case was comparable")
+        for runner in dict.fromkeys(case.runner for case in comparable):
+            pairs = [
+                (getattr(c.candidate, field), getattr(c.baseline, field))
+                for c in comparable
+                if c.runner == runner
+            ]
+            if any(None in pair for pair in pairs):
+                yield Reason(f"max_{noun}_increase was not evaluated: runner {runner!r} did not measure it")
+                continue
+            after, before = map(sum, zip(*pairs, strict=True))
+            if round(after - before * (1 + limit), 12) > 0:
+                rise = f"by {after / before - 1:+.1%}" if before else "from nothing"
+                yield Reason(
+                    f"{noun} use changed {rise} on runner {runner!r}, past max_{noun}_increase ({limit:+.1%})"
+                )

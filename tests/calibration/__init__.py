@@ -1,0 +1,1 @@
+"""How often the verdicts are right, by seeded simulation: `just calibrate`."""

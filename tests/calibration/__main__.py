@@ -1,0 +1,57 @@
+"""Print the table, and exit 1 if a target is missed."""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
+from statistics import fmean
+
+from .simulation import CASES, Scenario, simulate
+
+RUNS = {1: 2_000, 20: 400}
+STEADY = (0.8,) * CASES
+CHANGES = {
+    "Every case from 0.8 to 0.5": (STEADY, (0.5,) * CASES, 0.90),
+    "One case from 1 to 0, nine at 0.8": ((1.0, *STEADY[1:]), (0.0, *STEADY[1:]), 0.95),
+}
+
+
+def rows():
+    """Each truth with its scenario, and the least share of runs that must catch it."""
+    for repeat, skills, rate in product((3, "auto"), RUNS, (0.5, 0.8, 0.95)):
+        yield f"No change, at {rate}", Scenario(skills, repeat, (rate,) * CASES, (rate,) * CASES), None
+    for (truth, (before, after, power)), skills in product(CHANGES.items(), RUNS):
+        yield truth, Scenario(skills, "auto", before, after), power
+
+
+def line(row):
+    truth, scenario, power = row
+    results = simulate(scenario, RUNS[scenario.skills])
+    alarms = fmean(result.caught if power else result.gate_failed for result in results)
+    trials, coverage = (
+        fmean(getattr(result, name) for result in results) for name in ("trials_per_skill", "covered")
+    )
+    met = coverage >= 0.94 and (alarms >= power if power else alarms <= 0.05 and trials <= 110)
+    target = f"at least {power:.0%}" if power else "at most 5%"
+    cells = (
+        truth,
+        scenario.skills,
+        scenario.repeat,
+        len(results),
+        f"{alarms:.1%}",
+        target,
+        f"{trials:.0f}",
+        f"{coverage:.1%}",
+        "met" if met else "MISSED",
+    )
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+if __name__ == "__main__":
+    print(
+        "| Truth | Skills | Repeats | Runs | Says worse | Target | Trials a skill | Interval covers | Result |"
+    )
+    print("| --- " * 9 + "|")
+    with ProcessPoolExecutor() as pool:
+        lines = list(pool.map(line, rows()))
+    print("\n".join(lines))
+    sys.exit(any("MISSED" in each for each in lines))

@@ -1,0 +1,98 @@
+"""A run against an agent with known pass rates, through the real planner, scoring and gate."""
+
+import random
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+import trio
+
+from skilllens_engine import plan
+from skilllens_engine._planners import planner_for
+from skilllens_records import Recording, Session
+from skilllens_schema import Config, load_suite
+from skilllens_scoring import build_report, score
+
+CASES = 10
+SUBJECT = "s00"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One skill has the rates `before` and `after`. Any others stay at `before`'s last."""
+
+    skills: int
+    repeat: int | str
+    before: tuple[float, ...]
+    after: tuple[float, ...]
+
+    @property
+    def true_delta(self):
+        return fmean(self.after) - fmean(self.before)
+
+    def rate(self, id):
+        if id.skill_name != SUBJECT:
+            return self.before[-1]
+        return (self.after if id.arm == "candidate" else self.before)[int(id.case_name)]
+
+
+@dataclass(frozen=True)
+class Result:
+    gate_failed: bool
+    caught: bool
+    trials_per_skill: float
+    covered: float
+    """The share of intervals that hold the truth: of every skill, or of the one that changed."""
+
+
+@cache
+def planned(skills, repeat):
+    cases = "".join(
+        f"- {{name: '{n}', task: t, assertions: [{{kind: equals, value: good}}]}}\n" for n in range(CASES)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(skills):
+            (skill := Path(folder, f"s{number:02}")).mkdir()
+            (skill / "SKILL.md").write_text("Be good.")
+            (skill / "a.eval.yaml").write_text(f"cases:\n{cases}")
+        return plan(load_suite([folder]), Config(baseline="none", repeat=repeat, fail_on_regression=True))
+
+
+_SCORED = {}
+
+
+async def outcome_of(job, output):
+    """Scoring is a function of the reply, so each of a trial's two replies is scored once."""
+    if (key := (job.trial.id, output)) not in _SCORED:
+        _SCORED[key] = await score(
+            job.case, job.trial.id, Recording(sessions=(Session(output=output),)), None
+        )
+    return _SCORED[key]
+
+
+async def one_run(scenario, dice):
+    run = planned(scenario.skills, scenario.repeat)
+    planner, outcomes = planner_for(run), []
+    while jobs := planner.next_round(outcomes, ()):
+        for job in jobs:
+            outcomes.append(
+                await outcome_of(job, "good" if dice.random() < scenario.rate(job.trial.id) else "bad")
+            )
+    report = build_report(outcomes, run.facts, run.config, run.cases)
+    of_interest = report.verdicts[:1] if scenario.true_delta else report.verdicts
+    return Result(
+        gate_failed=not report.gate.passed,
+        caught=report.verdicts[0].verdict == "worse",
+        trials_per_skill=fmean(verdict.trials for verdict in of_interest),
+        covered=fmean(verdict.low <= scenario.true_delta <= verdict.high for verdict in of_interest),
+    )
+
+
+def simulate(scenario, runs):
+    async def all_runs():
+        dice = random.Random(repr(scenario))
+        return [await one_run(scenario, dice) for _ in range(runs)]
+
+    return trio.run(all_runs)
