@@ -1,5 +1,7 @@
 """Plan, run and score a skill-lens suite."""
 
+from ._benchmark import BenchmarkRun
+from ._benchmark_plan import benchmark_config, plan_benchmark
 from ._forecast import Forecast
 from ._keeper import Keeping
 from ._plan import Plan, plan
@@ -11,13 +13,16 @@ from ._settings import model_for_products
 from ._single import plan_trial
 
 __all__ = [
+    "BenchmarkRun",
     "Forecast",
     "Keeping",
     "Plan",
     "Selection",
     "Sink",
+    "benchmark_config",
     "model_for_products",
     "plan",
+    "plan_benchmark",
     "plan_regrade",
     "plan_trial",
     "run",

@@ -8,9 +8,10 @@ from msgspec.structs import asdict, replace
 
 from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
 from skilllens_runners import run_checks
-from skilllens_scoring import build_report, score
+from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 
+from ._follow_up import FollowUp
 from ._keeper import Keeper
 from ._plan import Plan
 from ._seams import Executor, Planner, Sink
@@ -26,6 +27,7 @@ class Loop:
         self, plan: Plan, executor: Executor, sinks: Sequence[Sink], keeper: Keeper | None = None
     ) -> None:
         self._plan, self._executor, self._sinks, self._keeper = plan, executor, sinks, keeper
+        self._follow_ups = [sink for sink in sinks if isinstance(sink, FollowUp)]
         self._outcomes: list[Outcome] = []
         self._not_run: list[NotRun] = list(plan.facts.not_run)
         self._stopped_runners: dict[str, str] = {}
@@ -46,6 +48,13 @@ class Loop:
                         workers.start_soon(self._work, queue)
             if self._partial:
                 self._write_off(jobs)
+        for each in () if self._partial else self._follow_ups:
+            with trio.CancelScope() as self._scope:
+                await each.follow_up(self._ask_later)
+
+    def unusable(self) -> list[Trial]:
+        """The follow-up questions whose replies could not be read."""
+        return [self._as_trial(*asked) for each in self._follow_ups for asked in each.unusable()]
 
     def interrupt(self, reason: str) -> None:
         """Give up the trials in flight. What has been scored can still be reported."""
@@ -112,7 +121,7 @@ class Loop:
             reason = f"runner {trial.id.runner} was stopped: {recording.fault.message}"
             self._stopped_runners[trial.id.runner] = reason
             self._warn(reason)
-        judge = partial(self._ask_judge, trial.id) if self._plan.judge else None
+        judge = self._judge_of(trial.id) if self._plan.judge else None
         outcome = await score(
             job.case, trial.id, recording, judge, partial(run_checks, trial) if trial.scripts else None
         )
@@ -122,22 +131,35 @@ class Loop:
         for sink in self._sinks:
             sink.scored(outcome)
 
-    async def _ask_judge(self, about: TrialId, question: Question) -> Recording:
+    def _judge_of(self, about: TrialId) -> Judge:
+        judge: Judge = partial(self._ask_judge, about)
+        for each in self._follow_ups:
+            judge = each.vetted(judge)
+        return judge
+
+    async def _ask_later(self, about: TrialId, question: Question) -> Recording:
+        if reason := self._partial or self._ceiling.objection:
+            return Recording(fault=Fault(reason))
+        return await self._ask_judge(about, question)
+
+    def _as_trial(self, about: TrialId, question: Question) -> Trial:
         settings = self._plan.judge
         assert settings
-        recording = await self._execute(
-            Trial(
-                id=about,
-                runner=settings,
-                prompts=(question.prompt,),
-                instructions=question.instructions,
-                response_schema=question.response_schema,
-                limits=Limits(timeout_seconds=timeout_of(self._plan.config, settings.name), max_turns=1),
-                hidden=self._plan.subjects[0].arms[0].hidden,
-            )
+        return Trial(
+            id=about,
+            runner=settings,
+            prompts=(question.prompt,),
+            instructions=question.instructions,
+            response_schema=question.response_schema,
+            limits=Limits(timeout_seconds=timeout_of(self._plan.config, settings.name), max_turns=1),
+            hidden=self._plan.subjects[0].arms[0].hidden,
         )
+
+    async def _ask_judge(self, about: TrialId, question: Question) -> Recording:
+        trial = self._as_trial(about, question)
+        recording = await self._execute(trial)
         if recording.fault and recording.fault.fatal and not self._stopped_judge:
-            self._stopped_judge = f"the judge ({settings.name}) was stopped: {recording.fault.message}"
+            self._stopped_judge = f"the judge ({trial.runner.name}) was stopped: {recording.fault.message}"
             self._warn(self._stopped_judge)
         return recording
 

@@ -11,7 +11,7 @@ from skilllens_records import Origin, Report
 from skilllens_runners import scrub
 from skilllens_store import Journal, Store, StoreError
 
-from ._fingerprint import pair_keys, plan_key
+from ._fingerprint import fingerprint, pair_keys, plan_key
 from ._forecast import forecast
 from ._git import GitFailed, head_commit
 from ._keeper import Keeper, Keeping
@@ -76,7 +76,12 @@ async def _run_kept(
             expected = forecast(plan, store, keeper.replays, resumed.run_id if resumed else "")
             for sink in sinks:
                 sink.expected(expected)
-        report = await _drive(plan, Loop(plan, executor, sinks, keeper), signals)
+        loop = Loop(plan, executor, sinks, keeper)
+        report = await _drive(plan, loop, signals)
+        for asked in loop.unusable():
+            # Replayed, a reply that could not be read would fail every later run.
+            journal.commit()
+            journal.discard(entry.key for entry in store.matching(fingerprint(asked), asked.id.repeat_index))
         return _finish(store, journal, plan, report, sinks)
 
 

@@ -1,5 +1,16 @@
 """The records that a skill-lens run produces, from Trial to Report."""
 
+from ._benchmark import (
+    ArmResult,
+    AssertionResult,
+    Benchmark,
+    BenchmarkCase,
+    BlindComparison,
+    EvalId,
+    Grading,
+    GradingSummary,
+    Timing,
+)
 from ._delta import (
     ArmStats,
     BaselineNote,
@@ -39,8 +50,13 @@ from ._trial import (
 from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 
 __all__ = [
+    "ArmResult",
     "ArmStats",
+    "AssertionResult",
     "BaselineNote",
+    "Benchmark",
+    "BenchmarkCase",
+    "BlindComparison",
     "Call",
     "CaseDelta",
     "CaseResult",
@@ -49,11 +65,14 @@ __all__ = [
     "Delta",
     "DeltaFigures",
     "Entry",
+    "EvalId",
     "Exchange",
     "Fault",
     "File",
     "Gate",
     "Grade",
+    "Grading",
+    "GradingSummary",
     "Hook",
     "Limits",
     "Measurement",
@@ -86,6 +105,7 @@ __all__ = [
     "Stop",
     "StoredRun",
     "Summary",
+    "Timing",
     "ToolCall",
     "Trial",
     "TrialId",

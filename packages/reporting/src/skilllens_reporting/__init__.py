@@ -1,6 +1,7 @@
 """Render a skill-lens report for people and for CI."""
 
 from ._console import render_console
+from ._iteration_folder import IterationFolder, render_benchmark
 from ._json import render_json
 from ._junit import render_junit
 from ._markdown import render_markdown
@@ -9,11 +10,13 @@ from ._text import plain_text
 from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
 
 __all__ = [
+    "IterationFolder",
     "TrialFolder",
     "add_grade",
     "close_abandoned",
     "keep_version",
     "plain_text",
+    "render_benchmark",
     "render_console",
     "render_json",
     "render_junit",

@@ -17,6 +17,7 @@ _FOREIGN_BESIDE = re.compile(
     r"eval\.ya?ml|(evals|eval[-_](queries|cases|set)|.*trigger[-_](evals?|queries|cases)|.*_skillsbench_eval)\.json"
 )
 _NO_CASES = {"results", "mocks", "files", "fixtures", *_NEVER_SEARCHED}
+_ITERATION = re.compile(r"iteration-[0-9]+")
 _LEVELS_ABOVE = 3
 _EVAL_FOLDERS = {"evals", "eval"}
 
@@ -55,6 +56,8 @@ def _search(root: Path) -> Iterator[Path]:
             yield folder / SKILL_FILE
         for entry in reversed(entries):
             skipped = entry.name in _NEVER_SEARCHED or (is_skill and entry.name in _EVAL_FOLDERS)
+            # An iteration holds copies of the files that its agents were given or made.
+            skipped |= real.endswith("-workspace") and bool(_ITERATION.fullmatch(entry.name))
             if not skipped and os.path.isdir(entry):
                 (links if entry.is_symlink() else folders).append(folder / entry.name)
 

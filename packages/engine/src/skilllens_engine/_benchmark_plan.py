@@ -1,0 +1,130 @@
+"""One skill's cases, once in each of two arms."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from skilllens_records import EvalId
+from skilllens_schema import Case, Config, Suite, UserError
+
+from ._plan import Plan, plan
+from ._settings import judge_settings, model_for_products
+from ._spend import refuse_unpriced
+from ._subjects import Subject
+
+_SLUG_BYTES = 200
+
+
+class Place(NamedTuple):
+    """What an iteration calls a case."""
+
+    id: EvalId
+    folder: str
+
+
+def benchmark_config(
+    config: Config, flagged: Collection[str], model: str | None, baseline: Path | None
+) -> Config:
+    """`config` with one runner, which judges unless another is named, and one trial of each arm."""
+    if len(config.runner_names) > 1:
+        names = ", ".join(config.runner_names)
+        raise UserError(f"a benchmark takes one runner; choose one of {names} with --runner")
+    (runner,) = config.runner_names
+    judge = runner if config.judge == "fake" and "judge" not in flagged else config.judge
+    if model is not None:
+        if not model.strip():
+            raise UserError("--model must not be blank")
+        for name in [runner] if config.judge_model else [runner, judge]:
+            config = model_for_products(replace(config, default_runner=name), model)
+    return replace(
+        config.without_baseline(),
+        default_runner=runner,
+        judge=judge,
+        repeat=1,
+        per_skill_min={},
+        baseline="" if baseline else "none",
+        baseline_skill_path=str(baseline or ""),
+    )
+
+
+def plan_benchmark(suite: Suite, config: Config, flagged: Collection[str]) -> Plan:
+    """`suite` holds one skill, and `config` comes from `benchmark_config`."""
+    (evals,) = suite.skills
+    left_out = [case.name for case in evals.cases if _only_triggers(case, config)]
+    cases = tuple(case for case in evals.cases if case.name not in left_out)
+    if not cases:
+        reason = "has only trigger cases, which `run` measures" if left_out else "has no cases"
+        raise UserError(f"{evals.skill.name} {reason}; name an eval file with --evals")
+    if broken := next((case for case in cases if case.problem), None):
+        raise UserError(f"{broken.name} cannot run: {broken.problem}")
+    if (judge := judge_settings(config)) is None:
+        raise UserError(f"{config.judge!r} cannot compare replies; choose a runner that can with --judge")
+    if config.max_spend_usd is not None:
+        refuse_unpriced("judge", [judge])
+    planned = plan(
+        replace(suite, skills=(replace(evals, cases=cases),)), config, flagged={*flagged, "repeat"}
+    )
+    if new := next((note for note in planned.facts.baseline_notes if note.is_new), None):
+        raise UserError(f"--baseline-skill-path: {evals.skill.name}: {new.reason}")
+    notes = {
+        "left out, since they test triggering": left_out,
+        "these have no checks, so their pass rate is 0": [case.name for case in cases if not case.has_checks],
+    }
+    return replace(
+        planned,
+        judge=judge,
+        subjects=tuple(map(_with_both_arms, planned.subjects)),
+        facts=replace(planned.facts, baseline_notes=()),
+        warnings=(
+            *planned.warnings,
+            *(f"note: {note}: {', '.join(names)}" for note, names in notes.items() if names),
+        ),
+    )
+
+
+def _only_triggers(case: Case, config: Config) -> bool:
+    checks_result = case.assertions or case.judge or case.scripts
+    return case.mode == "offered" and not (config.baseline_skill_path and checks_result)
+
+
+def _with_both_arms(subject: Subject) -> Subject:
+    """A baseline that equals the skill still runs: it shows how much of a difference is noise."""
+    ours = subject.arms[0]
+    twin = replace(ours, id=replace(ours.id, arm="baseline"))
+    return subject if len(subject.arms) > 1 else replace(subject, arms=(ours, twin))
+
+
+def places_of(cases: Sequence[Case]) -> dict[str, Place]:
+    """By case name. Raises `UserError` unless each case has a folder of its own."""
+    places, owners, written = {}, dict[str, str](), cache(_written_ids)
+    for number, case in enumerate(cases, 1):
+        id = written(Path(case.location.path)).get(case.name, case.name)
+        slug = re.sub(r"[\W_]+", "-", str(id).lower()).strip("-") or str(number)
+        folder = f"eval-{slug.encode()[:_SLUG_BYTES].decode(errors='ignore')}"
+        if (owner := owners.setdefault(folder, case.name)) != case.name:
+            raise UserError(f"the cases {owner!r} and {case.name!r} would share {folder}/; rename one")
+        places[case.name] = Place(id, folder)
+    return places
+
+
+def _written_ids(path: Path) -> dict[str, EvalId]:
+    """The ids in a JSON file, by case name. A name alone does not tell the id 1 from the id "1"."""
+    try:
+        root = json.loads(path.read_bytes()) if path.suffix == ".json" else []
+    except (OSError, ValueError):
+        return {}
+    lists = root.values() if isinstance(root, dict) else [root]
+    ids = [
+        entry.get("id", number)
+        for entries in lists
+        if isinstance(entries, list)
+        for number, entry in enumerate(entries, 1)
+        if isinstance(entry, dict)
+    ]
+    prefix = "eval" if path.stem == "evals" else path.stem
+    return {f"{prefix}-{id}": id for id in ids if isinstance(id, int | float | str)}
