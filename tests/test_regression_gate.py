@@ -124,3 +124,21 @@ def test_a_comparison_that_cannot_be_made_is_refused(project, git):
     ]:
         result = project.run("run", *flags)
         assert (result.code, cause in result.stderr) == (2, True)
+
+
+def test_moving_linking_or_deleting_evals_is_no_way_round_the_gate(project, git):
+    project.write("shared.md", "Linked.")
+    linked = project.skill("linked", cases=CASES) / "SKILL.md"
+    linked.unlink()
+    linked.symlink_to("../../shared.md")
+    branch(project, git, moved=GOOD, gutted=GOOD)
+    project.write("shared.md", "Edited.")
+    project.skill("moved", body="Nothing like it was. " * 50, cases=CASES).rename(
+        project.root / "skills/elsewhere"
+    )
+    shutil.rmtree(project.root / "skills/gutted/evals")
+
+    result = project.report(*CI)
+
+    assert conclusions(result) == {"linked": "inconclusive", "moved": "inconclusive"}
+    assert result.json["gate"]["reasons"] == ["changed, but without eval cases: gutted"]

@@ -167,3 +167,20 @@ def test_limits_on_a_change_gate_as_they_read(config, reason):
     found = outcomes([("pf", "")], tokens=120, cost_usd=None) + outcomes([("", "pp")], tokens=100)
     reasons = report(found, **config).gate.reasons
     assert [reason in each for each in reasons] == ([True] if reason else [])
+
+
+MENDED, BROKEN, STEADY = ("p" * 12, "f" * 12), ("f" * 12, "p" * 12), ("p" * 12, "p" * 12)
+
+
+def test_one_mended_case_does_not_hide_a_fall_in_the_others():
+    assert verdict([MENDED] + [("ppf" + "pff" * 3, "p" * 12)] * 9, repeat="auto").verdict == "worse"
+
+
+@pytest.mark.parametrize(("mended", "expected"), [(1, "inconclusive"), (8, "better")])
+def test_a_broken_case_fails_the_gate_whatever_was_mended(mended, expected):
+    found = report(outcomes([BROKEN, STEADY] + [MENDED] * mended), repeat="auto")
+    assert (found.verdicts[0].verdict, found.verdicts[0].broken_cases, found.gate.exit_code) == (
+        expected,
+        ("c0",),
+        1,
+    )

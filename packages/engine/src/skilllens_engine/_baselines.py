@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
 from skilllens_records import BaselineNote, SkillSnapshot
-from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError, find_skills
+from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError, find_skills, parse_skill
 
 from ._git import GitFailed, Repository
 from ._previous import NoBaseline, previous_version, snapshot_elsewhere
@@ -44,10 +44,7 @@ class Baselines:
         try:
             repository = Repository(evals.skill.folder)
             commit = repository.merge_base(self._config.baseline_ref)
-            path = repository.relative(evals.skill.folder) / "SKILL.md"
-            if not repository.git("ls-tree", commit, "--", str(path)):
-                path = repository.former_path(commit, path)
-            if not repository.git("ls-tree", commit, "--", str(path)):
+            if not (path := _path_at(repository, commit, evals.skill)):
                 return None
             with repository.checked_out(commit, path.parent) as folder:
                 (earlier,) = find_skills([folder / "SKILL.md"])
@@ -70,6 +67,18 @@ class Baselines:
             if other is None
             else snapshot_elsewhere(evals, _named_alike(other, evals.skill), needs_files=needs_files)
         )
+
+
+def _path_at(repository: Repository, commit: str, skill: Skill) -> PurePosixPath | None:
+    """Where its SKILL.md was. A skill that has moved is known by its name, however much was rewritten."""
+    path = repository.relative(skill.folder) / "SKILL.md"
+    if repository.git("ls-tree", commit, "--", str(path)):
+        return path
+    for gone in repository.gone_since(commit, "SKILL.md"):
+        earlier = parse_skill((repository.read(commit, gone) or b"").decode(errors="replace"), gone).value
+        if earlier and earlier.name == skill.name:
+            return gone
+    return None
 
 
 def _named_alike(other: Skill, skill: Skill) -> Skill:

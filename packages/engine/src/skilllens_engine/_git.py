@@ -108,12 +108,12 @@ class Repository:
         untracked = self.git("ls-files", "--others", "--exclude-standard", "-z")
         return [self.root.resolve() / name for name in f"{changed}{untracked}".split("\0") if name]
 
-    def former_path(self, commit: str, path: PurePosixPath) -> PurePosixPath:
-        """Where a file on disk was at a commit, if it has been moved since."""
-        fields = self.git(
-            "diff", "-z", "-M50%", "--diff-filter=R", "--name-status", "--no-relative", commit, "--"
-        ).split("\0")
-        return PurePosixPath(dict(zip(fields[2::3], fields[1::3], strict=False)).get(str(path), path))
+    def gone_since(self, commit: str, name: str) -> list[PurePosixPath]:
+        """The files of this name that a commit had, and that are no longer where they were."""
+        listed = self.git(
+            "diff", "-z", "--no-renames", "--diff-filter=D", "--name-only", "--no-relative", commit, "--"
+        )
+        return [path for path in map(PurePosixPath, listed.split("\0")) if path.name == name]
 
     @contextmanager
     def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
@@ -125,6 +125,10 @@ class Repository:
                 "read-tree", "--no-sparse-checkout", *prefix, f"{commit}:{'/'.join(folder.parts)}", **index
             )
             self.git("checkout-index", "--all", f"--prefix={tree}/", **index)
+            if (link := tree / folder / "SKILL.md").is_symlink() and not link.exists():
+                target = PurePosixPath(os.path.normpath(folder / link.readlink()))
+                link.unlink()
+                link.write_bytes(os.fsencode(self.git("cat-file", "blob", f"{commit}:{target}")))
             yield tree / folder
 
 

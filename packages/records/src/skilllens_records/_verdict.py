@@ -37,6 +37,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
     trials: int = 0
     decided_by: str = ""
     """The case that decided it alone, on fresh trials."""
+    broken_cases: tuple[str, ...] = ()
+    """Cases that a retest showed to be broken. They fail a regression gate under any verdict."""
     worse_cases: tuple[MovedCase, ...] = ()
     better_cases: tuple[MovedCase, ...] = ()
     repeats_to_decide: int | None = None

@@ -20,7 +20,7 @@ _COLORS = {
     "INCOMPLETE": 33,
     "BETTER": 32,
 }
-_FOLDED = ("Advice", "Reliability")
+_FOLDED = ("Delta", "Advice", "Reliability")
 
 
 def render_console(report: Report, *, full_output: bool = False, color: bool = False) -> str:
@@ -31,7 +31,7 @@ def render_console(report: Report, *, full_output: bool = False, color: bool = F
     if len(shown) < len(report.cases):
         blocks.append(f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them.")
     sections = [*_notes.comparison(report), *_notes.steadiness(report), *_notes.circumstances(report)]
-    for title, lines in (section for section in sections if not (folds and section[0] in _FOLDED)):
+    for title, lines in (section for section in sections if not (folds and section[0].startswith(_FOLDED))):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
     verdict = "Gate passed." if report.gate.passed else "Gate FAILED:"
     reasons = (f"  - {one_line(reason)}" for reason in report.gate.reasons)

@@ -110,7 +110,12 @@ def _isolation(report: Report) -> Iterator[str]:
 def headline(report: Report) -> str:
     if report.unchanged_skills and not report.outcomes and report.gate.passed:
         return "No skill changed, so nothing was run."
-    return _figures.headline(report.summary)
+    trials = _figures.headline(report.summary)
+    return (
+        f"Skills: {_verdicts.tally(report)}. Trials: {trials}"
+        if report.gate.on_regression and report.verdicts
+        else trials
+    )
 
 
 def spending(report: Report) -> Iterator[str]:

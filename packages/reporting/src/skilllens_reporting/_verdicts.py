@@ -7,14 +7,22 @@ from skilllens_records import MovedCase, Report, Verdict
 
 from ._figures import percent
 
-_URGENCY = ("worse", "incomplete", "new", "inconclusive", "better", "unchanged")
+_URGENCY: tuple[str, ...] = ("worse", "incomplete", "new", "inconclusive", "better", "unchanged")
 _MISFIRES_SHOWN = 10
 _MENDED_SHOWN = 3
 _QUERY_CHARS = 100
 
 
 def by_urgency(report: Report) -> list[Verdict]:
-    return sorted(report.verdicts, key=lambda verdict: (_URGENCY.index(verdict.verdict), verdict.delta or 0))
+    return sorted(
+        report.verdicts,
+        key=lambda each: (0 if each.broken_cases else _URGENCY.index(each.verdict), each.delta or 0),
+    )
+
+
+def tally(report: Report) -> str:
+    counts: Counter[str] = Counter(verdict.verdict for verdict in report.verdicts)
+    return ", ".join(f"{counts[name]} {name}" for name in _URGENCY if counts[name] or name == "worse")
 
 
 def subject(verdict: Verdict, report: Report) -> str:
@@ -42,6 +50,8 @@ def remarks(verdict: Verdict) -> Iterator[str]:
         yield verdict.reason
     if verdict.decided_by:
         yield f"decided by a retest of {verdict.decided_by} alone"
+    if verdict.broken_cases and verdict.verdict != "worse":
+        yield f"broken, by a retest: {', '.join(verdict.broken_cases)}"
     if verdict.worse_cases:
         yield f"fell: {_moves(verdict.worse_cases)}"
     if verdict.better_cases:
@@ -49,7 +59,9 @@ def remarks(verdict: Verdict) -> Iterator[str]:
         yield f"rose: {_moves(verdict.better_cases[:_MENDED_SHOWN])}" + (
             f" and {more} more" if more > 0 else ""
         )
-    if verdict.verdict == "inconclusive":
+    if verdict.verdict == "inconclusive" and not verdict.worse_cases and not verdict.better_cases:
+        yield "no case moved"
+    elif verdict.verdict == "inconclusive":
         repeats = verdict.repeats_to_decide
         yield (
             f"to decide: about --repeat {repeats}, or more cases"

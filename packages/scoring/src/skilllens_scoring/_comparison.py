@@ -166,7 +166,12 @@ def _verdict(key: _Key, drawn: Mapping[str, _Drawn], alpha: Fraction, config: Co
     # A retest's trials were chosen for being extreme, so the figures rest on the rounds that every case had.
     if even := _scored(drawn, max(decision.depth for decision in decisions)):
         verdict = _with_figures(verdict, even, config)
-    if not even or any(each.is_open or each.direction != verdict.verdict for each in decisions):
+    broken = tuple(name for name in decisions[0].broken if all(name in each.broken for each in decisions))
+    verdict = replace(verdict, broken_cases=broken)
+    in_doubt = (
+        verdict.verdict == "inconclusive" and len({(each.broken, each.mended) for each in decisions}) > 1
+    )
+    if in_doubt or not even or any(each.is_open or each.direction != verdict.verdict for each in decisions):
         lost = results.count(None)
         reason = (
             f"{lost} trial(s) errored or were not run, and could have changed the verdict"

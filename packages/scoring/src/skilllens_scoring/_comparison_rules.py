@@ -12,7 +12,7 @@ from ._rules import Reason, Run, shortfall
 
 
 def comparison_reasons(run: Run, config: Config) -> Iterator[Reason]:
-    for rule in (_regressions, _improvement, _skill_deltas, _increases):
+    for rule in (_regressions, _untested_changes, _improvement, _skill_deltas, _increases):
         yield from rule(run, config)
 
 
@@ -31,12 +31,24 @@ def _regressions(run: Run, config: Config) -> Iterator[Reason]:
                 else [case.case_name for case in verdict.worse_cases]
             )
             yield Reason(f"{name} got worse, in: {listing(cases)}")
+        elif verdict.broken_cases:
+            yield Reason(f"{name} broke, whatever it gained elsewhere, in: {listing(verdict.broken_cases)}")
         elif verdict.verdict == "incomplete":
             yield Reason(f"the comparison of {name} is incomplete: {verdict.reason}")
+    yield from _new_skills(run, config)
+
+
+def _new_skills(run: Run, config: Config) -> Iterator[Reason]:
     new = {verdict.skill_name for verdict in run.verdicts if verdict.verdict == "new"}
     for skill in (skill for skill in run.skills if skill.skill_name in new):
         if missed := shortfall(Fraction(skill.passed, skill.total), config.new_skill_min_pass_rate):
             yield Reason(f"new skill {skill.skill_name!r}: pass rate {missed}", shown_by_outcomes=True)
+
+
+def _untested_changes(run: Run, config: Config) -> Iterator[Reason]:
+    """Deleting a skill's evals must not be a way through the gate."""
+    if config.changed and config.fail_on_regression and run.skills and run.facts.skipped_skills:
+        yield Reason(f"changed, but without eval cases: {listing(run.facts.skipped_skills)}")
 
 
 def _improvement(run: Run, config: Config) -> Iterator[Reason]:

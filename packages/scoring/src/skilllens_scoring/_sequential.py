@@ -30,6 +30,9 @@ class Decision(NamedTuple):
     """The repetitions that it has read, or would have, for each case. Fewer at hand mean that it is still open."""
     decided_by: str = ""
     is_open: bool = False
+    broken: tuple[str, ...] = ()
+    """Cases that a retest confirmed, whatever the others did."""
+    mended: tuple[str, ...] = ()
 
 
 def at_once(cases: Mapping[str, Arms], alpha: Fraction) -> Decision:
@@ -47,17 +50,33 @@ def look_by_look(cases: Mapping[str, Arms], alpha: Fraction, max_repeat: int) ->
         needs = dict.fromkeys(cases, depth)
         if any(len(arm) < depth for arms in cases.values() for arm in arms):
             return Decision("inconclusive", Fraction(1), depth, needs | retest.needs(depth), is_open=True)
-        found = tails((ours[:depth], theirs[:depth]) for ours, theirs in cases.values())
-        if (direction := _direction(found, alpha * Fraction(share))) != "inconclusive":
-            return Decision(direction, min(found), depth, needs)
-        if retest.is_open:
-            # A retest is cheaper than another round of every case, and may make that needless.
-            return Decision("inconclusive", min(found), depth, needs | retest.needs(depth), is_open=True)
+        seen = {name: (ours[:depth], theirs[:depth]) for name, (ours, theirs) in cases.items()}
+        found = tails(seen.values())
+        decision = Decision(
+            _direction(found, alpha * Fraction(share)),
+            min(found),
+            depth,
+            needs,
+            "",
+            False,
+            *retest.confirmed(),
+        )
+        # A retest is cheaper than another round of every case. One that could only agree is not needed.
+        if wanted := retest.needs(depth, apart_from=decision.direction):
+            return decision._replace(needs=needs | wanted, is_open=True)
+        if decision.direction != "inconclusive":
+            return decision
+        hopeless = _HOPELESS.get(depth, _HOPELESS[_SECOND_LOOK])
         if alone := retest.finding():
-            return Decision(alone[0], alone[1], depth, needs, alone[2])
-        if min(found) > _HOPELESS.get(depth, 0):
+            rest = tails(
+                arms for name, arms in seen.items() if name not in (*decision.broken, *decision.mended)
+            )
+            # "Fixed one case and broke the others" must go on to the next look.
+            if (rest.better if alone[0] == "worse" else rest.worse) > hopeless:
+                return decision._replace(direction=alone[0], p_value=alone[1], decided_by=alone[2])
+        elif min(found) > hopeless:
             break
-    return Decision("inconclusive", min(found), depth, needs)
+    return decision
 
 
 def _direction(found: Tails, level: Fraction) -> Direction:
@@ -73,25 +92,27 @@ class _Retest:
             if max_repeat > FIRST_LOOK
             else {}
         )
-        self._wanted: dict[str, int] = {}
+        self._wanted: dict[str, tuple[Direction, int]] = {}
         self._confirmed: list[tuple[Direction, Fraction, str]] = []
         for name, side in sides.items():
             own_level = level / list(sides.values()).count(side)
             self._follow(name, cases[name], side, own_level, min(_enough(own_level), max_repeat - FIRST_LOOK))
 
-    @property
-    def is_open(self) -> bool:
-        return bool(self._wanted)
+    def needs(self, at_least: int, apart_from: Direction = "inconclusive") -> dict[str, int]:
+        return {
+            name: max(count, at_least) for name, (side, count) in self._wanted.items() if side != apart_from
+        }
 
-    def needs(self, at_least: int) -> dict[str, int]:
-        return {name: max(count, at_least) for name, count in self._wanted.items()}
+    def confirmed(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The cases that broke, and those that were mended."""
+        broken, mended = (
+            tuple(name for side, _, name in self._confirmed if side == each) for each in ("worse", "better")
+        )
+        return broken, mended
 
     def finding(self) -> tuple[Direction, Fraction, str] | None:
-        """Of cases that broke and cases that were mended, the more numerous decide."""
-        sides = [side for side, _, _ in self._confirmed]
-        if sides.count("worse") == sides.count("better"):
-            return None
-        return min(each for each in self._confirmed if each[0] == max(sides, key=sides.count))
+        """The clearest confirmed case, if all point the same way."""
+        return min(self._confirmed) if len({side for side, _, _ in self._confirmed}) == 1 else None
 
     def _follow(self, name: str, arms: Arms, side: Direction, level: Fraction, size: int) -> None:
         low, high = (
@@ -103,7 +124,7 @@ class _Retest:
         if at_best <= level and drawn == size:
             self._confirmed.append((side, at_best, name))
         elif at_best <= level:
-            self._wanted[name] = FIRST_LOOK + (min(size, FIRST_LOOK) if drawn < FIRST_LOOK else size)
+            self._wanted[name] = side, FIRST_LOOK + (min(size, FIRST_LOOK) if drawn < FIRST_LOOK else size)
 
 
 def _suspect(arms: Sequence[Sequence[float]]) -> Direction | None:
