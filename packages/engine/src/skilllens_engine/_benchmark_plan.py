@@ -1,9 +1,6 @@
 """One skill's cases, once in each of two arms."""
 
-import json
-import re
 from collections.abc import Collection, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +13,6 @@ from ._plan import Plan, plan
 from ._settings import judge_settings, model_for_products
 from ._spend import refuse_unpriced
 from ._subjects import Subject
-
-_SLUG_BYTES = 200
 
 
 class Place(NamedTuple):
@@ -101,30 +96,8 @@ def _with_both_arms(subject: Subject) -> Subject:
 
 def places_of(cases: Sequence[Case]) -> dict[str, Place]:
     """By case name. Raises `UserError` unless each case has a folder of its own."""
-    places, owners, written = {}, dict[str, str](), cache(_written_ids)
-    for number, case in enumerate(cases, 1):
-        id = written(Path(case.location.path)).get(case.name, case.name)
-        slug = re.sub(r"[\W_]+", "-", str(id).lower()).strip("-") or str(number)
-        folder = f"eval-{slug.encode()[:_SLUG_BYTES].decode(errors='ignore')}"
-        if (owner := owners.setdefault(folder, case.name)) != case.name:
-            raise UserError(f"the cases {owner!r} and {case.name!r} would share {folder}/; rename one")
-        places[case.name] = Place(id, folder)
-    return places
-
-
-def _written_ids(path: Path) -> dict[str, EvalId]:
-    """The ids in a JSON file, by case name. A name alone does not tell the id 1 from the id "1"."""
-    try:
-        root = json.loads(path.read_bytes()) if path.suffix == ".json" else []
-    except (OSError, ValueError):
-        return {}
-    lists = root.values() if isinstance(root, dict) else [root]
-    ids = [
-        entry.get("id", number)
-        for entries in lists
-        if isinstance(entries, list)
-        for number, entry in enumerate(entries, 1)
-        if isinstance(entry, dict)
-    ]
-    prefix = "eval" if path.stem == "evals" else path.stem
-    return {f"{prefix}-{id}": id for id in ids if isinstance(id, int | float | str)}
+    owners: dict[str, str] = {}
+    for case in cases:
+        if (owner := owners.setdefault(case.slug, case.name)) != case.name:
+            raise UserError(f"the cases {owner!r} and {case.name!r} would share {case.slug}/; rename one")
+    return {case.name: Place(case.name if case.id is None else case.id, case.slug) for case in cases}

@@ -90,8 +90,13 @@ def _walk(
             continue
         if real.is_file():
             yield prefix + name, real
-        elif real.is_dir() and real not in trail and not (real / DATABASE).exists():
+        elif real.is_dir() and real not in trail and not _is_our_output(real):
             yield from _walk(root, (*trail, real), f"{prefix}{name}/", withheld)
+
+
+def _is_our_output(folder: Path) -> bool:
+    """A store, or the iterations of `benchmark`: both hold answers."""
+    return (folder / DATABASE).exists() or any(folder.glob("iteration-*/feedback.json"))
 
 
 def _leads_astray(root: Path, real: Path, withheld: set[Path]) -> bool:

@@ -125,6 +125,8 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     runs: int
     passed: int
     errored: int
+    slug: str = ""
+    """Its key in `feedback.json`."""
     label: str = ""
     threshold: float | Literal["majority"] | None = None
     """If set, the case counts once in the pass rate, however many runs it had."""

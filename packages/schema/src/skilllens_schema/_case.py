@@ -1,5 +1,6 @@
 """The one model of a case, whichever file it came from."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ AssertionKind = Literal[NativeKind, "json-path", "file-exists", "tool-used", "to
 PassRule = Literal["all-graders", "weighted"]
 Threshold = float | Literal["majority"]
 
+_SLUG_BYTES = 200
 MAX_REPEAT = 1_000
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
@@ -135,6 +137,8 @@ class Case(Struct, frozen=True, kw_only=True):
     """A task for the agent and the checks on what it does."""
 
     name: str
+    id: int | float | str | None = None
+    """As another tool's file gives it."""
     label: str = ""
     """A second name, which `--case` also matches."""
     prompts: tuple[str, ...]
@@ -163,6 +167,12 @@ class Case(Struct, frozen=True, kw_only=True):
     problem: str = ""
     """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
     location: Location = Location("<case>")
+
+    @property
+    def slug(self) -> str:
+        """The name of its folder in a benchmark iteration, and its key in `feedback.json`."""
+        words = re.sub(r"[\W_]+", "-", str(self.name if self.id is None else self.id).lower()).strip("-")
+        return f"eval-{words.encode()[:_SLUG_BYTES].decode(errors='ignore') or 'case'}"
 
     @property
     def has_checks(self) -> bool:

@@ -58,6 +58,7 @@ def _decide(key: CaseKey, runs: Sequence[Outcome], case: Case | None, unrun: int
         runs=len(runs),
         passed=sum(run.status == "passed" for run in runs),
         errored=len(runs) - len(credits),
+        slug=case.slug if case else "",
         label=case.label if case else "",
         threshold=threshold,
         pass_rule=case.pass_rule if case else None,

@@ -1,6 +1,7 @@
 """`evals.json` in its many dialects, selftune's unit tests, and trigger sets."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -113,8 +114,12 @@ def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) ->
     fields = _fields(reader, meaning, node)
     prefix = "trigger" if meaning != "cases" else "eval"
     prefix = prefix if reader.path.stem == "evals" else reader.path.stem
+    written = first(fields, CASE["id"])
+    id = reader.text(written, "`id`", str(number))
+    is_number = (written is None or written.bare) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", id)
     case = Case(
-        name=f"{prefix}-{reader.text(first(fields, CASE['id']), '`id`', str(number))}",
+        name=f"{prefix}-{id}",
+        id=(int(id) if is_number else id) if prefix == "eval" else None,
         label=reader.text(first(fields, CASE["label"]), "`name`"),
         prompts=(_prompt(reader, node, fields),),
         tags=tuple(as_prose(tag) for tag in listed(*under(fields, CASE["tags"]))),
