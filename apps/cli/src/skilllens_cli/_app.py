@@ -16,6 +16,7 @@ _COMMANDS = {
     "run": "Run the evals of skills, and gate on the result.",
     "init": "Write a starter suite for a skill.",
     "list": "Check skills and their eval files, and count the cases.",
+    "view": "Open a stored run as an HTML page.",
     "lint": "Report every problem in skills and their eval files.",
     "trial": "Run one case once, and keep everything that happened.",
     "benchmark": "Compare a skill with a baseline, into a numbered iteration folder.",

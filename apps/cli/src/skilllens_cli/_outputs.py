@@ -11,10 +11,19 @@ from pathlib import Path
 from cyclopts import Parameter
 
 from skilllens_records import Report
-from skilllens_reporting import render_console, render_json, render_junit, render_markdown, render_scorecard
+from skilllens_reporting import (
+    render_console,
+    render_html,
+    render_json,
+    render_junit,
+    render_markdown,
+    render_scorecard,
+)
 from skilllens_schema import UserError
+from skilllens_store import Store
 
 from ._flags import REPORTS
+from ._page import render_page
 from ._terminal import show, wants_color
 
 
@@ -27,6 +36,8 @@ class Outputs:
     """Write the report as JUnit XML."""
     markdown_output: Path | None = None
     """Write the report as Markdown."""
+    html_output: Path | None = None
+    """Write the report, with every transcript, as one HTML page."""
     scorecard_output: Path | None = None
     """Write a scorecard of criteria, and the table of graded tasks, as Markdown."""
     markdown_max_chars: int | None = None
@@ -54,10 +65,11 @@ class Outputs:
             else render_console(report, full_output=full_output, color=wants_color())
         )
 
-    def write(self, report: Report, *, full_output: bool) -> None:
+    def write(self, report: Report, store: Store | None, *, full_output: bool) -> None:
         """Write each file. One that fails does not cost the others."""
         renderers: dict[str, Callable[[Report], str]] = {
             "--json-output": render_json,
+            "--html-output": partial(render_page, store) if store else render_html,
             "--scorecard-output": render_scorecard,
             "--junit-output": partial(render_junit, full_output=full_output),
             "--markdown-output": partial(

@@ -4,8 +4,10 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import trio
 from msgspec.structs import replace
@@ -15,6 +17,7 @@ from skilllens_records import Origin, Report
 from skilllens_schema import Suite
 
 from ._exit import Exit
+from ._outputs import Outputs
 from ._progress import progress
 from ._stores import StoreFlags
 from ._terminal import tell
@@ -43,6 +46,28 @@ def execute(
         return trio.run(
             partial(engine.run, plan, sinks=[watcher, *sinks], keeping=keeping, signals=_STOPPING)
         )
+
+
+def report_on(
+    plan: engine.Plan,
+    flags: StoreFlags,
+    origin: Origin,
+    config: Path | None,
+    outputs: Outputs,
+    *,
+    as_json: bool,
+) -> Report:
+    """Run `plan`, print its report and write the files that were asked for."""
+    with ExitStack() as stack:
+        if flags.no_store and outputs.html_output:
+            # The page needs every transcript, and those are not held in memory.
+            flags.check()
+            flags = StoreFlags(store=Path(stack.enter_context(TemporaryDirectory(prefix="skill-lens-"))))
+        report = execute(plan, flags, origin, config, quiet=as_json)
+        outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
+        store = stack.enter_context(flags.opened(config)) if outputs.html_output else None
+        outputs.write(report, store, full_output=plan.config.full_output)
+    return report
 
 
 def exit_code(report: Report, otherwise: int) -> int:

@@ -40,10 +40,13 @@ class StoreFlags:
     offline: bool = False
     """Like --reuse, with no request and no key. A trial that is not stored is errored."""
 
-    @contextmanager
-    def opened(self, config: Path | None) -> Iterator[Store | None]:
+    def check(self) -> None:
         if self.no_store and (self.store or self.resume or self.reuse or self.offline):
             raise UserError("--no-store cannot go with --store, --resume, --reuse or --offline")
+
+    @contextmanager
+    def opened(self, config: Path | None) -> Iterator[Store | None]:
+        self.check()
         if self.no_store:
             yield None
             return

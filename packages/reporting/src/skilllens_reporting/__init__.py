@@ -1,6 +1,7 @@
 """Render a skill-lens report for people and for CI."""
 
 from ._console import render_console
+from ._html import render_html
 from ._iteration_folder import IterationFolder, render_benchmark
 from ._json import render_json
 from ._junit import render_junit
@@ -18,6 +19,7 @@ __all__ = [
     "plain_text",
     "render_benchmark",
     "render_console",
+    "render_html",
     "render_json",
     "render_junit",
     "render_markdown",

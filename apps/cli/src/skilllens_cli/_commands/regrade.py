@@ -10,7 +10,7 @@ from skilllens_schema import UserError, load_config, load_suite
 
 from .._flags import CaseName, ConfigFlags, Evals, Tag
 from .._outputs import Outputs
-from .._running import execute, exit_code
+from .._running import exit_code, report_on
 from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
 
 _OF_THE_TRIALS = {
@@ -61,7 +61,5 @@ def command(
     origin = replace(
         origin_of("regrade", **then | {"flags": given}), cwd=before.origin.cwd, skills=before.origin.skills
     )
-    report = execute(plan, StoreFlags(store=store, reuse=True), origin, flags.config, quiet=json)
-    outputs.show(report, full_output=config.full_output, as_json=json)
-    outputs.write(report, full_output=config.full_output)
+    report = report_on(plan, StoreFlags(store=store, reuse=True), origin, flags.config, outputs, as_json=json)
     return exit_code(report, report.gate.exit_code)

@@ -5,7 +5,7 @@ from skilllens_schema import find_config, load_suite
 
 from .._flags import CaseName, ConfigFlags, Evals, Paths, Tag
 from .._outputs import Outputs
-from .._running import execute, exit_code, offer_resume, withholding
+from .._running import exit_code, offer_resume, report_on, withholding
 from .._stores import AsJson, StoreFlags, origin_of
 
 
@@ -35,8 +35,6 @@ def command(
         config=flags.config and str(flags.config),
         flags=flags.given(),
     )
-    report = execute(plan, storing, origin, flags.config, quiet=json)
-    outputs.show(report, full_output=config.full_output, as_json=json)
-    outputs.write(report, full_output=config.full_output)
+    report = report_on(plan, storing, origin, flags.config, outputs, as_json=json)
     offer_resume(report, storing)
     return exit_code(report, report.gate.exit_code)

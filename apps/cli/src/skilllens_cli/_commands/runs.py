@@ -77,7 +77,7 @@ def show_run(
             lines += [f"{g.actor} graded {g.trial.case_name}: {g.verdict} {g.notes}".rstrip() for g in grades]
             show(plain_text("\n".join(lines)) + "\n\n")
             outputs.show(report, full_output=full_output)
-        outputs.write(report, full_output=full_output)
+        outputs.write(report, opened, full_output=full_output)
 
 
 @command.command

@@ -1,0 +1,36 @@
+"""`skill-lens view`."""
+
+import sys
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from skilllens_engine import stored_report
+from skilllens_reporting import plain_text
+
+from .._outputs import Outputs
+from .._stores import RunName, StoreFolder, open_store
+from .._terminal import is_live, show
+
+
+def command(
+    run: RunName = None,
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(alias="--html-output", help="Where to write the page. Default: in the store.")
+    ] = None,
+    browser: Annotated[
+        bool, Parameter(name="--open", help="Open it in a browser, if this is a terminal.")
+    ] = True,
+    store: StoreFolder = None,
+) -> None:
+    with open_store(store) as opened:
+        report = stored_report(opened, opened.run(run).id)
+        path = (output or opened.folder / "report.html").absolute()
+        Outputs(html_output=path).write(report, opened, full_output=False)
+    show(plain_text(str(path)))
+    if browser and is_live(sys.stdout):
+        webbrowser.open(path.as_uri())

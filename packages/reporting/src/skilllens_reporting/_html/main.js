@@ -1,0 +1,39 @@
+// The address decides the view, so each trial has a link and Back works.
+const views = { overview: document.getElementById("overview"), trial: document.getElementById("trial") };
+const trialsByLink = new Map(data.trials.map((trial) => [linkTo(trial), trial]));
+let cameFrom = null;
+
+function route() {
+  const trial = trialsByLink.get(location.hash);
+  const wasOverview = !views.overview.hidden;
+  if (trial && wasOverview) cameFrom = { focus: document.activeElement, top: scrollY };
+  views.overview.hidden = Boolean(trial);
+  views.trial.hidden = !trial;
+  if (trial) {
+    views.trial.replaceChildren(...trialPage(trial));
+    views.trial.querySelector("h1").focus({ preventScroll: true });
+    if (wasOverview) scrollTo(0, 0);
+  } else if (!wasOverview && cameFrom) {
+    cameFrom.focus.focus({ preventScroll: true });
+    scrollTo(0, cameFrom.top);
+  }
+}
+
+function switchTheme() {
+  const isDark = (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
+  document.documentElement.dataset.theme = isDark ? "light" : "dark";
+}
+
+addEventListener("keydown", (event) => {
+  if (event.target.closest("input, textarea, select") || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Escape" && views.overview.hidden) location.hash = "#cases";
+  if (event.key === "/" && !views.overview.hidden && filters.search) {
+    event.preventDefault();
+    filters.search.focus();
+  }
+});
+addEventListener("hashchange", route);
+
+document.getElementById("top").append(el("strong", {}, "skill-lens"), el("span.quiet", {}, `run ${data.run_id}`), el("button", { type: "button", onclick: switchTheme }, "Light / dark"));
+views.overview.append(...overview());
+route();
