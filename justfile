@@ -37,3 +37,7 @@ calibrate:
 # Measure speed beside skill-lens 0.25.0. Name benchmarks to run only those.
 bench *names:
     PYTHONPATH=tests uv run python -m benchmarks {{ names }}
+
+# Photograph the HTML report of the examples, and renew the README's picture. Needs Chromium.
+screenshots *folder:
+    uv run python tests/screenshots.py {{ folder }}
