@@ -1,0 +1,169 @@
+name: skill-lens
+description: Run the evals of Agent Skills, and gate on the result.
+
+inputs:
+  path:
+    description: "Skills, or folders to search, one on each line. Default: the working directory."
+  working-directory:
+    description: The folder to run in. Other paths are relative to it.
+    default: .
+  name:
+    description: Names the artifact and the cache. Give each use within one job its own.
+    default: skill-lens-${{ github.job }}-${{ strategy.job-index }}
+  extras:
+    description: Extras to install, such as langchain, one on each line.
+  summary:
+    description: Write the Markdown report to the job summary.
+    default: "true"
+  artifact:
+    description: Upload the reports.
+    default: "true"
+  cache:
+    description: Restore the store before the run, and save it afterwards.
+    default: "true"
+  keep-runs:
+    description: How many of the newest runs the cached store keeps.
+    default: "20"
+
+  # The flags of `skill-lens run`. An empty one is left to skill-lens.toml. A switch takes true or false.
+  evals:
+    description: Take the cases from this file or folder, not the skill's own.
+  tag:
+    description: Only cases with this tag.
+  case:
+    description: Only cases whose name or label contains this.
+  runner:
+    description: "The agents that run each case, one on each line. Default: fake, which is offline."
+  model:
+    description: "The model, as provider:name. Default: openai:gpt-4o-mini."
+  base-url:
+    description: Send model requests here, such as to a local server.
+  judge:
+    description: "The runner that grades rubrics. Default: fake, which grades nothing."
+  judge-model:
+    description: "The judge's model. Default: the agent's."
+  min-pass-rate:
+    description: "The share of outcomes that must pass, from 0 to 1. Default: 1."
+  pass-rule:
+    description: "For eval.yaml: weighted or all-graders. Default: by where the file is."
+  baseline:
+    description: Also run each case without the skill (none), or with its earlier version from git (previous).
+  baseline-ref:
+    description: Compare with each skill as it is at the merge base of this revision and HEAD.
+  baseline-skill-path:
+    description: Compare with the skill in this folder.
+  changed:
+    description: Only skills that differ from the merge base of this revision and HEAD.
+  repeat:
+    description: "Trials of each case in each arm, or auto to spend only where the verdict is open. Default: 1."
+  max-repeat:
+    description: "The most that auto gives a case in each arm. Default: 12."
+  fail-on-regression:
+    description: Fail when a skill got worse, with at most a 5% chance of a false alarm.
+  min-delta:
+    description: Fail unless the pass rate is at least this much above the baseline's.
+  infra-exit-code:
+    description: "The exit code when only errored or unrun trials fail the gate. Default: 1."
+  concurrency:
+    description: "Trials in flight. Default: 1."
+  timeout:
+    description: "Seconds that one trial may take. Default: 600."
+  max-spend:
+    description: Start no trial once this many US dollars are spent.
+  allow-scripts:
+    description: Let the agent run the skill's bundled scripts, and run script checks, in a sandbox.
+  product-sandbox:
+    description: "Isolation of agent products: auto, required or off. Default: auto."
+  permissive:
+    description: Grant an ACP agent's requests to reach outside the workspace. The sandbox still applies.
+  keep-workspace:
+    description: Keep each trial's folder, and list them.
+  full-output:
+    description: Show failing output and tool calls uncut.
+  config:
+    description: "The config file. Default: the nearest skill-lens.toml."
+  json-output:
+    description: Write the JSON report here, as well as to the artifact.
+  junit-output:
+    description: Write the JUnit report here, as well as to the artifact.
+  markdown-output:
+    description: Write the Markdown report here, as well as to the artifact.
+  html-output:
+    description: Write the HTML report here, as well as to the artifact.
+  scorecard-output:
+    description: Write the scorecard report here, as well as to the artifact.
+  markdown-max-chars:
+    description: Keep the Markdown within this many characters. The default fits a job summary.
+    default: "250000"
+  store:
+    description: A store of your own, such as a committed one. It is neither cached nor pruned.
+  no-store:
+    description: Keep nothing.
+  resume:
+    description: "Finish the latest run of the same plan: only missing and errored trials run."
+  reuse:
+    description: Take stored trials and verdicts that match, and score them afresh.
+  offline:
+    description: Like reuse, with no request and no key. A trial that is not stored is errored.
+  json:
+    description: Print the report to the log as JSON.
+  scheduler:
+    description: Send trials to the Dask cluster at this address. Installs the dask extra.
+
+outputs:
+  exit-code:
+    description: The exit code of skill-lens. Empty if it could not be installed.
+    value: ${{ steps.run.outputs.exit-code || steps.prepare.outputs.exit-code }}
+  reports:
+    description: The folder that holds report.html, report.json, junit.xml, report.md and scorecard.md.
+    value: ${{ steps.prepare.outputs.reports }}
+
+runs:
+  using: composite
+  # With `exec`, the signal that cancels a job reaches the script and not a shell above it.
+  steps:
+    - name: Check the inputs
+      id: prepare
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" prepare
+      env:
+        SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
+    - name: Install skill-lens
+      id: install
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" install
+      env:
+        SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
+    - name: Restore the store
+      if: steps.prepare.outputs.cache == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.prepare.outputs.store }}
+        key: ${{ steps.prepare.outputs.key }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.prepare.outputs.key }}
+    - name: Run the evals
+      id: run
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" run
+      env:
+        SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
+    - name: Collect the reports
+      id: collect
+      if: always() && steps.install.outcome == 'success'
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" collect
+      env:
+        SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
+    - name: Save the store
+      if: always() && steps.prepare.outputs.cache == 'true' && steps.collect.outputs.stored == 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.prepare.outputs.store }}
+        key: ${{ steps.prepare.outputs.key }}${{ github.run_id }}-${{ github.run_attempt }}
+    - name: Upload the reports
+      if: always() && steps.prepare.outputs.artifact == 'true'
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.name }}
+        path: ${{ steps.prepare.outputs.reports }}
+        if-no-files-found: ignore

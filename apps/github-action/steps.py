@@ -1,0 +1,163 @@
+"""The steps of action.yml. They run before skill-lens is installed, on whatever python3 the machine has.
+
+Inputs arrive as one JSON object in SKILL_LENS_INPUTS, and leave as arguments that no shell reads.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+# Every other input is a flag of `run`.
+OWN_INPUTS = {"path", "working-directory", "name", "extras", "summary", "artifact", "cache", "keep-runs"}
+REPORTS = {
+    "html-output": "report.html",
+    "json-output": "report.json",
+    "junit-output": "junit.xml",
+    "markdown-output": "report.md",
+    "scorecard-output": "scorecard.md",
+}
+USAGE = 2
+
+
+class InputError(Exception):
+    pass
+
+
+class Job:
+    """One use of the action: its inputs, and the places that follow from them."""
+
+    def __init__(self) -> None:
+        given: dict[str, str] = json.loads(os.environ.pop("SKILL_LENS_INPUTS"))
+        self.inputs = {name.lower(): value for name, value in given.items() if value}
+        # A name may hold what a folder's name or a cache key may not.
+        self.id = hashlib.sha256(self.inputs.get("name", "").encode()).hexdigest()[:16]
+        self.tools = Path(os.environ["RUNNER_TEMP"], "skill-lens")
+        self.command = self.tools / "venv/bin/skill-lens"
+        self.store = self.tools / self.id / "store"
+        self.reports = self.tools / self.id / "reports"
+        self.started = self.tools / self.id / "started"
+        self.cwd = Path(self.inputs.get("working-directory", ".")).absolute()
+
+    def lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self.inputs.get(name, "").split("\n") if line.strip()]
+
+    def is_on(self, name: str) -> bool:
+        value = self.inputs.get(name, "false")
+        if value.lower() not in ("true", "false"):
+            raise InputError(f"the input {name} must be true or false, not {value!r}")
+        return value.lower() == "true"
+
+    def owns_store(self) -> bool:
+        """A store that the user names may be committed, and a cache must not be unpacked over it."""
+        return not self.is_on("no-store") and "store" not in self.inputs
+
+    def arguments(self) -> list[str]:
+        flags = {name: str(self.reports / file) for name, file in REPORTS.items()}
+        if self.owns_store():
+            flags["store"] = str(self.store)
+        flags |= {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, "runner"}}
+        return [
+            *(f"./{path}" if path.startswith("-") else path for path in self.lines("path")),
+            *(f"--runner={runner}" for runner in self.lines("runner")),
+            *(f"--{name}={value}" for name, value in flags.items()),
+        ]
+
+
+def prepare(job: Job) -> int:
+    """Refuse the action's own bad inputs before anything is paid for, and tell the later steps their places."""
+    if not job.cwd.is_dir():
+        raise InputError(
+            f"the working-directory {str(job.cwd)!r} is not a folder; check out the repository first"
+        )
+    keep = job.inputs.get("keep-runs", "")
+    if not keep.isdecimal() or int(keep) < 1:
+        raise InputError(f"the input keep-runs must be a whole number from 1 up, not {keep!r}")
+    cache, _, artifact = map(job.is_on, ("cache", "summary", "artifact"))
+    cache = job.owns_store() and cache
+    shutil.rmtree(job.reports, ignore_errors=True)
+    job.reports.mkdir(parents=True)
+    job.started.touch()
+    set_outputs(
+        reports=job.reports,
+        store=job.store,
+        key=f"skill-lens-{job.id}-",
+        cache=json.dumps(cache),
+        artifact=json.dumps(artifact),
+    )
+    return 0
+
+
+def install(job: Job) -> int:
+    """Install this checkout with the versions in its lock file, away from the job's own Python."""
+    uv = shutil.which("uv")
+    if not uv:
+        subprocess.run([sys.executable, "-m", "venv", job.tools / "uv"], check=True)
+        subprocess.run([job.tools / "uv/bin/pip", "install", "--quiet", "uv"], check=True)
+        uv = str(job.tools / "uv/bin/uv")
+    extras = job.lines("extras") + ["dask"] * ("scheduler" in job.inputs)
+    options = ["--quiet", "--frozen", "--no-dev", "--no-editable", "--package=skilllens-cli"]
+    # uv would otherwise take a wheel that it built from an earlier state of the checkout.
+    options.append("--no-cache")
+    return subprocess.run(
+        [uv, "sync", *options, *(f"--extra={extra}" for extra in extras)],
+        cwd=CHECKOUT,
+        env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
+    ).returncode
+
+
+def run(job: Job) -> int:
+    with subprocess.Popen([job.command, "run", *job.arguments()], cwd=job.cwd) as process:
+        # A cancelled job signals only the step's first process.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda received, _: process.send_signal(received))
+    code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    set_outputs(**{"exit-code": code})
+    return code
+
+
+def collect(job: Job) -> int:
+    """Gather the reports, write the summary and trim the store, however the run ended."""
+    for name, file in REPORTS.items():
+        if name in job.inputs:
+            written = job.cwd / job.inputs[name]
+            # A run that stopped early leaves an earlier run's file in place.
+            if os.path.isfile(written) and written.stat().st_mtime_ns > job.started.stat().st_mtime_ns:
+                shutil.copyfile(written, job.reports / file)
+    if job.is_on("summary"):
+        markdown = job.reports / REPORTS["markdown-output"]
+        Path(os.environ["GITHUB_STEP_SUMMARY"]).write_bytes(
+            markdown.read_bytes() if markdown.exists() else b"skill-lens wrote no report. The log says why.\n"
+        )
+    if job.owns_store() and job.store.exists():
+        prune = ["runs", "prune", f"--keep={job.inputs['keep-runs']}", f"--store={job.store}"]
+        # The command names any fault. The gate's result stands, and the trials are still worth saving.
+        subprocess.run([job.command, *prune], cwd=job.cwd)
+        set_outputs(stored="true")
+    return 0
+
+
+def set_outputs(**values: object) -> None:
+    with Path(os.environ["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as file:
+        file.writelines(f"{name}={value}\n" for name, value in values.items())
+
+
+def main() -> int:
+    step = {each.__name__: each for each in (prepare, install, run, collect)}[sys.argv[1]]
+    try:
+        return step(Job())
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        set_outputs(**{"exit-code": USAGE})
+        return USAGE
+
+
+if __name__ == "__main__":
+    sys.exit(main())
