@@ -2,83 +2,97 @@
 
 import os
 import shlex
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, suppress
+from typing import Any
 
 from msgspec.structs import replace
 
-from skilllens_records import Origin, Recording, Report, Trial, TrialId
+from skilllens_records import Measurement, Origin, Recording, Report, Trial, TrialId
 from skilllens_reporting import render_html
+from skilllens_schema import UserError, find_skills
 from skilllens_scoring import measure
 from skilllens_store import Store
 
-# The flags that shape a trial. The base URL is left out, as it is from every report.
-_VALUES = {
-    **{
-        key: f"--{key.replace('_', '-')}"
-        for key in ("model", "judge", "judge_model", "baseline", "baseline_ref")
-    },
-    **{key: f"--{key.replace('_', '-')}" for key in ("baseline_skill_path", "pass_rule", "product_sandbox")},
+# The settings that shape a trial, by config key.
+_FLAGS = {
+    "evals": "--evals",
+    "config": "--config",
+    "model": "--model",
+    "judge": "--judge",
+    "judge_model": "--judge-model",
+    "baseline": "--baseline",
+    "baseline_ref": "--baseline-ref",
+    "baseline_skill_path": "--baseline-skill-path",
+    "pass_rule": "--pass-rule",
+    "product_sandbox": "--product-sandbox",
     "timeout_seconds": "--timeout",
+    "allow_scripts": "--allow-scripts",
+    "permissive": "--permissive",
 }
-_SWITCHES = {"allow_scripts": "--allow-scripts", "permissive": "--permissive"}
+# A URL may hold a secret, so no report shows it. Left out, the rerun would go to the hosted API instead.
+_ASK_FOR_BASE_URL = '--base-url "${BASE_URL:?}"'
+_MODEL_APIS = ("pydantic-ai", "langchain")
 
 
 def render_page(store: Store, report: Report) -> str:
     entries = store.trials(report.run_id)
+    origin = store.run(report.run_id).origin
+    folders = _folders(origin)
+    settings = {
+        runner: _settings(origin, runner, store.trial(key).runner.model)
+        for runner, key in {id.runner: entry.key for id, entry in entries.items()}.items()
+    }
 
     def captured(id: TrialId) -> tuple[Trial, Recording] | None:
         return (store.trial(entries[id].key), store.recording(entries[id].key)) if id in entries else None
 
-    pooled = {
-        skill.skill_name: measure(
-            replace(each, case_name="") for each in store.observations(skill.skill_name)
-        )
-        for skill in report.skills
-    }
-    history = {name: rows for name, rows in pooled.items() if len({row.skill_version for row in rows}) > 1}
-    several = len({case.runner for case in report.cases}) > 1
-    return render_html(
-        report,
-        captures=captured,
-        history=history,
-        rerun=partial(_rerun, store.run(report.run_id).origin, several),
-    )
+    def rerun(skill: str, case: str, runner: str) -> str:
+        given = settings.get(runner) or _settings(origin, runner, "")
+        words = [folders.get(skill, skill), *_option("--case", case), "--runner", runner, *_options(given)]
+        command = shlex.join(["skill-lens", "run", *words])
+        return f"{command} {_ASK_FOR_BASE_URL}" if "base_url" in given else command
+
+    return render_html(report, captures=captured, history=_history(store, report), rerun=rerun)
 
 
-def _rerun(origin: Origin, several_runners: bool, skill: str, case: str, runner: str) -> str:
-    paths = origin.options.get("paths") or ()
-    # A skill's name finds it only below the current folder.
-    is_below = not skill.startswith("-") and not any(
-        os.path.isabs(path) or path.startswith("..") for path in paths
-    )
-    return shlex.join(
-        [
-            "skill-lens",
-            "run",
-            *([skill] if is_below else paths),
-            *_option("--case", case),
-            "--runner",
-            runner,
-            *_flags(origin, runner if several_runners else ""),
-        ]
-    )
+def _history(store: Store, report: Report) -> dict[str, list[Measurement]]:
+    """Pass rates over all cases, for the skills that the store knows in several versions."""
+    history = {}
+    for name in (skill.skill_name for skill in report.skills):
+        rates = measure(replace(each, case_name="") for each in store.observations(name))
+        if len({rate.skill_version for rate in rates}) > 1:
+            history[name] = rates
+    return history
 
 
-def _flags(origin: Origin, one_of_several: str) -> Iterator[str]:
-    flags = dict(origin.options.get("flags", {}))
-    if one_of_several not in ("", "pydantic-ai", "langchain") and "judge" not in flags:
-        flags.pop("model", None)
-    for key in ("evals", "config"):
-        yield from _option(f"--{key}", origin.options[key]) if origin.options.get(key) else ()
-    for key, value in flags.items():
-        yield from (
-            _option(_VALUES[key], str(value))
-            if key in _VALUES
-            else [_SWITCHES[key]]
-            if key in _SWITCHES and value
-            else ()
-        )
+def _folders(origin: Origin) -> dict[str, str]:
+    """Where each skill is, if it is still there. Its name alone would also find a copy of it."""
+    with suppress(OSError, UserError), chdir(origin.cwd):
+        skills = find_skills(origin.options.get("paths") or ["."])
+        folders = {skill.name: os.path.relpath(skill.folder) for skill in skills}
+        return {name: f"./{path}" if path.startswith("-") else path for name, path in folders.items()}
+    return {}
+
+
+def _settings(origin: Origin, runner: str, model: str) -> dict[str, Any]:
+    """What `run` must be told to repeat the trials of one runner."""
+    settings: dict[str, Any] = origin.options | origin.options.get("flags", {})
+    if runner in _MODEL_APIS:
+        return settings | ({"model": model} if model else {})
+    if settings.get("judge") in _MODEL_APIS and not settings.get("judge_model"):
+        return settings
+    # They were meant for another runner, and `run` refuses a flag that nothing reads.
+    return {key: value for key, value in settings.items() if key not in ("model", "base_url")}
+
+
+def _options(settings: Mapping[str, Any]) -> Iterator[str]:
+    for key, flag in _FLAGS.items():
+        value = settings.get(key)
+        if isinstance(value, bool):
+            yield flag if value else flag.replace("--", "--no-")
+        elif value:
+            yield from _option(flag, str(value))
 
 
 def _option(flag: str, value: str) -> list[str]:

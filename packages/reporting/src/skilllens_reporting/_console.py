@@ -1,5 +1,6 @@
 """The report on a terminal or in a log."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
@@ -20,6 +21,7 @@ _COLORS = {
     "INCOMPLETE": 33,
     "BETTER": 32,
 }
+_EXCERPT = re.compile(r" {4}(output: |tool calls:|  \S)")
 _FOLDED = ("Delta", "Advice", "Reliability")
 
 
@@ -47,11 +49,12 @@ def _verdict_lines(report: Report) -> Iterator[str]:
             f"{verdict.verdict.upper():13}{_verdicts.subject(verdict, report):{width}}  {_verdicts.size(verdict, report)}"
         ).rstrip()
         # That a better skill's cases rose is no news.
-        remarks = (
-            each
-            for each in _verdicts.remarks(verdict)
-            if not (verdict.verdict == "better" and each.startswith("rose"))
-        )
+        rose = () if verdict.verdict == "better" else verdict.better_cases
+        remarks = [
+            *(f"fell: {_verdicts.moved([case])}" for case in verdict.worse_cases),
+            *(f"rose: {_verdicts.moved([case])}" for case in rose),
+            *_verdicts.remarks(verdict, moves=False),
+        ]
         yield from (one_line(f"{'':15}{remark}") for remark in remarks)
 
 
@@ -99,4 +102,5 @@ def _paint(line: str) -> str:
     for label, code in _COLORS.items():
         if line.startswith(label):
             return f"\x1b[1;{code}m{label}\x1b[0m{line[len(label) :]}"
-    return line
+    # What the agent said and did stands back from why it failed.
+    return f"\x1b[2m{line}\x1b[0m" if _EXCERPT.match(line) else line

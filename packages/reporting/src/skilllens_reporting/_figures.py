@@ -56,9 +56,9 @@ def change(delta: DeltaFigures) -> str:
     return ", ".join(
         [
             f"pass rate {rates} ({percent(delta.pass_rate_delta, '+')})",
-            "tokens " + ("n/a" if delta.tokens_delta is None else f"{delta.tokens_delta:+,.0f}"),
+            "tokens " + ("n/a" if delta.tokens_delta is None else f"{delta.tokens_delta:+z,.0f}"),
             "cost " + ("n/a" if delta.cost_usd_delta is None else dollars(delta.cost_usd_delta, "+")),
-            "latency " + ("n/a" if delta.latency_ms_delta is None else f"{delta.latency_ms_delta:+,.0f} ms"),
+            "latency " + ("n/a" if delta.latency_ms_delta is None else f"{delta.latency_ms_delta:+z,.0f} ms"),
         ]
     )
 

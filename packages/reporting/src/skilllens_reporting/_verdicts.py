@@ -37,26 +37,30 @@ def size(verdict: Verdict, report: Report) -> str:
         return f"passed {own.passed}/{own.total}" if own else ""
     if verdict.delta is None:
         return ""
+    return f"{percent(verdict.delta, '+')} ({certainty(verdict)})"
+
+
+def certainty(verdict: Verdict) -> str:
     about = " on similar cases" if verdict.interval == "similar cases" else ""
     p_value = (
         "" if verdict.p_value is None or verdict.verdict == "incomplete" else f", p = {verdict.p_value:.2g}"
     )
-    return f"{percent(verdict.delta, '+')} (95%{about}: {percent(verdict.low, '+')} to {percent(verdict.high, '+')}{p_value})"
+    return f"95%{about}: {percent(verdict.low, '+')} to {percent(verdict.high, '+')}{p_value}"
 
 
-def remarks(verdict: Verdict) -> Iterator[str]:
-    """Which cases moved, and what it would take to decide."""
+def remarks(verdict: Verdict, *, moves: bool = True) -> Iterator[str]:
+    """Which cases moved, unless the caller lays them out itself, and what it would take to decide."""
     if verdict.reason:
         yield verdict.reason
     if verdict.decided_by:
-        yield f"decided by a retest of {verdict.decided_by} alone"
+        yield f"decided by a retest of {verdict.decided_by!r} alone"
     if verdict.broken_cases and verdict.verdict != "worse":
         yield f"broken, by a retest: {', '.join(verdict.broken_cases)}"
-    if verdict.worse_cases:
-        yield f"fell: {_moves(verdict.worse_cases)}"
-    if verdict.better_cases:
+    if moves and verdict.worse_cases:
+        yield f"fell: {moved(verdict.worse_cases)}"
+    if moves and verdict.better_cases:
         more = len(verdict.better_cases) - _MENDED_SHOWN
-        yield f"rose: {_moves(verdict.better_cases[:_MENDED_SHOWN])}" + (
+        yield f"rose: {moved(verdict.better_cases[:_MENDED_SHOWN])}" + (
             f" and {more} more" if more > 0 else ""
         )
     if verdict.verdict == "inconclusive" and not verdict.worse_cases and not verdict.better_cases:
@@ -90,7 +94,7 @@ def needs_attention(report: Report) -> set[str]:
     return blamed | {skill.skill_name for skill in report.skills if skill.errored}
 
 
-def _moves(cases: Sequence[MovedCase]) -> str:
+def moved(cases: Sequence[MovedCase]) -> str:
     return ", ".join(
         f"{c.case_name} {c.baseline:.3g}/{c.baseline_runs} -> {c.candidate:.3g}/{c.candidate_runs}"
         for c in cases

@@ -1,6 +1,6 @@
 """What the page shows, already worded, so that it agrees with the other reports."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import asdict
@@ -23,16 +23,17 @@ def page_data(
         "run_id": report.run_id,
         "partial": report.partial,
         "gate": report.gate,
-        "summary": report.summary,
-        "headline": _notes.headline(report),
-        "spending": list(_notes.spending(report)),
+        "why": report.gate.reasons or [_why_it_passed(report)],
+        "totals": list(_totals(report)) if report.outcomes else [],
         "skills": report.skills,
         "verdicts": [
             asdict(each)
             | {
                 "subject": _verdicts.subject(each, report),
                 "size": _verdicts.size(each, report),
-                "remarks": list(_verdicts.remarks(each)),
+                "change": _figures.percent(each.delta, "+"),
+                "certainty": _verdicts.certainty(each),
+                "remarks": list(_verdicts.remarks(each, moves=False)),
             }
             for each in _verdicts.by_urgency(report)
         ],
@@ -56,3 +57,44 @@ def page_data(
         "texts": list(views.texts),
         "diffs": views.diffs(),
     }
+
+
+def _why_it_passed(report: Report) -> str:
+    if not report.outcomes:
+        return _notes.headline(report)
+    if report.gate.on_regression:
+        return f"No skill was shown to be worse: {_verdicts.tally(report)}"
+    if report.summary.passed == report.summary.total:
+        return "Every case passed"
+    return "The pass rate meets the required minimum"
+
+
+def _totals(report: Report) -> Iterator[tuple[str, str, list[str]]]:
+    """A title, a figure and what qualifies it."""
+    summary = report.summary
+    counts = {
+        "passed": summary.passed,
+        "failed": summary.failed,
+        "errored": summary.errored,
+        "not run": summary.not_run,
+    }
+    yield "Pass rate", _figures.percent(summary.pass_rate if summary.total else None), _counted(counts)
+    baseline = sum(outcome.arm == "baseline" for outcome in report.outcomes)
+    trials = {"on the baseline": baseline, "reused": summary.reused}
+    yield "Trials", f"{len(report.outcomes):,}", _counted(trials)
+    cost = _counted({"without a price": summary.unpriced_trials})
+    if summary.judge_cost_usd != 0:
+        cost.append(f"plus the judge: {_dollars(summary.judge_cost_usd)}")
+    if ceiling := report.spend_ceiling:
+        cost.append(f"spent {_dollars(ceiling.spent_usd)} of ${ceiling.max_spend_usd:g}")
+    yield "Cost", _dollars(summary.total_cost_usd), cost
+    tokens = "not measured" if summary.total_tokens is None else f"{summary.total_tokens:,}"
+    yield "Tokens", tokens, [f"{summary.total_latency_ms / 1000:,.1f} s of agent time"]
+
+
+def _counted(counts: Mapping[str, int]) -> list[str]:
+    return [f"{count:,} {what}" for what, count in counts.items() if count]
+
+
+def _dollars(amount: float | None) -> str:
+    return "not measured" if amount is None else _figures.dollars(amount)

@@ -34,9 +34,9 @@ function badge(word) {
 
 function percent(rate) {
   if (rate == null) return "n/a";
-  const whole = Math.round(rate * 100);
   // 199 of 200 must not read as 100%.
-  return `${(whole === 0 || whole === 100) && whole !== rate * 100 ? (rate * 100).toFixed(1) : whole}%`;
+  const digits = [0, 1, 2, 3].find((count) => ![0, 100].includes(Number((rate * 100).toFixed(count))));
+  return `${(rate * 100).toFixed(digits ?? 0)}%`;
 }
 
 function plural(count, noun) {
@@ -60,6 +60,10 @@ function caseKey(item) {
 function linkTo(trial) {
   const parts = [trial.skill_name, trial.case_name, trial.runner, trial.arm, trial.repeat_index + 1];
   return `#trial/${parts.map(encodeURIComponent).join("/")}`;
+}
+
+function checksOf(trial) {
+  return (trial.scores ?? []).flatMap((score) => score.checks.map((check) => ({ ...check, evaluator: score.evaluator })));
 }
 
 const trialsByCase = groupBy([...data.trials, ...data.not_run.map((trial) => ({ ...trial, status: "unrun" }))], caseKey);

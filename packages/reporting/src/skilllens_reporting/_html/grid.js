@@ -2,6 +2,7 @@
 const ROWS_A_PAGE = 200;
 const URGENCY = ["failed", "errored", "unrun", "passed"];
 const filters = {};
+let matching = [];
 
 const columns = [...groupBy([...trialsByCase.values()].flat(), (trial) => JSON.stringify([trial.runner, trial.arm])).values()]
   .map(([{ runner, arm }]) => ({ runner, arm }))
@@ -11,11 +12,20 @@ const caseRows = [...trialsByCase].map(([key, trials]) => {
   const results = resultsByCase.get(key) ?? [];
   const status = URGENCY.find((each) => results.some((result) => result.status === each)) ?? "unrun";
   const rate = (arm) => {
-    const scored = trials.filter((trial) => trial.arm === arm && ["passed", "failed"].includes(trial.status));
-    return scored.filter((trial) => trial.status === "passed").length / scored.length;
+    const { passed, scored } = tally(trials.filter((trial) => trial.arm === arm));
+    return passed / scored;
   };
-  const mixed = rate("candidate") > 0 && rate("candidate") < 1;
-  return { trials, results, status, mixed, fall: rate("baseline") - rate("candidate") || 0, skill: trials[0].skill_name, name: trials[0].case_name };
+  const ran = trials.filter((trial) => trial.status !== "unrun");
+  return {
+    trials,
+    results,
+    status,
+    skill: trials[0].skill_name,
+    name: trials[0].case_name,
+    mixed: rate("candidate") > 0 && rate("candidate") < 1,
+    fall: rate("baseline") - rate("candidate") || 0,
+    opened: ran.find((trial) => trial.arm === "candidate" && trial.status === status) ?? ran[0],
+  };
 });
 caseRows.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status) || b.fall - a.fall);
 
@@ -26,43 +36,58 @@ const SHOWN = {
   Passed: (row) => row.status === "passed",
   Unsteady: (row) => row.mixed,
   "Below the baseline": (row) => row.fall > 0,
+  "Above the baseline": (row) => row.fall < 0,
 };
 
+function tally(trials) {
+  const count = (status) => trials.filter((trial) => trial.status === status).length;
+  return { passed: count("passed"), scored: count("passed") + count("failed") };
+}
+
+function firstCause(trial) {
+  const missed = checksOf(trial).find((check) => !check.passed);
+  return trial.error || trial.stop_note || trial.scores.find((score) => score.errored)?.detail || missed?.text || missed?.evidence;
+}
+
 function searchText(row) {
-  const said = row.trials.flatMap((trial) => [trial.error, ...[trial.output, ...(trial.prompts ?? [])].map((index) => data.texts[index])]);
+  const said = row.trials.flatMap((trial) => [trial.error, ...checksOf(trial).map((check) => check.evidence), ...[trial.output, ...(trial.prompts ?? [])].map((index) => data.texts[index])]);
   return (row.text ??= [row.skill, row.name, row.results[0]?.label, ...new Set(said)].join("\n").toLowerCase());
 }
 
 function gridRow(row) {
-  const opened = row.trials.find((trial) => trial.arm === "candidate" && trial.status === row.status && trial.status !== "unrun") ?? row.trials.find((trial) => trial.status !== "unrun");
   const cell = ({ runner, arm }) => {
     const runs = row.trials.filter((trial) => trial.runner === runner && trial.arm === arm).sort((a, b) => a.repeat_index - b.repeat_index);
-    return el("td", { "data-label": columns.length > 1 && `${runner}, ${arm}` }, el("div.marks", {}, runs.map((trial) => mark(trial))));
+    const { passed, scored } = tally(runs);
+    const count = runs.length > 1 && el("span.tally", {}, `${passed}/${scored}`);
+    return el("td", { "data-label": columns.length > 1 && `${arm}, ${runner}` }, el("div.runs", {}, count, el("div.marks", {}, runs.map((trial) => mark(trial)))));
   };
-  const about = [row.skill, row.results[0]?.label, row.results.length === 1 && row.results[0].rule].filter(Boolean).join(" · ");
+  const cause = row.opened && row.status !== "passed" && firstCause(row.opened);
+  const about = [row.skill, row.results[0]?.label, row.results.length === 1 && row.results[0].rule, cause].filter(Boolean).join(" · ");
   return el(
     "tr",
     {},
-    el("td.status", {}, el(`span.badge.${row.status}`, {}, row.status === "unrun" ? "not run" : row.status)),
-    el("th", { scope: "row" }, opened ? el("a", { href: linkTo(opened) }, row.name) : row.name, el("div.quiet", {}, about)),
+    el("td.status", {}, el(`span.word.${row.status}`, {}, row.status === "unrun" ? "not run" : row.status)),
+    el("th", { scope: "row" }, row.opened ? el("a", { href: linkTo(row.opened) }, row.name) : row.name, el("div.quiet.line", { title: about }, about)),
     columns.map(cell),
   );
 }
 
 function drawGrid(limit = ROWS_A_PAGE) {
   const words = filters.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const matching = caseRows.filter(
+  matching = caseRows.filter(
     (row) => SHOWN[filters.status.value](row) && ["", row.skill].includes(filters.skill.value) && words.every((word) => searchText(row).includes(word)),
   );
   const compares = columns.some((column) => column.arm === "baseline");
-  const headings = columns.map(({ runner, arm }) => (compares ? [arm, el("div.quiet", {}, runner)] : runner));
+  const headings = columns.map(({ runner, arm }) => (compares ? `${arm === "baseline" ? "Baseline" : "Candidate"} · ${runner}` : runner));
   const more = matching.length > limit && el("p", {}, el("button", { type: "button", onclick: () => drawGrid(limit + 5 * ROWS_A_PAGE) }, "Show more"));
   const grid = matching.length ? table("table.grid", ["Result", "Case", ...headings], matching.slice(0, limit).map(gridRow)) : el("p.card.quiet", {}, "No case matches.");
   filters.count.textContent = `${Math.min(limit, matching.length).toLocaleString("en")} of ${plural(caseRows.length, "case")}`;
   filters.rows.replaceChildren(...present([grid, more]));
 }
 
-function showOnly(skill) {
+function showOnly(skill, shown) {
+  filters.search.value = "";
+  filters.status.value = shown;
   filters.skill.value = skill;
   drawGrid();
 }
@@ -70,7 +95,7 @@ function showOnly(skill) {
 function caseGrid() {
   const redraw = { oninput: () => drawGrid() };
   const skills = [...new Set(caseRows.map((row) => row.skill))].sort();
-  filters.search = el("input", { type: "search", placeholder: "Search cases, prompts and replies", "aria-label": "Search", ...redraw });
+  filters.search = el("input", { type: "search", placeholder: "Search cases, prompts, replies and evidence", "aria-label": "Search", ...redraw });
   filters.status = el("select", { "aria-label": "Result", ...redraw }, Object.keys(SHOWN).map((name) => el("option", {}, name)));
   filters.skill = el("select", { "aria-label": "Skill", ...redraw }, el("option", { value: "" }, "All skills"), skills.map((name) => el("option", { value: name }, name)));
   filters.count = el("span.quiet", { role: "status" });

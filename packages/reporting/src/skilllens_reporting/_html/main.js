@@ -1,18 +1,21 @@
 // The address decides the view, so each trial has a link and Back works.
-const views = { overview: document.getElementById("overview"), trial: document.getElementById("trial") };
+const views = Object.fromEntries(["overview", "trial", "missing"].map((id) => [id, document.getElementById(id)]));
 const trialsByLink = new Map(data.trials.map((trial) => [linkTo(trial), trial]));
 let cameFrom = null;
 
 function route() {
   const trial = trialsByLink.get(location.hash);
+  views.missing.hidden = Boolean(trial) || !location.hash.startsWith("#trial/");
   const wasOverview = !views.overview.hidden;
   if (trial && wasOverview) cameFrom = { focus: document.activeElement, top: scrollY };
   views.overview.hidden = Boolean(trial);
   views.trial.hidden = !trial;
   if (trial) {
+    const isAnotherCase = wasOverview || views.trial.dataset.case !== caseKey(trial);
+    views.trial.dataset.case = caseKey(trial);
     views.trial.replaceChildren(...trialPage(trial));
     views.trial.querySelector("h1").focus({ preventScroll: true });
-    if (wasOverview) scrollTo(0, 0);
+    if (isAnotherCase) scrollTo(0, 0);
   } else if (!wasOverview && cameFrom) {
     cameFrom.focus.focus({ preventScroll: true });
     scrollTo(0, cameFrom.top);
@@ -27,6 +30,7 @@ function switchTheme() {
 addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, select") || event.ctrlKey || event.metaKey) return;
   if (event.key === "Escape" && views.overview.hidden) location.hash = "#cases";
+  if (views.overview.hidden && ["j", "k"].includes(event.key)) views.trial.querySelector(`[aria-keyshortcuts=${event.key}]`)?.click();
   if (event.key === "/" && !views.overview.hidden && filters.search) {
     event.preventDefault();
     filters.search.focus();

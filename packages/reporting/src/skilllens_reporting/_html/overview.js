@@ -1,13 +1,15 @@
 // The first screen, and the sections below the grid.
 function gateBanner() {
   const { gate } = data;
+  const status = gate.passed ? "passed" : "failed";
+  const total = ([title, figure, details]) => el("div", {}, el("dt", {}, title), el("dd.figure", {}, figure), el("dd.quiet", {}, details.join(", ")));
+  const reasons = present([data.why, data.partial && `Partial run: ${data.partial}`]);
   return el(
-    `section.banner.${gate.passed ? "passed" : "failed"}`,
+    "section.banner",
     {},
-    el("h1", {}, gate.passed ? "Gate passed" : "Gate failed", data.partial && " (partial run)"),
-    gate.reasons.length > 0 && el("ul.reasons", {}, gate.reasons.map((reason) => el("li", {}, reason))),
-    el("p.quiet", {}, data.headline),
-    data.spending.map((line) => el("p.quiet", {}, line)),
+    el("h1", {}, el(`span.mark.${status}`, { "aria-hidden": "true" }, MARKS[status]), `Gate ${status}`),
+    el("ul.reasons", {}, reasons.map((reason) => el("li", {}, reason))),
+    data.totals.length > 0 && el("dl.totals", {}, data.totals.map(total)),
   );
 }
 
@@ -27,22 +29,27 @@ function axis(...labels) {
   return el("span.axis", {}, labels.map((label) => el("span", {}, label)));
 }
 
-function skillLink(skill, text) {
-  return el("a", { href: "#cases", onclick: () => showOnly(skill) }, text);
+function skillLink(skill, text, shown = "All cases") {
+  return el("a", { href: "#cases", onclick: () => showOnly(skill, shown) }, text);
+}
+
+function verdictRow(each) {
+  const moved = (cases, verb, shown) => cases.length > 0 && el("span", {}, skillLink(each.skill_name, `${plural(cases.length, "case")} ${verb}`, shown));
+  const remarks = [moved(each.worse_cases, "fell", "Below the baseline"), moved(each.better_cases, "rose", "Above the baseline"), each.remarks.map((remark) => el("span", {}, remark))];
+  const isMeasured = each.delta != null;
+  return el(
+    "tr",
+    {},
+    el("th", { scope: "row" }, skillLink(each.skill_name, each.subject), " ", badge(each.verdict), el("div.quiet.remarks", {}, remarks)),
+    el("td.number", {}, isMeasured && each.change),
+    el("td.wide", {}, isMeasured && plot(each.verdict, each.delta, [each.low, each.high], -1, each.size)),
+    el("td.detail", {}, isMeasured ? each.certainty : each.size),
+  );
 }
 
 function verdictTable() {
-  const rows = data.verdicts.map((each) =>
-    el(
-      "tr",
-      {},
-      el("th", { scope: "row" }, skillLink(each.skill_name, each.subject)),
-      el("td", {}, badge(each.verdict)),
-      el("td.wide", {}, each.delta != null && plot(each.verdict, each.delta, [each.low, each.high], -1, each.size)),
-      el("td.detail", {}, each.size, each.remarks.map((remark) => el("div.quiet", {}, remark))),
-    ),
-  );
-  return rows.length > 0 && section("Against the baseline", table("table.figures", ["Skill", "Verdict", axis("−100%", "0", "+100%"), "Change"], rows));
+  const headings = ["Skill", "Change", axis("−100%", "0", "+100%"), "Interval"];
+  return data.verdicts.length > 0 && section("Against the baseline", table("table.figures", headings, data.verdicts.map(verdictRow)));
 }
 
 function rateCells(passes, scored, rate, interval, extra) {
@@ -50,7 +57,7 @@ function rateCells(passes, scored, rate, interval, extra) {
   return [
     el("td.number", {}, interval ? percent(rate) : "n/a"),
     el("td.wide", {}, interval && plot("rate", rate, interval, 0, `${percent(rate)}, ${range}`)),
-    el("td.detail", {}, interval ? `${passes} of ${scored} (${range})` : "nothing was scored", extra),
+    el("td.detail", {}, interval ? `${range}, from ${passes} of ${scored}` : "nothing was scored", extra),
   ];
 }
 
@@ -64,7 +71,7 @@ function skillTable() {
       rateCells(each.passed, each.passed + each.failed, each.measured_pass_rate, each.interval, each.errored > 0 && el("div.quiet", {}, `${each.errored} errored, left out`)),
     ),
   );
-  return rows.length > 0 && section("Pass rate", table("table.figures", ["Skill", "Rate", axis("0", "50%", "100%"), "Passed"], rows));
+  return rows.length > 0 && section("Pass rate", table("table.figures", ["Skill", "Rate", axis("0", "50%", "100%"), "Interval"], rows));
 }
 
 function confusion(each) {
@@ -77,14 +84,19 @@ function confusion(each) {
     return el("li", {}, el("span.quiet", {}, what), el("a", { href: linkTo(wrong ?? runs[0]) }, miss.query));
   };
   return el(
-    "div.card",
+    "div.card.trigger",
     {},
-    el("h3", {}, each.skill_name, el("span.quiet", {}, ` on ${each.runner}: precision ${percent(each.precision)}, recall ${percent(each.recall)}`)),
     table("table.confusion", ["", "Fired", "Did not"], [
       row("Should fire", cell(each.true_positives), cell(each.false_negatives, true)),
       row("Should not", cell(each.false_positives, true), cell(each.true_negatives)),
     ]),
-    el("ul", {}, each.misfires.map(misfire)),
+    el(
+      "div",
+      {},
+      el("h3", {}, each.skill_name),
+      el("p.quiet", {}, `${each.runner} · precision ${percent(each.precision)} · recall ${percent(each.recall)}`),
+      each.misfires.length ? el("ul", {}, each.misfires.map(misfire)) : el("p", {}, "No query misfired."),
+    ),
   );
 }
 
@@ -94,23 +106,24 @@ function versionHistory() {
       el(
         "tr",
         {},
-        el("th", { scope: "row" }, skill, " ", el("code.quiet", {}, each.skill_version.replace("sha256:", "").slice(0, 8))),
-        rateCells(each.passes, each.n, each.pass_rate, each.ci, el("div.quiet", {}, `${each.runner}, ${each.model ?? "model unresolved"}`)),
+        el("th", { scope: "row" }, skill, " ", el("code.quiet", {}, each.skill_version.replace("sha256:", "").slice(0, 8)), el("span.quiet", {}, ` ${each.runner}, ${each.model ?? "model unresolved"}`)),
+        rateCells(each.passes, each.n, each.pass_rate, each.ci),
       ),
     ),
   );
   return (
     rows.length > 0 &&
-    section("Across versions", el("p.quiet", {}, "Every stored trial, oldest version first. Versions may have met different cases."), table("table.figures", ["Version", "Rate", axis("0", "50%", "100%"), "Passed"], rows))
+    section("Across versions", el("p.quiet", {}, "Every stored trial, oldest version first. Versions may have met different cases."), table("table.figures", ["Version", "Rate", axis("0", "50%", "100%"), "Interval"], rows))
   );
 }
 
 function remarks() {
-  const blocks = data.notes.map(([title, lines]) => [el("h3", {}, title), el("ul", {}, lines.map((line) => el("li", {}, line)))]);
-  return blocks.length > 0 && section("About this run", el("div.card", {}, blocks));
+  const fold = ([title, lines]) =>
+    el("details", { open: !["Advice", "Reliability"].includes(title) }, el("summary", {}, title), el("ul", {}, lines.map((line) => el("li", {}, line))));
+  return data.notes.length > 0 && section("About this run", el("div.card.about", {}, data.notes.map(fold)));
 }
 
 function overview() {
-  const triggers = data.triggering.length > 0 && section("Triggering", el("div.columns", {}, data.triggering.map(confusion)));
+  const triggers = data.triggering.length > 0 && section("Triggering", data.triggering.map(confusion));
   return present([gateBanner(), verdictTable(), skillTable(), trialsByCase.size > 0 && caseGrid(), triggers, versionHistory(), remarks()]);
 }

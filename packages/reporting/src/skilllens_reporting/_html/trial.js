@@ -32,14 +32,13 @@ function conversation(trial) {
 
 function checkList(trial) {
   const item = (status, title, aside, evidence) =>
-    el("li", {}, el(`span.mark.${status}`, { role: "img", "aria-label": status }, MARKS[status]), el("div", {}, el("div", {}, title, " ", el("span.quiet", {}, aside)), el("div.evidence", {}, evidence)));
-  const checks = trial.scores.flatMap((score) => score.checks.map((check) => ({ ...check, evaluator: score.evaluator })));
-  const aside = (check) => [check.text ? `${check.evaluator} ${check.id}` : check.evaluator, check.weight !== 1 && `weight ${check.weight}`, check.score != null && `score ${check.score}`, !check.required && "not critical"].filter(Boolean).join(", ");
+    el("li", {}, el(`span.mark.${status}`, { role: "img", "aria-label": status }, MARKS[status]), el("div", {}, el("div.claim", {}, title, "  ", el("span.quiet", {}, aside)), el("div.evidence", {}, evidence)));
+  const aside = (check) => [check.id, check.weight !== 1 && `weight ${check.weight}`, check.score != null && `score ${check.score}`, !check.required && "not critical"].filter(Boolean).join(", ");
   const items = present([
     trial.error && item("errored", "The trial broke", "", [trial.error, trial.stderr && el("pre", {}, trial.stderr)]),
-    trial.stop_note && item("failed", "Stopped", "", trial.stop_note),
+    trial.stop_note && item("failed", trial.stop_note),
     trial.scores.filter((score) => score.errored || !score.checks.length).map((score) => item("errored", "Not decided", score.evaluator, score.detail)),
-    checks.sort((a, b) => a.passed - b.passed).map((check) => item(check.passed ? "passed" : "failed", check.text || el("code", {}, check.id), aside(check), check.evidence)),
+    checksOf(trial).sort((a, b) => a.passed - b.passed).map((check) => item(check.passed ? "passed" : "failed", check.text || check.evidence, aside(check), check.text && check.evidence)),
   ]);
   return items.length ? el("ul.checks", {}, items) : el("p.quiet", {}, "This case has no checks.");
 }
@@ -87,6 +86,24 @@ function diffView({ lines, others }) {
   );
 }
 
+function commandView(command) {
+  const text = el("pre.command", {}, command);
+  const copy = async ({ target }) => {
+    await navigator.clipboard.writeText(command);
+    target.textContent = "Copied";
+  };
+  const where = `From the folder in which the run started${command.endsWith('"${BASE_URL:?}"') ? ", with BASE_URL set: no report holds that address" : ""}.`;
+  return section("Run this case again", el("div.copyable", {}, text, navigator.clipboard && el("button", { type: "button", onclick: copy }, "Copy")), el("p.quiet", {}, where));
+}
+
+// The neighbours are those of the grid as it is filtered.
+function pager(trial) {
+  const rows = matching.filter((row) => row.opened);
+  const at = rows.findIndex((row) => row.skill === trial.skill_name && row.name === trial.case_name);
+  const step = (row, rel, text, key) => at >= 0 && row && el("a", { rel, href: linkTo(row.opened), "aria-keyshortcuts": key }, text, el("kbd", { "aria-hidden": "true" }, key));
+  return el("nav", {}, el("a", { href: "#cases" }, "← All cases"), step(rows[at - 1], "prev", "Previous", "k"), step(rows[at + 1], "next", "Next", "j"));
+}
+
 function trialPage(trial) {
   const siblings = trialsByCase.get(caseKey(trial)).filter((each) => each.runner === trial.runner);
   const result = resultsByCase.get(caseKey(trial))?.find((each) => each.runner === trial.runner);
@@ -98,13 +115,13 @@ function trialPage(trial) {
     }),
   );
   return present([
-    el("p", {}, el("a", { href: "#cases" }, "← All cases")),
+    pager(trial),
     el("h1", { tabindex: -1 }, trial.case_name),
     el("p.quiet", {}, [trial.skill_name, result?.label, trial.runner, `run ${trial.repeat_index + 1}`, result?.rule].filter(Boolean).join(" · ")),
-    trial.prompts && section("Prompt", trial.prompts.map(block)),
+    trial.prompts && el("section.prompt", {}, el("h2", {}, "Prompt"), trial.prompts.map(block)),
     el("section.columns", {}, arms),
     Object.hasOwn(data.diffs, trial.skill_name) && diffView(data.diffs[trial.skill_name]),
-    result?.command && section("Run this case again", el("pre.command", {}, result.command)),
+    result?.command && commandView(result.command),
     result && section("Your note", noteEditor(result)),
   ]);
 }

@@ -70,16 +70,12 @@ class TrialViews:
         return {"tool": event.name, "arguments": arguments, "result": result, "failed": event.failed}
 
     def _file(self, file: File) -> dict[str, Any]:
-        view, kind = (
-            {"path": file.path, "size": file.size},
-            _IMAGES.get(PurePosixPath(file.path).suffix.lower()),
-        )
+        view = {"path": file.path, "size": file.size}
+        kind = _IMAGES.get(PurePosixPath(file.path).suffix.lower())
+        if file.target:
+            return view | {"unshown": f"a link to {file.target}"}
         if file.content is None or looks_like_credentials(file.path):
-            return view | {
-                "unshown": f"a link to {file.target}"
-                if file.target
-                else file.unread or "it is named like a credential"
-            }
+            return view | {"unshown": file.unread or "it is named like a credential"}
         if file.digest not in self._files:
             if file.size > self._room or (kind and file.size > MAX_IMAGE_BYTES):
                 return view | {"unshown": "too large for this page; `skill-lens runs export` writes it"}
