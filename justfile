@@ -21,7 +21,7 @@ test-installs *args:
 # Lint the GitHub Action and the pipelines in docs/ci.md, and run the action with a real install.
 test-action *args:
     uv run mypy apps/github-action/steps.py
-    uv run --with py-rattler==0.30.0 --with check-jsonschema==0.40.0 python -m pytest apps/github-action/tests/installs {{ args }}
+    uv run pytest apps/github-action/tests/installs {{ args }}
 
 # Lint, check formatting, types and the import rules.
 check:

@@ -1,4 +1,4 @@
-"""The steps of action.yml. They run before skill-lens is installed, on whatever python3 the machine has.
+"""The steps of action.yml. They run before skill-lens is installed, on the python3 of the machine, 3.8 or later.
 
 Inputs arrive as one JSON object in SKILL_LENS_INPUTS, and leave as arguments that no shell reads.
 """
@@ -63,7 +63,9 @@ class Job:
         flags = {name: str(self.reports / file) for name, file in REPORTS.items()}
         if self.owns_store():
             flags["store"] = str(self.store)
-        flags |= {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, "runner"}}
+        flags.update(
+            {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, "runner"}}
+        )
         return [
             *(f"./{path}" if path.startswith("-") else path for path in self.lines("path")),
             *(f"--runner={runner}" for runner in self.lines("runner")),
@@ -109,7 +111,7 @@ def install(job: Job) -> int:
     return subprocess.run(
         [uv, "sync", *options, *(f"--extra={extra}" for extra in extras)],
         cwd=CHECKOUT,
-        env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
+        env={**os.environ, "UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
     ).returncode
 
 

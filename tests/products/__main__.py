@@ -18,25 +18,9 @@ CACHE = Path(os.environ.get("SKILL_LENS_PRODUCTS") or HERE.parents[1] / ".cache"
 
 
 def install(packages, path):
-    if not (CACHE / "node").exists():
-        conda = shutil.which("micromamba") or shutil.which("conda")
-        if conda:
-            subprocess.run(
-                [
-                    conda,
-                    "create",
-                    "-qy",
-                    "-p",
-                    CACHE / "node",
-                    "-c",
-                    "conda-forge",
-                    "nodejs>=22.19",
-                    "ripgrep",
-                ],
-                check=True,
-            )
-        else:
-            print("No micromamba: using the node (22.19 or later) and rg on PATH.", file=sys.stderr)
+    if not all((CACHE / "node/bin" / name).exists() for name in ("npm", "rg")):
+        fetch = ["uv", "run", "--quiet", "--script", HERE / "conda_forge.py"]
+        subprocess.run([*fetch, CACHE / "node", "nodejs>=22.19", "ripgrep"], check=True)
     pinned, manifest = json.loads((HERE / "package.json").read_text()), CACHE / "npm" / "package.json"
     stamp = manifest.with_name("installed.json")
     present = json.loads(stamp.read_text()) if stamp.exists() else {}

@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -24,15 +23,16 @@ def complaints(*command, **options):
 
 
 def against_schema(name, text):
-    return complaints(
-        sys.executable,
-        "-m",
-        "check_jsonschema",
-        f"--builtin-schema={name}",
-        "--default-filetype=yaml",
-        "-",
-        input=text,
-    )
+    check = ["uv", "tool", "run", "--quiet", "check-jsonschema==0.40.0"]
+    return complaints(*check, f"--builtin-schema={name}", "--default-filetype=yaml", "-", input=text)
+
+
+@pytest.fixture(scope="module")
+def linters():
+    prefix = ROOT / ".cache/linters"
+    fetch = ["uv", "run", "--quiet", "--script", ROOT / "tests/products/conda_forge.py"]
+    subprocess.run([*fetch, prefix, "actionlint==1.7.12", "shellcheck==0.11.0"], check=True)
+    return prefix / "bin"
 
 
 @pytest.fixture
