@@ -4,7 +4,16 @@ To add one, write a module that defines a `Benchmark` and list it in `BENCHMARKS
 function that yields figures and list it in `SOLO`.
 """
 
-from . import concurrent_requests, fake_run, lint_text, listing, product_overhead, store_cost, version
+from . import (
+    concurrent_requests,
+    fake_run,
+    html_report,
+    lint_text,
+    listing,
+    product_overhead,
+    store_cost,
+    version,
+)
 
 BENCHMARKS = {
     "version": version.BENCHMARK,
@@ -14,6 +23,7 @@ BENCHMARKS = {
 }
 SOLO = {
     "store": store_cost.benchmark,
+    "html": html_report.benchmark,
     "lint": lint_text.benchmark,
     "product": product_overhead.benchmark,
 }

@@ -1,0 +1,49 @@
+"""How soon a large HTML report can be used."""
+
+import time
+
+from support.browser import chromium, tab
+
+from .harness import expect, timed
+from .solo import Figure
+
+TRIALS = 5_000
+SKILLS = 10
+FILLER = "The parcel left the depot on Tuesday and has not been seen since. " * 30
+SHAPES = {
+    "5,000 cases": (TRIALS, []),
+    "100 cases, 2 arms, 25 repeats": (100, ["--baseline", "none", "--repeat", 25]),
+}
+
+
+def benchmark(project, model):
+    for shape, (cases, flags) in SHAPES.items():
+        report = project.root / f"{cases}.html"
+        skills = [
+            project.skill(f"orders-{cases}-{first}", [case(number) for number in range(first, cases, SKILLS)])
+            for first in range(SKILLS)
+        ]
+        timed(project, "run", *skills, *flags, "--min-pass-rate", 0, "--html-output", report)
+        seconds = seconds_to_a_transcript(report, f"parcel-{cases - 1:04}")
+        yield Figure(f"HTML report of {shape}: open, search, read a trial", seconds, "s", 2)
+        yield Figure(f"HTML report of {shape}: size", report.stat().st_size / 1e6, "MB")
+
+
+def case(number):
+    """The fake runner echoes the task, so each case has a 2 kB prompt and reply of its own. One in ten fails."""
+    wanted = "parcel" if number % 10 else "refund"
+    task = f"Where is parcel-{number:04}? {FILLER}"
+    return {"name": f"order {number}", "task": task, "assertions": [{"kind": "contains", "value": wanted}]}
+
+
+def seconds_to_a_transcript(report, word):
+    with chromium() as browser, tab(browser) as page:
+        started = time.perf_counter()
+        page.goto(report.as_uri())
+        page.fill("input[type=search]", word)
+        page.click(".grid th a")
+        reply = page.locator(".assistant pre").first.inner_text()
+        seconds = time.perf_counter() - started
+        expect("the reply that was searched for", word in reply, True)
+        expect("trials", page.locator(".figure").nth(1).text_content(), f"{TRIALS:,}")
+    return seconds
