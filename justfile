@@ -43,6 +43,6 @@ calibrate:
 bench *names:
     PYTHONPATH=tests uv run python -m benchmarks {{ names }}
 
-# Photograph the HTML report of the examples, and renew the README's picture. Needs Chromium.
+# Photograph the HTML report of the examples, and renew the README's picture. Needs Chromium and pngquant.
 screenshots *folder:
     uv run python tests/screenshots.py {{ folder }}

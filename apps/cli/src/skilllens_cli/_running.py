@@ -78,9 +78,10 @@ def exit_code(report: Report, otherwise: int) -> int:
 
 def offer_resume(report: Report, flags: StoreFlags) -> None:
     if (report.partial or report.not_run) and not flags.no_store and not flags.offline:
-        tell(
-            f"To finish this run: {shlex.join(['skill-lens', *sys.argv[1:], *['--resume'] * (not flags.resume)])}"
-        )
+        line = sys.argv[1:]
+        if not flags.resume:
+            line.insert(line.index("--") if "--" in line else len(line), "--resume")
+        tell(f"To finish this run: {shlex.join(['skill-lens', *line])}")
 
 
 def withholding(suite: Suite, reports: Iterable[Path]) -> Suite:
