@@ -53,7 +53,9 @@ def render_page(store: Store, report: Report) -> str:
         command = shlex.join(["skill-lens", "run", *words])
         return f"{command} {_ASK_FOR_BASE_URL}" if "base_url" in given else command
 
-    return render_html(report, captures=captured, history=_history(store, report), rerun=rerun)
+    return render_html(
+        report, captures=captured, history=_history(store, report), rerun=rerun, ungraded=origin.ungraded
+    )
 
 
 def _history(store: Store, report: Report) -> dict[str, list[Measurement]]:

@@ -15,7 +15,11 @@ from skilllens_records import Exchange, File, Grade, Outcome, Recording, Trial
 
 from ._excerpt import causes
 
-_CREDENTIALS = (".credentials.json", "auth.json", "*_token*", "*.pem")
+_CREDENTIALS = (
+    *(".credentials.json", "auth.json", "*_token*"),
+    *(".env", ".env.*", ".npmrc", ".netrc", ".pypirc", ".git-credentials"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+)
 
 
 class TrialFolder:

@@ -24,12 +24,13 @@ def render_html(
     captures: Captures = lambda _: None,
     history: Mapping[str, Sequence[Measurement]] | None = None,
     rerun: Callable[[str, str, str], str] = lambda *_: "",
+    ungraded: bool = False,
 ) -> str:
     """`captures` gives a trial with its recording, `history` each skill's pass rate by version, and `rerun` the
-    command for a skill, case and runner.
+    command for a skill, case and runner. `ungraded` says that the run left a rubric out.
     """
     data = msgspec.json.encode(
-        _as_text(msgspec.to_builtins(page_data(report, captures, history or {}, rerun)))
+        _as_text(msgspec.to_builtins(page_data(report, captures, history or {}, rerun, ungraded)))
     ).decode()
     style, script = _asset("page.css"), "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     return Template(_asset("page.html")).substitute(

@@ -10,20 +10,24 @@ from skilllens_records import Measurement, Report
 from .. import _figures, _notes, _verdicts
 from .trials import Captures, TrialViews
 
+_UNGRADED = "The rubric was not graded, since no judge was set: this result covers only the other checks"
+
 
 def page_data(
     report: Report,
     captures: Captures,
     history: Mapping[str, Sequence[Measurement]],
     rerun: Callable[[str, str, str], str],
+    ungraded: bool,
 ) -> dict[str, Any]:
     views = TrialViews(captures)
     trials = [views.of(outcome) for outcome in report.outcomes]
     return {
         "run_id": report.run_id,
-        "partial": report.partial,
         "gate": report.gate,
-        "why": report.gate.reasons or [_why_it_passed(report)],
+        "why": [*report.gate.reasons, _UNGRADED]
+        if ungraded
+        else report.gate.reasons or [_why_it_passed(report)],
         "totals": list(_totals(report)) if report.outcomes else [],
         "skills": report.skills,
         "verdicts": [
@@ -78,18 +82,28 @@ def _totals(report: Report) -> Iterator[tuple[str, str, list[str]]]:
         "errored": summary.errored,
         "not run": summary.not_run,
     }
-    yield "Pass rate", _figures.percent(summary.pass_rate if summary.total else None), _counted(counts)
+    rate = _counted(counts)
+    if summary.measured_pass_rate is None:
+        yield "Pass rate", "not measured", rate
+    else:
+        if summary.errored:
+            at_best = _figures.percent((summary.passed + summary.errored) / summary.total)
+            rate.append(f"up to {at_best} had the errored ones passed")
+        yield "Pass rate", _figures.percent(summary.pass_rate), rate
     baseline = sum(outcome.arm == "baseline" for outcome in report.outcomes)
     trials = {"on the baseline": baseline, "reused": summary.reused}
     yield "Trials", f"{len(report.outcomes):,}", _counted(trials)
-    cost = _counted({"without a price": summary.unpriced_trials})
+    cost = _counted(
+        {"without a price": summary.unpriced_trials, "reused, and paid for earlier": summary.reused}
+    )
     if summary.judge_cost_usd != 0:
         cost.append(f"plus the judge: {_dollars(summary.judge_cost_usd)}")
     if ceiling := report.spend_ceiling:
         cost.append(f"spent {_dollars(ceiling.spent_usd)} of ${ceiling.max_spend_usd:g}")
     yield "Cost", _dollars(summary.total_cost_usd), cost
     tokens = "not measured" if summary.total_tokens is None else f"{summary.total_tokens:,}"
-    yield "Tokens", tokens, [f"{summary.total_latency_ms / 1000:,.1f} s of agent time"]
+    uncounted = _counted({"without a count": sum(outcome.tokens is None for outcome in report.outcomes)})
+    yield "Tokens", tokens, [*uncounted, f"{summary.total_latency_ms / 1000:,.1f} s of agent time"]
 
 
 def _counted(counts: Mapping[str, int]) -> list[str]:

@@ -10,11 +10,9 @@ const columns = [...groupBy([...trialsByCase.values()].flat(), (trial) => JSON.s
 
 const caseRows = [...trialsByCase].map(([key, trials]) => {
   const results = resultsByCase.get(key) ?? [];
-  const status = URGENCY.find((each) => results.some((result) => result.status === each)) ?? "unrun";
-  const rate = (arm) => {
-    const { passed, scored } = tally(trials.filter((trial) => trial.arm === arm));
-    return passed / scored;
-  };
+  // Runners are never pooled: a fall on one must not cancel a rise on another.
+  const runners = [...groupBy(trials, (trial) => trial.runner)].map(([runner, runs]) => standing(runs, results.find((result) => result.runner === runner)));
+  const status = URGENCY.find((each) => runners.some((runner) => runner.status === each));
   const ran = trials.filter((trial) => trial.status !== "unrun");
   return {
     trials,
@@ -22,8 +20,9 @@ const caseRows = [...trialsByCase].map(([key, trials]) => {
     status,
     skill: trials[0].skill_name,
     name: trials[0].case_name,
-    mixed: rate("candidate") > 0 && rate("candidate") < 1,
-    fall: rate("baseline") - rate("candidate") || 0,
+    mixed: runners.some((runner) => runner.mixed),
+    fall: Math.max(0, ...runners.map((runner) => runner.fall)),
+    rose: runners.some((runner) => runner.fall < 0),
     opened: ran.find((trial) => trial.arm === "candidate" && trial.status === status) ?? ran[0],
   };
 });
@@ -33,11 +32,30 @@ const SHOWN = {
   "All cases": () => true,
   Failed: (row) => row.status === "failed",
   Errored: (row) => row.trials.some((trial) => trial.status === "errored"),
+  "Not run": (row) => row.trials.some((trial) => trial.status === "unrun"),
   Passed: (row) => row.status === "passed",
   Unsteady: (row) => row.mixed,
   "Below the baseline": (row) => row.fall > 0,
-  "Above the baseline": (row) => row.fall < 0,
+  "Above the baseline": (row) => row.rose,
 };
+
+// How one case fared on one runner.
+function standing(runs, result) {
+  const own = runs.filter((trial) => trial.arm === "candidate");
+  const has = (status) => own.some((trial) => trial.status === status);
+  const credit = (arm) => {
+    const scored = runs.filter((trial) => trial.arm === arm && ["passed", "failed"].includes(trial.status));
+    const worth = (trial) => (result?.pass_rule === "weighted" ? trial.reward : null) ?? Number(trial.status === "passed");
+    return scored.reduce((sum, trial) => sum + worth(trial), 0) / scored.length;
+  };
+  // Without a threshold every repetition must pass, so one that never ran leaves the case open.
+  const isOpen = has("unrun") && (result?.status === "passed" ? result.threshold == null : result?.status === "errored" && !has("errored"));
+  return {
+    status: result && !isOpen ? result.status : "unrun",
+    mixed: has("passed") && has("failed"),
+    fall: Number((credit("baseline") - credit("candidate")).toFixed(9)) || 0,
+  };
+}
 
 function tally(trials) {
   const count = (status) => trials.filter((trial) => trial.status === status).length;
@@ -58,7 +76,7 @@ function gridRow(row) {
   const cell = ({ runner, arm }) => {
     const runs = row.trials.filter((trial) => trial.runner === runner && trial.arm === arm).sort((a, b) => a.repeat_index - b.repeat_index);
     const { passed, scored } = tally(runs);
-    const count = runs.length > 1 && el("span.tally", {}, `${passed}/${scored}`);
+    const count = runs.length > 1 && el("span.tally", {}, scored ? `${passed}/${scored}` : "n/a");
     return el("td", { "data-label": columns.length > 1 && `${arm}, ${runner}` }, el("div.runs", {}, count, el("div.marks", {}, runs.map((trial) => mark(trial)))));
   };
   const cause = row.opened && row.status !== "passed" && firstCause(row.opened);
@@ -66,7 +84,7 @@ function gridRow(row) {
   return el(
     "tr",
     {},
-    el("td.status", {}, el(`span.word.${row.status}`, {}, row.status === "unrun" ? "not run" : row.status)),
+    el("td.status", {}, el(`span.word.${row.status}`, {}, row.status === "unrun" ? (row.results.length ? "unfinished" : "not run") : row.status)),
     el("th", { scope: "row" }, row.opened ? el("a", { href: linkTo(row.opened) }, row.name) : row.name, el("div.quiet.line", { title: about }, about)),
     columns.map(cell),
   );

@@ -23,8 +23,10 @@ function noteEditor(result) {
 }
 
 function downloadNotes(skill) {
-  const cases = data.cases.filter((result) => result.skill_name === skill);
-  const feedback = Object.fromEntries(cases.map((result) => [result.slug, notes.get(caseKey(result)) ?? ""]));
+  // Two names can share a slug, and a run that died has none. Neither may cost a note.
+  const bySlug = groupBy(data.cases.filter((result) => result.skill_name === skill), (result) => result.slug || result.case_name);
+  const joined = (results) => present([...new Set(results.map(caseKey))].map((key) => notes.get(key))).join("\n\n");
+  const feedback = Object.fromEntries([...bySlug].map(([slug, results]) => [slug, joined(results)]));
   const href = URL.createObjectURL(new Blob([`${JSON.stringify(feedback, null, 2)}\n`], { type: "application/json" }));
   el("a", { href, download: "feedback.json" }).click();
 }

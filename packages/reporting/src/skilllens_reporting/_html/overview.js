@@ -3,12 +3,11 @@ function gateBanner() {
   const { gate } = data;
   const status = gate.passed ? "passed" : "failed";
   const total = ([title, figure, details]) => el("div", {}, el("dt", {}, title), el("dd.figure", {}, figure), el("dd.quiet", {}, details.join(", ")));
-  const reasons = present([data.why, data.partial && `Partial run: ${data.partial}`]);
   return el(
     "section.banner",
     {},
     el("h1", {}, el(`span.mark.${status}`, { "aria-hidden": "true" }, MARKS[status]), `Gate ${status}`),
-    el("ul.reasons", {}, reasons.map((reason) => el("li", {}, reason))),
+    el("ul.reasons", {}, data.why.map((reason) => el("li", {}, reason))),
     data.totals.length > 0 && el("dl.totals", {}, data.totals.map(total)),
   );
 }

@@ -45,8 +45,10 @@ function checkList(trial) {
 
 function fileView(file) {
   const title = [el("code", {}, file.path), el("span.quiet", {}, ` ${plural(file.size, "byte")}`)];
-  if (file.image != null) return turn("file", title, true, el("img", { src: data.texts[file.image], alt: file.path }));
-  return turn("file", title, true, file.text != null ? block(file.text) : el("p.quiet", {}, `Not shown: ${file.unshown}.`));
+  const unshown = (why) => el("p.quiet", {}, `Not shown: ${why}.`);
+  const onerror = ({ target }) => target.replaceWith(unshown("it is not a valid image"));
+  if (file.image != null) return turn("file", title, true, el("img", { src: data.texts[file.image], alt: file.path, onerror }));
+  return turn("file", title, true, file.text != null ? block(file.text) : unshown(file.unshown));
 }
 
 function usage(trial) {

@@ -19,6 +19,8 @@ MAX_TEXT_CHARS = 100_000
 MAX_IMAGE_BYTES = 2_000_000
 MAX_FILES_A_TRIAL = 100
 MAX_FILE_BYTES_A_PAGE = 50_000_000
+_EXPORT = "`skill-lens runs export`"
+_TOO_LARGE = f"too large for this page; {_EXPORT} writes it"
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 
 
@@ -27,7 +29,6 @@ class TrialViews:
         self.texts: dict[str, int] = {}
         self._captures = captures
         self._versions: dict[tuple[str, str], SkillSnapshot | None] = {}
-        self._files: set[str] = set()
         self._room = MAX_FILE_BYTES_A_PAGE
 
     def of(self, outcome: Outcome) -> dict[str, Any]:
@@ -52,14 +53,15 @@ class TrialViews:
     def diffs(self) -> dict[str, dict[str, list[str]]]:
         """For each compared skill: the change of `SKILL.md`, and the other files that differ."""
         return {
-            skill: _diff(before, self._versions.get((skill, "candidate")))
+            skill: _diff(before, self._versions[skill, "candidate"])
             for (skill, arm), before in self._versions.items()
-            if arm == "baseline"
+            if arm == "baseline" and (skill, "candidate") in self._versions
         }
 
-    def _text(self, text: str, limit: int | None = MAX_TEXT_CHARS) -> int:
-        if limit and len(text) > limit:
-            text = f"{text[:limit]}\n[{len(text) - limit:,} more characters; `skill-lens runs export` writes them]"
+    def _text(self, text: str) -> int:
+        return self._held(_cut(text))
+
+    def _held(self, text: str) -> int:
         return self.texts.setdefault(text, len(self.texts))
 
     def _event(self, event: Message | ToolCall) -> dict[str, Any]:
@@ -76,21 +78,31 @@ class TrialViews:
             return view | {"unshown": f"a link to {file.target}"}
         if file.content is None or looks_like_credentials(file.path):
             return view | {"unshown": file.unread or "it is named like a credential"}
-        if file.digest not in self._files:
-            if file.size > self._room or (kind and file.size > MAX_IMAGE_BYTES):
-                return view | {"unshown": "too large for this page; `skill-lens runs export` writes it"}
-            self._files.add(file.digest)
-            self._room -= file.size
-        if kind:
-            return view | {
-                "image": self._text(
-                    f"data:image/{kind};base64,{base64.b64encode(file.content).decode()}", None
-                )
-            }
+        if kind and file.size > MAX_IMAGE_BYTES:
+            return view | {"unshown": _TOO_LARGE}
         try:
-            return view | {"text": self._text(file.content.decode("utf-8-sig"))}
+            shown = (
+                f"data:image/{kind};base64,{base64.b64encode(file.content).decode()}"
+                if kind
+                else _cut(file.content.decode("utf-8-sig"))
+            )
         except UnicodeDecodeError:
-            return view | {"unshown": "not text or an image; `skill-lens runs export` writes it"}
+            return view | {"unshown": f"not UTF-8 text or an image; {_EXPORT} writes it"}
+        if shown not in self.texts:
+            size = file.size if kind else len(shown.encode())
+            if size > self._room:
+                return view | {"unshown": _TOO_LARGE}
+            self._room -= size
+        return view | {"image" if kind else "text": self._held(shown)}
+
+
+def _cut(text: str) -> str:
+    excess = len(text) - MAX_TEXT_CHARS
+    return (
+        f"{text[:MAX_TEXT_CHARS]}\n[{excess:,} more characters; {_EXPORT} writes them]"
+        if excess > 0
+        else text
+    )
 
 
 def _diff(before: SkillSnapshot | None, after: SkillSnapshot | None) -> dict[str, list[str]]:

@@ -1,0 +1,248 @@
+"""The HTML report of runs that are not tidy: odd files, outages, several runners, and a process that died."""
+
+import json
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from support import acp_agent
+from support.browser import chromium, tab
+from support.model import Call, Fail, Hang, Say
+
+POLITE = [{"kind": "contains", "value": "Hello"}]
+SECRET_FILES = [".env", "app/.env.local", ".npmrc", ".netrc", ".ssh/id_ed25519", "tls/Server.KEY"]
+
+
+def case(name, **keys):
+    return {"name": name, "task": f"Hello {name}", "assertions": POLITE, **keys}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with tab(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def show(page, project):
+    """Run the command, and open the page that it wrote."""
+
+    def show(*args):
+        result = project.run(*args, "--html-output", "page.html")
+        assert result.code in (0, 1), result.stderr
+        page.goto("about:blank")
+        page.goto((project.root / "page.html").as_uri())
+
+    return show
+
+
+@pytest.fixture
+def produce(page, project, model, show):
+    """Open a trial whose bundled script wrote files, given as Python expressions by name."""
+
+    def produce(files):
+        script = "from pathlib import Path\n" + "".join(
+            f"Path({name!r}).parent.mkdir(exist_ok=True); Path({name!r}).write_bytes({content})\n"
+            for name, content in files.items()
+        )
+        project.skill(cases=[case("makes", workspace={})], files={"scripts/make.py": script})
+        project.config(max_file_bytes=60_000_000, max_total_bytes=60_000_000)
+        model.script = lambda request: (
+            Say("Hello") if request.turn else Call("run_script", {"path": "scripts/make.py"})
+        )
+        show("run", *model.flags, "--allow-scripts")
+        listed(page).click()
+        return lambda name: page.locator(".file", has=page.get_by_text(name, exact=True))
+
+    return produce
+
+
+def listed(page):
+    return page.locator(".grid tbody th a")
+
+
+def total(page, title):
+    return page.locator(".totals div", has=page.get_by_text(title, exact=True)).locator("dd")
+
+
+def feedback(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download feedback.json").click()
+    return json.loads(download.value.path().read_bytes())
+
+
+def write_notes(page, notes):
+    for name, note in notes.items():
+        page.keyboard.press("Escape")
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.locator("#trial h1")).to_have_text(name)
+        page.get_by_label("Your note").fill(note)
+        page.get_by_label("Your note").blur()
+
+
+def test_pictures_are_drawn_and_other_files_say_why_not(page, produce):
+    area = {"x": 0, "y": 0, "width": 40, "height": 30}
+    png, jpeg = (page.screenshot(type=kind, clip=area) for kind in ("png", "jpeg"))
+    unshown = {"broken.png": "not a valid image", "huge.png": "too large", "data.bin": "not UTF-8 text"}
+
+    file = produce(
+        {"a.png": png, "b.JPG": jpeg, "broken.png": b"oops", "huge.png": "bytes(2_000_001)", "data.bin": png}
+    )
+
+    for name in ("a.png", "b.JPG"):
+        expect(file(name).locator("img")).to_have_js_property("naturalWidth", 40)
+    for name, why in unshown.items():
+        expect(file(name)).to_contain_text(why)
+
+
+def test_what_is_not_shown_takes_no_room_from_what_is(produce):
+    file = produce({"a.bin": r"b'\xff' * 49_999_999", "b.log": "b'line ' * 30_000"})
+
+    expect(file("a.bin")).to_contain_text("not UTF-8 text")
+    expect(file("b.log")).to_contain_text("50,000 more characters")
+
+
+def test_files_named_like_credentials_are_neither_shown_nor_exported(project, produce):
+    file = produce(dict.fromkeys(SECRET_FILES, b"hunter2") | {"environment.md": b"plain"})
+    assert project.run("runs", "export", "--output", "out").code == 0
+
+    for name in SECRET_FILES:
+        expect(file(name)).to_contain_text("named like a credential")
+    assert "hunter2" not in (project.root / "page.html").read_text()
+    exported = [path.name for path in project.root.glob("out/**/artifacts/**/*")]
+    assert exported == ["environment.md"]
+
+
+def test_an_outage_is_not_a_pass_rate_of_zero(page, project, model, show):
+    project.skill(cases=[case("a"), case("b")])
+    model.script = lambda _: Fail(400, "away")
+    show("run", *model.flags, "--repeat", 2)
+    expect(total(page, "Pass rate")).to_have_text(["not measured", "4 errored"])
+    expect(page.locator(".tally")).to_have_text(["n/a", "n/a"])
+
+    model.script = lambda request: Say("Hello") if request.prompt == "Hello a" else Fail(400, "away")
+    show("run", *model.flags)
+    expect(total(page, "Pass rate")).to_contain_text(["50%", "up to 100%"])
+
+
+def test_totals_say_what_they_leave_out(page, project, model, show):
+    project.skill(cases=[case("a")])
+    project.config(runners={"mute": acp_agent.runner(["say", "Hello"], ["stop", "end_turn"])})
+    model.script = lambda _: Say("Hello")
+    project.run("run", *model.flags)
+
+    show("run", *model.flags, "--runner", "mute", "--reuse")
+
+    expect(total(page, "Tokens").last).to_contain_text("1 without a count")
+    expect(total(page, "Cost").last).to_contain_text("1 reused, and paid for earlier")
+
+
+@pytest.mark.parametrize("more", [["--repeat", 3], ["--runner", "fake"]], ids=["repetition", "runner"])
+def test_a_case_has_not_passed_while_some_of_it_never_ran(page, project, model, show, more):
+    project.skill(cases=[case("a")])
+    model.script = lambda _: Say("Hello", input_tokens=1_000_000)
+
+    show("run", *model.flags, *more, "--max-spend", 0.01)
+
+    expect(page.locator(".grid .word")).to_have_text("unfinished")
+    page.get_by_label("Result").select_option("Not run")
+    expect(listed(page)).to_have_text(["a"])
+    page.get_by_label("Result").select_option("Passed")
+    expect(listed(page)).to_have_count(0)
+
+
+def test_a_fall_on_one_runner_is_not_cancelled_by_a_rise_on_another(page, project, model, show):
+    project.skill(cases=[case("a")], body="Be warm.")
+    model.script = lambda request: Say("Hello" if len(model.requests) in (1, 4) else "No")
+
+    show("run", *model.flags, "--runner", "langchain", "--baseline", "none")
+
+    for link in ("1 case fell", "1 case rose"):
+        page.get_by_role("link", name=link).click()
+        expect(listed(page)).to_have_text(["a"])
+    page.get_by_label("Result").select_option("Unsteady")
+    expect(listed(page)).to_have_count(0)
+
+
+def test_cases_that_share_a_key_keep_both_notes(page, project, show):
+    notes = {"a/b": "one", "a#b": "two", "__proto__": "three", "100%25 挨拶": "four"}
+    project.skill(cases=[case(name) for name in [*notes, "a b"]])
+    show("run")
+
+    write_notes(page, notes)
+
+    assert feedback(page) == {"eval-a-b": "one\n\ntwo", "eval-proto": "three", "eval-100-25-挨拶": "four"}
+
+
+def test_a_run_that_died_is_partial_and_keeps_a_note_for_each_case(page, project, model, show):
+    project.skill(cases=[case(name) for name in "abc"])
+    model.script = lambda request: Hang() if request.prompt == "Hello c" else Say("Hello")
+    process = project.start("run", *model.flags)
+    while len(model.requests) < 3:
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+
+    show("view")
+
+    expect(page.locator(".reasons li")).to_have_text(["the run is partial: it has not ended"])
+    write_notes(page, {"a": "one", "b": "two"})
+    assert feedback(page) == {"a": "one", "b": "two"}
+
+
+def test_a_base_url_that_cannot_be_reached_stays_off_the_page(project, show):
+    project.skill(cases=[case("a")])
+    project.config(retries=0)
+
+    show("run", "--runner", "pydantic-ai", "--base-url", f"{project.dead_url}/hunter2/v1")
+
+    assert "hunter2" not in (project.root / "page.html").read_text()
+
+
+def test_a_candidate_that_never_finished_is_not_shown_as_a_deleted_skill(page, project, model, show):
+    project.skill(cases=[case("a"), case("b")], body="Be warm.")
+    model.script = lambda request: Hang() if "Be warm." in request.system else Say("Hello")
+    process = project.start("run", *model.flags, "--baseline", "none", "--concurrency", 2)
+    while sum("Be warm." in request.system for request in model.requests) < 2:
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.terminate()
+    process.communicate()
+
+    show("view")
+    listed(page).click()
+
+    expect(page.locator("article h2")).to_have_text(["baseline"])
+    expect(page.get_by_role("heading", name="SKILL.md")).to_have_count(0)
+
+
+def test_a_rubric_that_nobody_graded_has_not_passed(page, project, model, show):
+    project.skill(cases=[case("a", judge={"rubric": ["It is kind"]})])
+    model.script = lambda _: Say("Hello")
+    assert project.run("trial", "skills/greeter", "--case", "a", *model.flags).code == 0
+
+    show("view")
+
+    expect(page.locator(".reasons li")).to_contain_text(["The rubric was not graded"])
+    expect(page.locator(".reasons")).not_to_contain_text("passed")
+
+
+def test_each_session_has_its_prompt_and_conversation(page, project, model, show):
+    project.skill(cases=[{"name": "a", "sessions": ["One", "Two"], "workspace": {}, "assertions": POLITE}])
+    model.script = lambda request: Say(f"Hello {request.prompt}")
+
+    show("run", *model.flags)
+    listed(page).click()
+
+    expect(page.locator(".prompt pre")).to_have_text(["One", "Two"])
+    expect(page.locator("h4, .assistant pre")).to_have_text(
+        ["Session 1", "Hello One", "Session 2", "Hello Two"]
+    )
