@@ -164,6 +164,6 @@ runs:
       if: always() && steps.prepare.outputs.artifact == 'true'
       uses: actions/upload-artifact@v6
       with:
-        name: ${{ inputs.name }}
+        name: ${{ steps.prepare.outputs.name }}
         path: ${{ steps.prepare.outputs.reports }}
         if-no-files-found: ignore

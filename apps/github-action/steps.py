@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,16 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 # Every other input is a flag of `run`.
 OWN_INPUTS = {"path", "working-directory", "name", "extras", "summary", "artifact", "cache", "keep-runs"}
+# GitHub applies a default only to an input that is absent, and an unset variable or workflow input arrives empty.
+DEFAULTS = {
+    "name": "skill-lens",
+    "summary": "true",
+    "artifact": "true",
+    "cache": "true",
+    "keep-runs": "20",
+    "markdown-max-chars": "250000",
+}
+NOT_IN_ARTIFACT_NAMES = re.compile(r'[":<>|*?\r\n\\/]')
 REPORTS = {
     "html-output": "report.html",
     "json-output": "report.json",
@@ -36,9 +47,9 @@ class Job:
 
     def __init__(self) -> None:
         given: dict[str, str] = json.loads(os.environ.pop("SKILL_LENS_INPUTS"))
-        self.inputs = {name.lower(): value for name, value in given.items() if value}
+        self.inputs = {**DEFAULTS, **{name.lower(): value for name, value in given.items() if value}}
         # A name may hold what a folder's name or a cache key may not.
-        self.id = hashlib.sha256(self.inputs.get("name", "").encode()).hexdigest()[:16]
+        self.id = hashlib.sha256(self.inputs["name"].encode()).hexdigest()[:16]
         self.tools = Path(os.environ["RUNNER_TEMP"], "skill-lens")
         self.command = self.tools / "venv/bin/skill-lens"
         self.store = self.tools / self.id / "store"
@@ -79,7 +90,7 @@ def prepare(job: Job) -> int:
         raise InputError(
             f"the working-directory {str(job.cwd)!r} is not a folder; check out the repository first"
         )
-    keep = job.inputs.get("keep-runs", "")
+    keep = job.inputs["keep-runs"]
     if not keep.isdecimal() or int(keep) < 1:
         raise InputError(f"the input keep-runs must be a whole number from 1 up, not {keep!r}")
     cache, _, artifact = map(job.is_on, ("cache", "summary", "artifact"))
@@ -91,6 +102,7 @@ def prepare(job: Job) -> int:
         reports=job.reports,
         store=job.store,
         key=f"skill-lens-{job.id}-",
+        name=NOT_IN_ARTIFACT_NAMES.sub("-", job.inputs["name"]),
         cache=json.dumps(cache),
         artifact=json.dumps(artifact),
     )

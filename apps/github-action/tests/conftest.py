@@ -39,7 +39,7 @@ class Action:
             name: self._fill(each.get("default", "")) for name, each in self.definition["inputs"].items()
         }
         inputs = defaults | (inputs or {})
-        self._context |= {"toJSON(inputs)": json.dumps(inputs), "inputs.name": inputs["name"]}
+        self._context |= {"toJSON(inputs)": json.dumps(inputs)}
         for step in self.definition["runs"]["steps"]:
             if self._is_due(step):
                 self._take(step, install)

@@ -119,6 +119,21 @@ def test_a_value_stays_text(project, action, text):
     assert [bool(re.fullmatch(r"[\w-]+", key)) for key in action.caches] == [True]
 
 
+def test_a_branch_makes_a_name_that_an_artifact_may_have(project, action):
+    project.skill(cases=[case("a")])
+
+    assert list(action({"name": 'evals: fix/"é"\n'}).artifacts) == ["evals- fix--é--"]
+
+
+def test_an_empty_input_has_its_default(project, action):
+    project.skill(cases=[case("a")])
+
+    job = action(dict.fromkeys(action.definition["inputs"], ""))
+
+    assert (job.code, list(job.artifacts), len(action.caches)) == (0, ["skill-lens"], 1), job.log
+    assert "greeter" in job.summary
+
+
 def test_paths_and_runners_come_one_on_each_line(project, model, action):
     for name, folder in (("one", "--help"), ("two", "my $(skills)"), ("three", "unnamed")):
         (project.root / "sub dir" / folder).mkdir(parents=True)
