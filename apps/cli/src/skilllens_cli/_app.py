@@ -1,5 +1,6 @@
 """The table of commands, and what every one of them does with an error."""
 
+import keyword
 import signal
 import warnings
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 from skilllens_schema import InvalidInput, UserError
 
 from . import __version__
-from ._exit import Exit
+from ._exit import Exit, Failed
 from ._terminal import tell
 
 _COMMANDS = {
@@ -24,6 +25,11 @@ _COMMANDS = {
     "runs": "List, show, export, repair and prune stored runs.",
     "grade": "Record your own verdict on a trial.",
     "measurements": "Show a skill's pass rates over its stored trials.",
+    "generate": "Write routing cases from usage, or have a model draft cases.",
+    "unit-test": "Check mechanical assertions, or have a model draft them.",
+    "composability": "Find the skills with which a skill meets more errors.",
+    "family-overlap": "Find related skills that compete for the same requests.",
+    "import": "Turn a corpus of tasks into routing cases.",
     "schema": "Print the JSON Schema of an eval file, a tool library, the config or the report.",
     "mcp-import": "Turn an MCP server's tool listing into mock tools.",
 }
@@ -38,7 +44,7 @@ def build_app() -> App:
         result_action="return_value",
     )
     for position, (name, summary) in enumerate(_COMMANDS.items()):
-        module = name.replace("-", "_")
+        module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
         app.command(f"{__package__}._commands.{module}:command", name=name, help=summary, sort_key=position)
     return app
 
@@ -57,6 +63,9 @@ def dispatch(arguments: Sequence[str]) -> int:
         return int(app(list(arguments), exit_on_error=False, print_error=False) or Exit.OK)
     except* CycloptsError as group:
         tell(f"error: {_first(group)}\nSee: skill-lens --help")
+    except* Failed as group:
+        tell(f"error: {_first(group)}")
+        code = Exit.FAILED
     except* UserError as group:
         tell(_describe(_first(group)))
     except* KeyboardInterrupt:

@@ -10,3 +10,7 @@ class Exit(IntEnum):
     INFRASTRUCTURE = 3
     INTERRUPTED = 130
     TERMINATED = 143
+
+
+class Failed(Exception):
+    """The command was used rightly, and could not do its work."""

@@ -15,6 +15,8 @@ COMPARISON = Group("Comparison", sort_key=4)
 LIMITS = Group("Limits", sort_key=5)
 REPORTS = Group("Reports", sort_key=6)
 
+ALIASES = {"claude": "claude-code"}
+
 Paths = Annotated[
     str,
     Parameter(
@@ -25,6 +27,7 @@ Paths = Annotated[
 Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
+Switch = Annotated[bool, Parameter(negative=())]
 Tag = Annotated[str | None, Parameter(group=CASES, help="Only cases with this tag.")]
 CaseName = Annotated[str | None, Parameter(group=CASES, help="Only cases whose name or label contains this.")]
 ConfigFile = Annotated[

@@ -1,8 +1,9 @@
 """The schema file that a starter suite points an editor at."""
 
 import os
-import tempfile
 from pathlib import Path
+
+from ._files import replace_file
 
 _SHIPPED = Path(__file__).with_name("eval.schema.json")
 _ROOT_SIGNS = (".git", "skill-lens.toml")
@@ -24,14 +25,6 @@ def provide_schema(skill_folder: Path, suite_folder: Path) -> str:
     except OSError:
         return _SHIPPED.as_uri()
     return Path(os.path.relpath(copy, suite_folder.resolve())).as_posix()
-
-
-def replace_file(target: Path, content: bytes) -> None:
-    """Moved into place, so that a failed write loses nothing and a link is never written through."""
-    with tempfile.TemporaryDirectory(dir=target.parent) as staging:
-        staged = Path(staging, "new")
-        staged.write_bytes(content)
-        staged.replace(target)
 
 
 def _project_around(skill: Path) -> Path | None:

@@ -1,18 +1,14 @@
 """Writing a starter suite where the loader will find it."""
 
 import os
-import re
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 from skilllens_schema import InvalidInput, Skill, UserError, find_skills, load_suite
 
-from ._editor_schema import provide_schema, replace_file
-
-# At up to four bytes each, these leave room for the suffix in a 255-byte file name.
-_MAX_STEM_CHARS = 60
-_MAX_ASCII_STEM_CHARS = 240
+from ._editor_schema import provide_schema
+from ._files import suite_path, write_suite
 
 
 def scaffold(path: str | os.PathLike[str], *, force: bool = False) -> Iterator[tuple[Skill, Path | None]]:
@@ -26,7 +22,7 @@ def scaffold(path: str | os.PathLike[str], *, force: bool = False) -> Iterator[t
     if force and not is_one_skill:
         raise UserError("--force applies to one skill; name that skill's folder")
     for skill in skills:
-        target = _target(skill)
+        target = suite_path(skill, "starter")
         # Also for a skill that is skipped, so that a fresh clone gets the schema that its suites name.
         schema = provide_schema(skill.folder, target.parent)
         yield skill, _write(target, schema, force) if is_one_skill or not _has_evals(skill) else None
@@ -49,21 +45,7 @@ def _has_evals(skill: Skill) -> bool:
         return True  # The skill itself has loaded, so what is refused is an eval file.
 
 
-def _target(skill: Skill) -> Path:
-    stem = re.sub(r"[^\w-]+", "-", skill.name).strip("-") or "skill"
-    name = f"{stem[: _MAX_ASCII_STEM_CHARS if stem.isascii() else _MAX_STEM_CHARS]}.eval.yaml"
-    evals = skill.folder / "evals"
-    would_hide_suites = not os.path.isdir(evals) and any(skill.folder.glob("*.eval.yaml"))
-    return (skill.folder if would_hide_suites else evals) / name
-
-
 def _write(target: Path, schema: str, force: bool) -> Path:
-    if os.path.lexists(target) and not force:
-        raise UserError(f"{target} already exists; pass --force to overwrite it")
-    try:
-        target.parent.mkdir(exist_ok=True)
-        starter = files(__package__).joinpath("starter.yaml").read_bytes()
-        replace_file(target, f"# yaml-language-server: $schema={schema}\n".encode() + starter)
-    except OSError as error:
-        raise UserError(f"{target} cannot be written: {error.strerror}") from error
+    starter = files(__package__).joinpath("starter.yaml").read_text(encoding="utf-8")
+    write_suite(target, f"# yaml-language-server: $schema={schema}\n{starter}", force=force)
     return target

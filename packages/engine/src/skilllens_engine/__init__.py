@@ -1,5 +1,6 @@
 """Plan, run and score a skill-lens suite."""
 
+from ._ask import ask
 from ._benchmark import BenchmarkRun
 from ._benchmark_plan import benchmark_config, plan_benchmark
 from ._forecast import Forecast
@@ -19,6 +20,7 @@ __all__ = [
     "Plan",
     "Selection",
     "Sink",
+    "ask",
     "benchmark_config",
     "model_for_products",
     "plan",

@@ -1,4 +1,4 @@
-"""The offline runner, which proves the wiring of a suite and nothing about the skill."""
+"""The offline runners, which prove the wiring of a suite and nothing about the skill."""
 
 from contextlib import nullcontext
 
@@ -17,4 +17,16 @@ class FakeRunner:
         conversation.agent_seconds = 0
 
 
+class EchoRunner:
+    """Replies with the task alone, so that checks can be tried on a text of the author's choosing."""
+
+    async def converse(self, conversation: Conversation) -> None:
+        conversation.say("user", conversation.prompt)
+        conversation.say("assistant", conversation.prompt)
+        conversation.agent_seconds, conversation.calls_known = 0, False
+
+
+ECHO = RunnerPlugin(
+    Capabilities(spends=False, judges=False, reports_calls=False), lambda _: nullcontext(EchoRunner())
+)
 PLUGIN = RunnerPlugin(Capabilities(spends=False, judges=False), lambda _: nullcontext(FakeRunner()))

@@ -13,6 +13,7 @@ ENTRY_POINT_GROUP = "skilllens.runners"
 # A table, not entry points: reading every installed package's metadata would slow each start.
 _BUILT_IN = {
     "fake": "skilllens_runners._fake:PLUGIN",
+    "echo": "skilllens_runners._fake:ECHO",
     "langchain": "skilllens_runners._frameworks:LANGCHAIN",
     "pydantic-ai": "skilllens_runners._frameworks:PYDANTIC_AI",
     "claude-code": "skilllens_runners._products.claude_code:PLUGIN",

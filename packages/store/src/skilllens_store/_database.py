@@ -35,7 +35,7 @@ class Database:
             if not os.path.exists(folder / DATABASE):
                 if not create:
                     raise StoreError(f"there is no store in {folder}; a run makes one")
-                _make_folder(folder)
+                prepare_folder(folder)
             self._connection = sqlite3.connect(folder / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)
             try:
                 self._prepare()
@@ -109,7 +109,8 @@ class Database:
             os.close(guard)
 
 
-def _make_folder(folder: Path) -> None:
+def prepare_folder(folder: Path) -> None:
+    """Make a store's folder, ignored by git, without a database in it."""
     folder.mkdir(parents=True, exist_ok=True)
     if not os.path.exists(folder / ".gitignore"):
         # A folder that the user named may hold files of theirs, which git must go on seeing.

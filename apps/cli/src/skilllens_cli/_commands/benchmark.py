@@ -14,12 +14,10 @@ from skilllens_reporting import IterationFolder, render_benchmark
 from skilllens_schema import Config, Suite, UserError, load_config, load_suite
 
 from .._exit import Exit
-from .._flags import Evals
+from .._flags import ALIASES, Evals
 from .._running import execute, exit_code, withholding
 from .._stores import StoreFlags, origin_of
 from .._terminal import show, tell
-
-_ALIASES = {"claude": "claude-code"}
 
 
 def command(
@@ -76,8 +74,8 @@ def command(
     """
     storing = storing or StoreFlags()
     flags = {
-        "default_runner": runner and _ALIASES.get(runner, runner),
-        "judge": judge and _ALIASES.get(judge, judge),
+        "default_runner": runner and ALIASES.get(runner, runner),
+        "judge": judge and ALIASES.get(judge, judge),
         "base_url": base_url,
         "concurrency": concurrency,
         "timeout_seconds": timeout,

@@ -144,6 +144,7 @@ CASE: Aliases = {
         "split",
         "source",
         "created_at",
+        "drafted_by",
         "skill_name",
         "timeout_ms",
         "reason",

@@ -1,0 +1,101 @@
+"""One agent, for the commands that ask it for a draft or a reply."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from skilllens_authoring import Drafter, DraftFailed
+from skilllens_records import Question
+from skilllens_schema import Config, Skill, UserError, find_skills, load_config
+
+from ._exit import Failed
+from ._flags import AGENT, ALIASES
+from ._terminal import tell
+
+
+@Parameter(name="*", group=AGENT)
+@dataclass(kw_only=True)
+class AgentFlags:
+    runner: Annotated[str | None, Parameter(alias="--agent")] = None
+    """The agent. Default: the configured one, else claude-code."""
+    model: str | None = None
+    """Its model."""
+    base_url: str | None = None
+    """Send a model API's requests here."""
+    timeout: float | None = None
+    """Seconds that one answer may take. Default: 600."""
+    config: Path | None = None
+    """The config file. Default: the nearest skill-lens.toml."""
+
+    def given(self) -> dict[str, Any]:
+        runner = self.runner and ALIASES.get(self.runner, self.runner)
+        keys = {"default_runner": runner, "base_url": self.base_url, "timeout_seconds": self.timeout}
+        return {key: value for key, value in keys.items() if value is not None}
+
+    def load(self) -> Config:
+        from skilllens_engine import model_for_products
+
+        config = load_config(self.config, self.given(), defaults=Config(default_runner="claude-code"))
+        return config if self.model is None else model_for_products(config, self.model)
+
+    def refuse_unless(self, is_used: object, flags: str) -> None:
+        """A flag that nothing reads would let the user believe that a model was asked."""
+        if not is_used and (self.runner or self.model or self.base_url):
+            raise UserError(f"--runner, --model and --base-url are read only with {flags}")
+
+
+class _Model:
+    def __init__(self, config: Config) -> None:
+        self.name = self._runner = config.runner_names[0]
+        self.costs: list[float | None] = []
+        self._config = config
+
+    def ask(self, instructions: str, prompt: str, schema: dict[str, Any]) -> str:
+        import trio
+
+        from skilllens_engine import ask
+
+        question = Question(instructions=instructions, prompt=prompt, response_schema=schema)
+        answer = trio.run(ask, self._config, question)
+        self.costs.append(answer.usage.cost_usd)
+        if answer.fault:
+            raise DraftFailed(f"{self._runner} failed: {answer.fault.message}")
+        self.name = f"{answer.model} through {self._runner}" if answer.model else self._runner
+        return answer.output
+
+
+@contextmanager
+def drafting(config: Config, what_is_sent: str) -> Iterator[Drafter]:
+    """Says what leaves the machine, and what it cost."""
+    model = _Model(config)
+    tell(f"Sending {what_is_sent} to {model.name}.")
+    try:
+        yield model
+    except DraftFailed as error:
+        raise Failed(f"{error}; nothing was written") from error
+    finally:
+        if model.costs:
+            cost = "cost unknown" if None in model.costs else f"${sum(filter(None, model.costs)):.4f}"
+            tell(f"Asked the model {len(model.costs)} time(s): {cost}")
+
+
+def named_skill(name: str | None, path: Path | None) -> tuple[str, Skill | None]:
+    """What `--skill` and `--skill-path` say. The name is the one that logs know."""
+    if path is None:
+        if not name or not name.strip() or not name.isprintable():
+            raise UserError("name the skill with --skill or --skill-path")
+        return name, None
+    if not path.exists():
+        raise UserError(f"--skill-path {path} does not exist")
+    skills = find_skills([path])
+    if len(skills) != 1:
+        raise UserError(
+            f"--skill-path takes one skill; found: {', '.join(each.name for each in skills) or 'none'}"
+        )
+    if name and name != skills[0].name:
+        tell(f"warning: {path} holds the skill {skills[0].name!r}, and not {name!r}")
+    return name or skills[0].name, skills[0]

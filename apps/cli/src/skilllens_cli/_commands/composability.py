@@ -1,0 +1,47 @@
+"""`skill-lens composability`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from skilllens_authoring import composability
+
+from .._agent import named_skill
+from .._evidence import Evidence
+from .._stores import AsJson
+from .._tables import show_json, show_table
+from .._terminal import show
+
+
+def command(
+    *,
+    skill: Annotated[str, Parameter(help="The skill's name.")],
+    window: Annotated[
+        int | None,
+        Parameter(help="Only the newest this many sessions.", validator=validators.Number(gte=1, lt=2**63)),
+    ] = None,
+    json: AsJson = False,
+    evidence: Evidence | None = None,
+) -> None:
+    name, _ = named_skill(skill, None)
+    with (evidence or Evidence()).read([name], queries=False, sessions=True, required=True) as usage:
+        found = composability(usage, name, window)
+    if json:
+        return show_json(found)
+    if found.pairs:
+        rows = (
+            (
+                pair.skill_b,
+                pair.co_occurrence_count,
+                f"{pair.conflict_score:.2f}",
+                pair.conflict_reason or "none",
+            )
+            for pair in found.pairs
+        )
+        show_table(("Used with", "Sessions", "Score", "Conflict"), rows)
+        show("\n")
+    if not found.total_sessions_analyzed:
+        return show("No session used this skill, so nothing was compared.")
+    return show(
+        f"{found.conflict_count} conflict(s) in {found.total_sessions_analyzed} session(s) that used the skill"
+    )

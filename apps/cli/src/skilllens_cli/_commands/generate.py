@@ -1,0 +1,192 @@
+"""`skill-lens generate`."""
+
+import os
+import shlex
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter, validators
+from msgspec.structs import astuple, replace
+
+import skilllens_authoring as authoring
+from skilllens_authoring import RoutingCase
+from skilllens_schema import Skill, UserError, load_suite
+from skilllens_store import prepare_folder
+
+from .._agent import AgentFlags, drafting, named_skill
+from .._evidence import Evidence, SkillFolders
+from .._exit import Failed
+from .._flags import Switch
+from .._places import default_store
+from .._stores import AsJson, StoreFolder
+from .._tables import show_json, show_table
+from .._terminal import show, tell
+
+_FEW_POSITIVES = 3
+_MODEL_FLAGS = "--synthetic, --auto-synthetic, --blend or --kind cases"
+
+
+@Parameter(name="*", group=Group("Routing cases", sort_key=1), negative=())
+@dataclass(kw_only=True)
+class Recipe:
+    max: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100_000))] = 50
+    """The most queries on each side. Default: 50."""
+    seed: int = 42
+    """Chooses the sample. Default: 42."""
+    no_negatives: bool = False
+    """Write only queries that should trigger."""
+    no_taxonomy: bool = False
+    """Leave out invocation types."""
+    synthetic: bool = False
+    """Have a model draft the queries from SKILL.md, and read no usage."""
+    auto_synthetic: bool = False
+    """Do that only if usage gives fewer than 3 queries that should trigger."""
+    blend: bool = False
+    """Add drafted queries that resemble no logged one."""
+
+
+def command(
+    *,
+    skill: str | None = None,
+    skill_path: Path | None = None,
+    output: Annotated[Path | None, Parameter(alias="--out")] = None,
+    kind: Literal["routing", "cases"] = "routing",
+    force: Switch = False,
+    list_skills: Switch = False,
+    stats: Switch = False,
+    skills_dir: SkillFolders = None,
+    json: AsJson = False,
+    recipe: Recipe | None = None,
+    evidence: Evidence | None = None,
+    agent: AgentFlags | None = None,
+    store: StoreFolder = None,
+) -> None:
+    """Write routing cases from usage, or have a model draft cases.
+
+    Parameters
+    ----------
+    skill
+        The skill's name, as usage has it.
+    skill_path
+        The skill's folder or SKILL.md. The cases go in its evals folder.
+    output
+        Write a copy here.
+    kind
+        With cases, a model drafts a native suite: a happy path, an edge and a request to decline.
+    force
+        Overwrite existing files.
+    list_skills
+        Write nothing; list the skills, and whether there is enough usage of each.
+    stats
+        Write nothing; describe the sessions that used the skill.
+    """
+    recipe, evidence, agent = recipe or Recipe(), evidence or Evidence(), agent or AgentFlags()
+    drafts = recipe.synthetic + (recipe.auto_synthetic or recipe.blend) + (kind == "cases")
+    if drafts + list_skills + stats > 1:
+        raise UserError(f"choose one of --list-skills, --stats, {_MODEL_FLAGS}")
+    agent.refuse_unless(drafts, _MODEL_FLAGS)
+    if list_skills:
+        return _list_skills(evidence, skills_dir or [], json)
+    name, found = named_skill(skill, skill_path)
+    if stats:
+        return _stats(evidence, name, json)
+    if drafts and not found:
+        raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
+    own = found and authoring.suite_path(found, "routing" if kind == "routing" else "drafted")
+    targets = list({os.path.realpath(path): path for path in (own, output) if path}.values())
+    for target in targets:
+        authoring.check_writable(target, force=force)
+    if found and kind == "cases":
+        return _draft_suite(found, agent, targets, force, json)
+    mirror = (store or default_store(agent.config)) / "eval-sets" / f"{authoring.file_stem(name)}.json"
+    authoring.check_writable(mirror, force=True)
+    cases = _routing(name, found, recipe, evidence, agent)
+    prepare_folder(mirror.parent.parent)
+    # The mirror is ours, and goes first: it keeps a paid draft if another write fails.
+    for target in (mirror, *targets):
+        authoring.write_suite(target, cases, force=force or target is mirror)
+        tell(f"Wrote {target}")
+    _show_cases(cases, json)
+    line = ["skill-lens", "run", str(skill_path or name), "--evals", str([*targets, mirror][0])]
+    return tell(f"Read the queries before you commit them. Then: {shlex.join(line)} --runner RUNNER")
+
+
+def _routing(
+    name: str, skill: Skill | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags
+) -> list[RoutingCase]:
+    cases: list[RoutingCase] = []
+    negatives = not recipe.no_negatives
+    if not recipe.synthetic:
+        with evidence.read([name], queries=True, sessions=False, required=not recipe.auto_synthetic) as usage:
+            cases = authoring.routing_from_usage(
+                usage, name, most=recipe.max, seed=recipe.seed, negatives=negatives, pad=not recipe.blend
+            )
+    positives = sum(case.should_trigger for case in cases)
+    replaces = recipe.synthetic or (recipe.auto_synthetic and positives < min(_FEW_POSITIVES, recipe.max))
+    if not replaces and not (cases if recipe.blend else positives):
+        raise Failed(
+            f"usage holds no trusted query for {name!r}; see --list-skills, or draft some with --synthetic"
+        )
+    if skill and (replaces or recipe.blend):
+        with drafting(agent.load(), "SKILL.md and its siblings' descriptions, but no logged query,") as model:
+            drafted = authoring.draft_routing(skill, model, most=recipe.max, negatives=negatives)
+        cases = drafted if replaces else authoring.blend(cases, drafted)
+    return [replace(case, invocation_type=None) for case in cases] if recipe.no_taxonomy else cases
+
+
+def _show_cases(cases: list[RoutingCase], as_json: bool) -> None:
+    if as_json:
+        return show_json(cases)
+    counts = Counter(
+        ("yes" if case.should_trigger else "no", case.invocation_type or "", case.source) for case in cases
+    )
+    rows = [(*key, count) for key, count in counts.items()]
+    return show_table(
+        ("Should trigger", "Type", "Source", "Queries"), sorted(rows, key=lambda row: (row[0] == "no", row))
+    )
+
+
+def _draft_suite(skill: Skill, agent: AgentFlags, targets: list[Path], force: bool, as_json: bool) -> None:
+    config, taken = agent.load(), set[str]()
+    # A suite that is unfinished must not stop a draft.
+    with suppress(UserError):
+        cases = (case for each in load_suite([skill.folder]).skills for case in each.cases)
+        taken = {case.name for case in cases if case.location.path != str(targets[0])}
+    with drafting(config, "SKILL.md") as model:
+        text = authoring.draft_suite(skill, model, judged=config.judge != "fake", taken=taken)
+    for target in targets:
+        authoring.write_suite(target, text, force=force)
+        tell(f"Wrote {target}")
+    if as_json:
+        show_json({"skill_name": skill.name, "files": [*map(str, targets)], "drafted_by": model.name})
+    tell(
+        f"A model wrote these cases. Read them. Then: skill-lens run {shlex.quote(str(skill.folder))} --runner RUNNER"
+    )
+
+
+def _list_skills(evidence: Evidence, folders: list[Path], as_json: bool) -> None:
+    installed = authoring.installed_skills(folders)
+    with evidence.read(installed, queries=True, sessions=True) as usage:
+        skills = authoring.skill_readiness(usage, installed)
+    if as_json:
+        return show_json({"skills": skills})
+    return show_table(("Skill", "Trusted", "Raw", "Readiness"), map(astuple, skills))
+
+
+def _stats(evidence: Evidence, name: str, as_json: bool) -> None:
+    with evidence.read([name], queries=False, sessions=True, required=True) as usage:
+        stats = authoring.skill_stats(usage, name)
+    if as_json:
+        return show_json(stats)
+    if not stats.turns or not stats.errors:
+        return show("No session used this skill.")
+    show(f"{stats.sessions} session(s), {stats.high_error_sessions} with 3 or more errors\n\n")
+    rows = [
+        (what, f"{each.mean:.1f}", each.min, each.max)
+        for what, each in (("Turns", stats.turns), ("Errors", stats.errors))
+    ]
+    tools = [(f"Calls of {tool}", f"{mean:.1f}", "", "") for tool, mean in stats.mean_tool_calls.items()]
+    return show_table(("Per session", "Mean", "Min", "Max"), [*rows, *tools])

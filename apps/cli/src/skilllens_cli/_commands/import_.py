@@ -1,0 +1,51 @@
+"""`skill-lens import`."""
+
+from pathlib import Path
+from typing import Literal
+
+from skilllens_authoring import check_writable, file_stem, import_tasks, write_suite
+from skilllens_reporting import plain_text
+
+from .._agent import named_skill
+from .._flags import Switch
+from .._stores import AsJson
+from .._tables import show_json
+from .._terminal import show, tell
+
+
+def command(
+    *,
+    dir: Path,
+    skill: str,
+    match_strategy: Literal["exact", "fuzzy"] = "exact",
+    output: Path | None = None,
+    force: Switch = False,
+    json: AsJson = False,
+) -> None:
+    """Turn a corpus of tasks into routing cases.
+
+    Parameters
+    ----------
+    dir
+        The corpus: a folder with tasks/ID/instruction.md.
+    skill
+        The skill's name.
+    match_strategy
+        With exact, the default, a task must name or ship the skill. With fuzzy, a like category or tag will do.
+    output
+        Default: SKILL_skillsbench_eval.json.
+    force
+        Overwrite an existing file.
+    """
+    name, _ = named_skill(skill, None)
+    output = output or Path(f"{file_stem(name)}_skillsbench_eval.json")
+    check_writable(output, force=force)
+    cases, total = import_tasks(dir, name, fuzzy=match_strategy == "fuzzy")
+    if cases:
+        write_suite(output, cases, force=force)
+        (tell if json else show)(plain_text(f"Wrote {len(cases)} of {total} task(s) to {output}"))
+    else:
+        advice = "; try --match-strategy fuzzy" if match_strategy == "exact" else ""
+        tell(f"warning: none of {total} task(s) matches {name!r}, so nothing was written{advice}")
+    if json:
+        show_json(cases)
