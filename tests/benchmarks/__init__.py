@@ -12,6 +12,7 @@ from . import (
     listing,
     product_overhead,
     store_cost,
+    transcripts,
     version,
 )
 
@@ -25,5 +26,6 @@ SOLO = {
     "store": store_cost.benchmark,
     "html": html_report.benchmark,
     "lint": lint_text.benchmark,
+    "transcripts": transcripts.benchmark,
     "product": product_overhead.benchmark,
 }
