@@ -105,6 +105,7 @@ def test_transcripts_are_read_and_broken_lines_counted(project):
         b"\xef\xbb\xbf" + json.dumps(says([{"type": "text", "text": "hail ann@corp.test"}])).encode() + b"\r",
         b'{"type": "user", "mess',
         b"[1]",
+        says([{}] * 600_000),
         b'{"message": {"role": "user", "content": "\xff"}}',
         b'"' + b"x" * 17_000_000 + b'"',
         says("written by the model", isSidechain=True),
@@ -132,7 +133,7 @@ def test_transcripts_are_read_and_broken_lines_counted(project):
 
     assert side(made, True) == {"hail [email]", "use greeter on them", "be kind"}
     assert side(made, False) == {"only read", "before a command", "use git"}
-    assert "Read history: 2 file(s), 16 line(s), 4 broken line(s) skipped" in made.stderr
+    assert "Read history: 2 file(s), 17 line(s), 5 broken line(s) skipped" in made.stderr
 
 
 def test_nothing_is_overwritten_or_hidden(project, model):
@@ -157,6 +158,8 @@ def test_nothing_is_overwritten_or_hidden(project, model):
         (("--synthetic",), 2, "needs --skill-path"),
         (("--model", "m"), 2, "read only with"),
         (("--stats", "--list-skills"), 2, "choose one"),
+        (("--stats", "--skill-log", "x.jsonl"), 2, "x.jsonl was not read"),
+        ((*OWN, "--synthetic", "--transcripts", "x", "--runner", "fake"), 2, "x was not read"),
         (("--max", "0"), 2, "--max"),
         ((*OWN, "--synthetic", "--runner", "fake"), 2, "no model to ask"),
     ],
@@ -301,3 +304,37 @@ def test_a_drafted_suite_passes_lint_and_runs(project, model):
     assert "Greet Ann.\n  - politely" in [each.prompt for each in model.requests]
     path.write_text(path.read_text().replace("    # ", "    "))
     assert "3 case(s)" in project.run("list", "skills").stdout
+
+
+@pytest.mark.parametrize("runner", ["pydantic-ai", "langchain"])
+@pytest.mark.parametrize(
+    ("name", "path"), [("openai:gpt-4o-mini", "/v1"), ("anthropic:claude-haiku-4-5", "")]
+)
+def test_each_runner_and_provider_drafts(project, model, runner, name, path):
+    project.skill()
+    model.script = drafter
+    flags = ("--runner", runner, "--model", name, "--base-url", model.url + path)
+
+    made = generate(project, *OWN, "--synthetic", "--max", 2, *flags)
+
+    assert len(made.json) == 4 and len(model.requests) == 2 and "unpruned" not in made.stderr
+
+
+def test_odd_queries_pass_lint_and_reach_the_agent(project, model):
+    project.skill()
+    odd = ["a\x00b\x1b[31m\x7f\x85z", "c\r\nd\u2028e", "😀 \ufeff\uffff é", "--help", "null", "{{x}} ${y}"]
+    write_logs(project, triggers=[("greeter", each) for each in (*odd, "fill TODO(skill-lens) in", "\ud83d")])
+    model.script = [Say("ok")]
+
+    made = generate(project, *OWN, "--no-negatives")
+
+    assert side(made, True) == {*odd, "fill TODO in"} and "1 broken" in made.stderr
+    assert project.run("lint", "skills").code == 0
+    project.report("skills", *model.flags)
+    assert {request.prompt for request in model.requests} == side(made, True)
+
+
+def test_a_log_saved_as_utf_16_is_named(project):
+    project.write("log.jsonl", '{"query": "hail"}\r\n'.encode("utf-16"))
+    result = project.run("generate", "--skill", "greeter", "--query-log", "log.jsonl")
+    assert result.code == 2 and "log.jsonl is UTF-16" in result.stderr

@@ -138,3 +138,17 @@ def test_generate_merges_and_keeps_every_case(project, model):
     before, model.script = path.read_bytes(), [Say('{"tests": [3]}')]
     assert project.run("unit-test", *OWN, "--generate", *model.flags).code == 1
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"evals": [{"prompt": "first"}], "evals": [{"prompt": "second"}]}', "'evals' twice"),
+        (r'{"evals": [{"prompt": "half an emoji \ud83d"}]}', "surrogate"),
+    ],
+)
+def test_a_file_that_a_merge_would_damage_is_left_alone(project, model, text, cause):
+    path = project.skill(files={"evals/evals.json": text}) / "evals/evals.json"
+    result = project.run("unit-test", *OWN, "--generate", *model.flags)
+    assert (result.code, path.read_text(), model.requests) == (2, text, [])
+    assert cause in result.stderr and "Sending" not in result.stderr

@@ -26,6 +26,11 @@ def benchmark(project, model):
     yield Figure(f"{what}: memory", large[Metric.RSS], "MB", 200)
     yield Figure("The same: time", large[Metric.CPU], "s CPU")
     yield Figure("The same, against a tenth of it", large[Metric.CPU] / small[Metric.CPU], "times", 12)
+    # One emoji makes Python keep four bytes for each character of the text.
+    pasted = says([{"type": "text", "text": text} for text in (" 😀" + "a " * 7_900_000, "b ")])
+    project.write("history/first/long.jsonl", jsonl(pasted, says([{}] * 3_900_000), pasted))
+    long = generate(project, "history/first")
+    yield Figure("`generate` on lines of almost 16 MB: memory", long[Metric.RSS], "MB", 200)
 
 
 def generate(project, folder):

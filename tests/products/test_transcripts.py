@@ -8,6 +8,8 @@ import pytest
 
 from products.scripting import play
 from skilllens_runners import testing
+from support.model import Say
+from support.usage import answer
 
 SECRET = "sk-proj-0123456789abcdefghijklmnop"
 # For each product: how a person starts it, where it finds skills, and where it keeps transcripts.
@@ -71,3 +73,22 @@ def test_generate_reads_what_the_product_wrote(project, model, agent):
     (pair,) = json.loads(project.run("composability", *flags).stdout)["pairs"]
     assert (pair["skill_b"], pair["conflict_detected"]) == ("translator", True)
     assert not model.requests
+
+
+def test_the_product_drafts_routing_cases(project, model, agent):
+    if agent.name not in AS_A_USER:
+        pytest.skip("one product of each wire is enough")
+    skill = project.skill()
+    queries = [{"kind": "implicit", "query": "wave"}, {"kind": "unrelated", "query": "sum it"}]
+    model.script = lambda request: (
+        Say("aside") if agent.is_aside(request) else answer(request, {"queries": queries})
+    )
+
+    made = project.run("generate", "--skill-path", skill, "--synthetic", env=agent.env())
+
+    assert made.code == 0, made.stderr
+    written = json.loads((skill / "evals/routing.json").read_text())
+    assert {each["query"]: each["should_trigger"] for each in written} == {"wave": True, "sum it": False}
+    assert all(agent.name in each["drafted_by"] for each in written)
+    sent = [request.text for request in model.requests if not agent.is_aside(request)]
+    assert len(sent) == 1 and "Greet the user by name." in sent[0] and "near_miss: shares words" in sent[0]

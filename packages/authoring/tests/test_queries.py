@@ -26,6 +26,25 @@ SECRETS = {
     "-----BEGIN RSA PRIVATE KEY-----\n{}": "MIIEow\nIBAAKC",
     "try {}": "wJalrXUtnFEMI/K7MDENG/bPxRfiCY9EXAMPLEKEY3aB",
     "mail {}.": "zoë.o+x@mail.corp.test",
+    "mail {}": "o'brien%40corp.test",
+    "curl -s -u admin:{} localhost": "swordfish",
+    "mysql -uroot -p{} db": "swordfish",
+    "sshpass -p {} ssh": "swordfish",
+    "the password for prod is {}": "correcthorse",
+    "DB_PASS={}": "swordfish",
+    "PGPASSWORD={} psql": "swordfish",
+    "accessToken: '{}'": "swordfish",
+    '{{\\"privateKey\\": \\"{}\\"}}': "swordfish",
+    "**API key:** {}": "swordfish",
+    "api_key: str = '{}'": "swordfish",
+    "<password>{}</password>": "swordfish",
+    "Cookie: a=b; session={}": "swordfish",
+    "/blob?sig={}&se=1": "swordfish",
+    "https://{}@localhost/x": "tok3nabc123",
+    "密钥是sk-proj-{}": "abcdefgh12345678",
+    "x\\nsk-ant-{}": "abcdefgh1234",
+    "SG.{}.abc": "abcdefghijklmnopqrstuv",
+    "use {}": "k3j4h5g6f7d8s9a0q1w2e3r4t5y6u7i8o9p0",
 }
 
 
@@ -41,10 +60,24 @@ def test_secrets_are_redacted(text, secret):
         "open src/components/UserProfile/SettingsPanel.tsx with react@18",
         "risk-assessment-framework for sk-learn, key: value",
         "the bearer of news read https://example.com:8080/a-long-path-with-some-words-in-it",
+        "clone git@example.com:a/b.git and shrink icon@2x.png",
+        "pk_customer_orders_2024 has primary_key=True and sort_key=name",
+        "pypi-publish-action for xai-explainability and sk-learn-tutorial-2024",
+        "authorization: should admins use bearer authentication/authorization",
+        "the password is expired, or the password is incorrect",
     ],
 )
 def test_plain_words_stay(text):
     assert redact(text) == text
+
+
+def test_words_of_a_script_without_spaces_stay():
+    assert redact("请发邮件给ann@corp.test谢谢你") == "请发邮件给[email]谢谢你"
+    assert as_query("a " + "字" * 3_000) == "a " + "字" * 498
+
+
+def test_what_an_editor_adds_is_no_query():
+    assert as_query("<ide_selection>private code</ide_selection>\nhail them") == "hail them"
 
 
 @given(st.integers(440, 520) | st.integers(2_400, 2_520))

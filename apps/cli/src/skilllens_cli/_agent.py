@@ -49,16 +49,18 @@ class AgentFlags:
 
 
 class _Model:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, what_is_sent: str) -> None:
         self.name = self._runner = config.runner_names[0]
         self.costs: list[float | None] = []
-        self._config = config
+        self._config, self._what_is_sent = config, what_is_sent
 
     def ask(self, instructions: str, prompt: str, schema: dict[str, Any]) -> str:
         import trio
 
         from skilllens_engine import ask
 
+        if not self.costs:
+            tell(f"Sending {self._what_is_sent} to {self._runner}.")
         question = Question(instructions=instructions, prompt=prompt, response_schema=schema)
         answer = trio.run(ask, self._config, question)
         self.costs.append(answer.usage.cost_usd)
@@ -71,8 +73,7 @@ class _Model:
 @contextmanager
 def drafting(config: Config, what_is_sent: str) -> Iterator[Drafter]:
     """Says what leaves the machine, and what it cost."""
-    model = _Model(config)
-    tell(f"Sending {what_is_sent} to {model.name}.")
+    model = _Model(config, what_is_sent)
     try:
         yield model
     except DraftFailed as error:

@@ -35,6 +35,12 @@ class Evidence:
     telemetry_log: Path | None = None
     """Default: ~/.claude/session_telemetry_log.jsonl."""
 
+    def warn_of_unread(self, read: Collection[Path] = ()) -> None:
+        """Or the user would believe that the result rests on them."""
+        for path in (*self.transcripts, self.skill_log, self.query_log, self.telemetry_log):
+            if path and path not in read:
+                tell(f"warning: {path} was not read: this command, with these flags, has no use for it")
+
     @contextmanager
     def read(
         self, skills: Collection[str], *, queries: bool, sessions: bool, required: bool = False
@@ -49,6 +55,7 @@ class Evidence:
         with read_usage(sources, skills, queries=queries, sessions=sessions) as (usage, readings):
             for reading in readings:
                 tell(f"Read {reading}")
+            self.warn_of_unread([reading.path for reading in readings])
             if not readings and required:
                 raise UserError(NO_USAGE)
             if not readings:

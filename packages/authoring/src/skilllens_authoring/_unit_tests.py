@@ -1,6 +1,7 @@
 """Unit tests: a query, and mechanical assertions on the reply."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -52,16 +53,26 @@ def load_unit_tests(path: Path, skill: Skill | None = None) -> list[UnitTest]:
     """The tests in an array of them or in an `evals.json`. One malformed entry raises `UserError`."""
     text = read_text(path)
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+        # Refuses the lone surrogates that JSON can spell and no file can hold.
+        msgspec.json.encode(document)
         written = list(_entries(document))
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise UserError(f"{path} is not a valid unit-test file, so no test ran: {error}") from error
-    # The loader finds duplicate keys and bad patterns, and says where they are.
+        raise UserError(f"{path} is not a valid unit-test file, so none of it was used: {error}") from error
+    # The loader finds bad patterns, and says where they are.
     if written and (whole := parse_evals(text, path.with_suffix(".json"), skill=skill)).value is None:
         raise InvalidInput(whole.diagnostics)
     if len({each.id for each in written}) < len(written):
         raise UserError(f"{path}: two tests have the same id, so no test ran")
     return _as_tests(written, path, skill) if written else []
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Only a key's last value would be read, and a merge would lose the others."""
+    if len(table := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"an object has the key {key!r} twice")
+    return table
 
 
 def _as_tests(written: list[_Eval], path: Path, skill: Skill | None) -> list[UnitTest]:

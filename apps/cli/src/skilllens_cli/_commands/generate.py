@@ -95,6 +95,8 @@ def command(
         return _stats(evidence, name, json)
     if drafts and not found:
         raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
+    if recipe.synthetic or kind == "cases":
+        evidence.warn_of_unread()
     own = found and authoring.suite_path(found, "routing" if kind == "routing" else "drafted")
     targets = list({os.path.realpath(path): path for path in (own, output) if path}.values())
     for target in targets:
@@ -110,7 +112,7 @@ def command(
         authoring.write_suite(target, cases, force=force or target is mirror)
         tell(f"Wrote {target}")
     _show_cases(cases, json)
-    line = ["skill-lens", "run", str(skill_path or name), "--evals", str([*targets, mirror][0])]
+    line = ["skill-lens", "run", str(skill_path or "SKILL_FOLDER"), "--evals", str([*targets, mirror][0])]
     return tell(f"Read the queries before you commit them. Then: {shlex.join(line)} --runner RUNNER")
 
 

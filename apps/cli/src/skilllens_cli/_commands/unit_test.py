@@ -1,5 +1,6 @@
 """`skill-lens unit-test`."""
 
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -79,9 +80,8 @@ def command(
 
 
 def _generate(path: Path, skill: Skill, agent: AgentFlags, examples: Path | None, as_json: bool) -> int:
-    sent = (
-        f"SKILL.md and, redacted, queries of {' and '.join(str(each) for each in (path, examples) if each)}"
-    )
+    quoted = " and ".join(str(each) for each in (path, examples) if each and os.path.exists(each))
+    sent = f"SKILL.md and, redacted, queries of {quoted}" if quoted else "SKILL.md"
     with drafting(agent.load(), sent) as model:
         added, kept = add_unit_tests(path, skill, model, examples)
     if as_json:

@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Raw, Struct
 
-from .transcript import Row, Transcript
+from .transcript import Row, Transcript, joined
 
 _SKILL_FILE = re.compile(r"([^/\\]+)[/\\]SKILL\.md$")
 _COMMAND = re.compile(r"<command-name>/?([^<\s]+)</command-name>")
@@ -49,7 +49,7 @@ class ClaudeCodeTranscript(Transcript):
             self.session.errors += sum(
                 bool(block.is_error) for block in blocks if block.type == "tool_result"
             )
-            self._words(row, "\n".join(block.text for block in blocks if block.type == "text"))
+            self._words(row, joined(block.text for block in blocks if block.type == "text"))
 
     def _words(self, row: Row, text: str) -> None:
         command, self._command = self._command, ""

@@ -5,7 +5,7 @@ import re
 import msgspec
 from msgspec import Raw, Struct
 
-from .transcript import Row, Transcript
+from .transcript import Row, Transcript, joined
 
 _SKILL_FOLDER = re.compile(rb"skills(?:/\.system)?/([\w-]+)/")
 _OFFERED = re.compile(rb"/([\w-]+)/SKILL\.md\)")
@@ -51,9 +51,7 @@ class CodexTranscript(Transcript):
             # Since its history became paginated, Codex writes this in place of `user_message`.
             item = msgspec.json.decode(payload.item, type=_Payload)
             if item.type == "UserMessage":
-                self._words(
-                    "\n".join(part.text for part in msgspec.json.decode(item.content, type=list[_Part]))
-                )
+                self._words(joined(part.text for part in msgspec.json.decode(item.content, type=list[_Part])))
 
     def _words(self, text: str) -> None:
         self._is_replying = False
@@ -71,10 +69,9 @@ class CodexTranscript(Transcript):
         if item.type in _CALLS:
             self.session.tools[item.name or item.type] += 1
             # A patch to a skill's file is upkeep, not use.
-            for name in _SKILL_FOLDER.findall(item.arguments or item.input or item.action) * (
-                item.name != "apply_patch"
-            ):
-                self.used(name.decode(), reliable=True)
+            if item.name != "apply_patch":
+                for folder in _SKILL_FOLDER.finditer(item.arguments or item.input or item.action):
+                    self.used(folder[1].decode(), reliable=True)
         elif item.output:
             output = memoryview(item.output)
             self.session.errors += any(map(_FAILED.search, (output[:_STATUS_BYTES], output[-_STATUS_BYTES:])))

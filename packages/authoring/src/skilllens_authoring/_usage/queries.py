@@ -1,15 +1,18 @@
 """Telling what a person asked from what a harness wrote."""
 
 import re
+import string
 
 from .._redaction import redact
 
 MAX_QUERY_CHARS = 500
 # Redaction comes before the cut, which could leave half a key. It need not see all of a pasted file.
 _REDACTED_CHARS = 2_500
+_KEY_CHARS = string.ascii_letters + string.digits + string.punctuation
+_SPACE = re.compile(r"\s*")
 
 _HARNESS_BLOCK = re.compile(
-    r"\s*<(system-reminder|task-notification|(?:local-)?command-[\w-]+)(?:\s[^>]*)?>.*?(?:</\1>|\Z)",
+    r"\s*<(system-reminder|task-notification|ide_\w+|(?:local-)?command-[\w-]+)(?:\s[^>]*)?>.*?(?:</\1>|\Z)",
     re.DOTALL,
 )
 _PLACEHOLDERS = {"", "-", "(query not found)"}
@@ -32,11 +35,13 @@ def as_query(text: str) -> str:
     start = 0
     while block := _HARNESS_BLOCK.match(text, start):
         start = block.end()
-    text = text[start:].strip()
+    # A pasted file may be huge, so it is never copied whole.
+    start = space.end() if (space := _SPACE.match(text, start)) else start
+    is_cut = len(text) > start + _REDACTED_CHARS
+    text = text[start : start + _REDACTED_CHARS]
+    text = ((is_cut and text.rstrip(_KEY_CHARS)) or text).rstrip()
     if text in _PLACEHOLDERS or text.startswith(_HARNESS_OPENINGS):
         return ""
-    if len(text) > _REDACTED_CHARS:
-        text = text[:_REDACTED_CHARS].rsplit(maxsplit=1)[0]
     return redact(text)[:MAX_QUERY_CHARS].rstrip()
 
 

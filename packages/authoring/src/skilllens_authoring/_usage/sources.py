@@ -1,6 +1,7 @@
 """Finding logs and transcripts, and streaming their lines."""
 
 import codecs
+import io
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
@@ -20,6 +21,8 @@ from .history import Usage, bare_name
 from .transcript import Row, Transcript
 
 MAX_LINE_BYTES = 16_000_000
+# Decoded, an object takes thirty times the bytes of `{}`.
+_MAX_LINE_OBJECTS = 500_000
 _LOGS = {
     "skill_log": ("skill_usage_log.jsonl", logs.read_trigger),
     "query_log": ("all_queries_log.jsonl", logs.read_query),
@@ -122,7 +125,9 @@ def _read_transcript(usage: Usage, path: Path, known: set[str], reading: Reading
 
 def _stream(path: Path, read: Callable[[bytes, int], None], reading: Reading) -> None:
     reading.files += 1
-    with path.open("rb", buffering=1 << 20) as file:
+    with io.BufferedReader(io.FileIO(path), 1 << 20) as file:
+        if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise UserError(f"{path} is UTF-16 text; save it as UTF-8")
         for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
             if line.isspace():
                 continue
@@ -131,6 +136,9 @@ def _stream(path: Path, read: Callable[[bytes, int], None], reading: Reading) ->
                 reading.broken += 1
                 while (rest := file.readline(1 << 20)) and not rest.endswith(b"\n"):
                     pass
+                continue
+            if len(line) > _MAX_LINE_OBJECTS and line.count(b"{") > _MAX_LINE_OBJECTS:
+                reading.broken += 1
                 continue
             try:
                 read(line.removeprefix(codecs.BOM_UTF8), reading.lines)

@@ -1,11 +1,18 @@
 """What the readers of Claude Code's and Codex's transcripts share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from msgspec import Raw, Struct
 
 from .history import Session, Usage
 from .queries import as_query
+
+_PART_CHARS = 1_000_000
+
+
+def joined(parts: Iterable[str]) -> str:
+    """The parts of one message. Only its opening can be a query, and a whole copy may not fit in memory."""
+    return "\n".join(part[:_PART_CHARS] for part in parts)
 
 
 class Row(Struct, rename="camel"):
