@@ -20,7 +20,6 @@ test-installs *args:
 
 # Lint the GitHub Action and the pipelines in docs/ci.md, and run the action with a real install.
 test-action *args:
-    uv run mypy apps/github-action/steps.py
     uv run pytest apps/github-action/tests/installs {{ args }}
 
 # Lint, check formatting, types and the import rules.

@@ -5,13 +5,13 @@ import resource
 import shutil
 import signal
 import sqlite3
-import time
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from support.model import Call, Fail, Hang, Say, verdicts
+from support.watching import steady, wait_for
 
 FIXTURE = Path(__file__).with_name("stores") / "version-1"
 
@@ -35,20 +35,6 @@ def sent(model):
     return [each.prompt for each in requests if not each.response_schema], sum(
         bool(each.response_schema) for each in requests
     )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def steady(value):
-    """A report without what differs between any two runs."""
-    if isinstance(value, dict):
-        return {key: steady(item) for key, item in value.items() if "latency" not in key and key != "run_id"}
-    return [steady(item) for item in value] if isinstance(value, list) else value
 
 
 def test_after_kill_9_at_any_moment_resume_repeats_only_what_was_in_flight(project, model):

@@ -12,6 +12,11 @@ def main() -> int:
     if sys.argv[1:] == ["--version"]:
         print(__version__)
         return 0
+    from . import _collector
+
+    _collector.hold_off()
     from ._app import dispatch
 
-    return dispatch(sys.argv[1:])
+    code = dispatch(sys.argv[1:])
+    _collector.settle()
+    return code

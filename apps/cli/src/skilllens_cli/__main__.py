@@ -1,3 +1,5 @@
 from . import main
 
-raise SystemExit(main())
+# A local cluster's workers import this module again.
+if __name__ == "__main__":
+    raise SystemExit(main())

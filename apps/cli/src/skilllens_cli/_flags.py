@@ -72,6 +72,8 @@ class ConfigFlags:
     """The exit code when only errored or unrun trials fail the gate. Default: 1."""
     concurrency: Annotated[int | None, Parameter(group=LIMITS)] = None
     """Trials in flight. Default: 1."""
+    scheduler: Annotated[str | None, Parameter(group=LIMITS)] = None
+    """Run trials on the Dask cluster at this address, or on local:N new workers."""
     timeout_seconds: Annotated[float | None, Parameter(name="--timeout", group=LIMITS)] = None
     """Seconds that one trial may take. Default: 600."""
     max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS)] = None

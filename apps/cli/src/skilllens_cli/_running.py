@@ -16,6 +16,7 @@ import skilllens_engine as engine
 from skilllens_records import Origin, Report
 from skilllens_schema import Suite
 
+from . import _collector
 from ._exit import Exit
 from ._outputs import Outputs
 from ._progress import progress
@@ -23,6 +24,11 @@ from ._stores import StoreFlags
 from ._terminal import tell
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
+
+
+class _Settling(engine.Sink):
+    def started(self, plan: engine.Plan) -> None:
+        _collector.settle()
 
 
 def execute(
@@ -44,7 +50,9 @@ def execute(
             )
         )
         return trio.run(
-            partial(engine.run, plan, sinks=[watcher, *sinks], keeping=keeping, signals=_STOPPING)
+            partial(
+                engine.run, plan, sinks=[watcher, _Settling(), *sinks], keeping=keeping, signals=_STOPPING
+            )
         )
 
 

@@ -41,7 +41,7 @@ class BenchmarkRun(FollowUp):
 
     async def check_agents(self) -> None:
         """Raises `UserError` if the runner or the judge lacks a key or an executable."""
-        async with open_local(self._plan.agents):
+        async with open_local(() if self._plan.config.scheduler else self._plan.agents):
             pass
 
     def recorded(self, trial: Trial, recording: Recording) -> None:

@@ -13,8 +13,10 @@ from ._seams import Sink
 class LocalExecutor:
     """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
 
-    def __init__(self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink] = ()) -> None:
-        self.offline = False
+    def __init__(
+        self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink], offline: bool
+    ) -> None:
+        self._offline = offline
         self.products: dict[str, Product] = {}
         self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
         self._runners: list[tuple[RunnerSettings, Runner]] = []
@@ -32,7 +34,7 @@ class LocalExecutor:
         return runner
 
     async def execute(self, trial: Trial) -> Recording:
-        if self.offline and find_runner(trial.runner.plugin).capabilities.spends:
+        if self._offline and find_runner(trial.runner.plugin).capabilities.spends:
             return Recording(
                 fault=Fault("the store has no matching recording, and --offline allows no request")
             )
@@ -50,11 +52,15 @@ class LocalExecutor:
 
 @asynccontextmanager
 async def open_local(
-    needed: Iterable[RunnerSettings], *, keep_workspace: bool = False, sinks: Iterable[Sink] = ()
+    needed: Iterable[RunnerSettings],
+    *,
+    keep_workspace: bool = False,
+    sinks: Iterable[Sink] = (),
+    offline: bool = False,
 ) -> AsyncIterator[LocalExecutor]:
     """An executor with the `needed` runners open."""
     async with AsyncExitStack() as stack:
-        executor = LocalExecutor(stack, keep_workspace=keep_workspace, sinks=sinks)
+        executor = LocalExecutor(stack, keep_workspace=keep_workspace, sinks=sinks, offline=offline)
         for settings in needed:
             await executor.open(settings)
         yield executor

@@ -11,6 +11,7 @@ from skilllens_records import Origin, Report
 from skilllens_runners import scrub
 from skilllens_store import Journal, Store, StoreError
 
+from ._cluster import open_cluster
 from ._fingerprint import fingerprint, pair_keys, plan_key
 from ._forecast import forecast
 from ._git import GitFailed, head_commit
@@ -37,8 +38,12 @@ async def run(
     offline = bool(keeping and keeping.offline)
     # Regrading needs no agent, and a replay needs no key.
     needed = () if offline else tuple(filter(None, [plan.judge])) if plan.replays is not None else plan.agents
-    async with open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks) as executor:
-        executor.offline = offline
+    opening = (
+        open_cluster(plan.config, needed)
+        if plan.config.scheduler and needed and plan.subjects
+        else open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks, offline=offline)
+    )
+    async with opening as executor:
         products = {product.name: product for product in plan.facts.products} | executor.products
         plan = replace(plan, facts=replace(plan.facts, products=tuple(products.values())))
         if keeping is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from skilllens_records import Exchange, NotRun, Outcome, Recording, Trial
+from skilllens_records import Exchange, NotRun, Outcome, Product, Recording, Trial
 
 from ._forecast import Forecast
 from ._plan import Plan
@@ -19,6 +19,9 @@ class Planner(Protocol):
 
 class Executor(Protocol):
     """Gets a trial run, somewhere."""
+
+    products: dict[str, Product]
+    """The installed agents that it runs, by runner."""
 
     async def execute(self, trial: Trial) -> Recording:
         """A failure is part of the recording, not an exception."""

@@ -26,5 +26,5 @@ def plan_trial(
     if chosen.judge and not judge_settings(config):
         ungraded = tuple(criterion.text for criterion in chosen.judge.criteria)
         suite = replace(suite, skills=(replace(evals, cases=(replace(chosen, judge=None),)),))
-    alone = replace(config.without_baseline(), repeat=1, per_skill_min={})
+    alone = replace(config.without_baseline(), repeat=1, per_skill_min={}, scheduler="")
     return plan(suite, alone, flagged={*flagged, "repeat"}), ungraded

@@ -66,6 +66,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_spend_usd: Positive | None = None
 
     concurrency: Count = 1
+    scheduler: str = ""
     timeout_seconds: Positive = 600.0
     max_turns: Count = 50
     retries: Annotated[int, Meta(ge=0)] = 2

@@ -45,6 +45,15 @@ def _url(value: str) -> str | None:
     return "must hold no credentials; keep the key in the environment" if "@" in parts.netloc else None
 
 
+def _scheduler(value: str) -> str | None:
+    kind, _, count = value.partition(":")
+    if kind == "local":
+        sound = count.isascii() and count.isdecimal() and len(count) < 3 and int(count) > 0
+        return None if sound else "must give from 1 to 99 workers, like local:4"
+    is_address = re.fullmatch(r"(\w+://)?[^\s/@]+:[0-9]{1,5}/?", value)
+    return None if is_address or not value else "must be an address like tcp://host:8786, or local:N"
+
+
 def _interpreters(value: dict[str, tuple[str, ...]]) -> str | None:
     sound = all(suffix.strip(". ") and command and all(command) for suffix, command in value.items())
     return None if sound else 'needs a file suffix and a command in each entry, like py = ["python3"]'
@@ -56,6 +65,7 @@ _RULES: dict[str, Callable[[Any], str | None]] = {
     "judge": _named,
     "base_url": _url,
     "judge_base_url": _url,
+    "scheduler": _scheduler,
     "script_interpreters": _interpreters,
 }
 
