@@ -164,3 +164,17 @@ def test_ctrl_c_ends_a_hanging_run_and_leaves_no_folder(project, model):
         process.communicate(timeout=30)
     assert process.returncode == 130
     assert not list(project.tmp.iterdir())
+
+
+def test_a_rate_limit_slows_the_run_and_errors_no_trial(project, model):
+    model.rate_limit = 20
+    project.skill(
+        cases=[
+            {"name": str(n), "task": "t", "assertions": [{"kind": "equals", "value": "done"}]}
+            for n in range(60)
+        ]
+    )
+    project.config(retries=0)
+    result = project.report(*model.flags, "--concurrency", 60)
+    statuses = [request.status for request in model.requests]
+    assert (result.code, statuses.count(200)) == (0, 60) and 429 in statuses

@@ -20,9 +20,12 @@ BENCHMARKS = {
     "version": version.BENCHMARK,
     "list": listing.BENCHMARK,
     "run": fake_run.BENCHMARK,
-    "concurrent": concurrent_requests.BENCHMARK,
+    "per-case": concurrent_requests.PER_CASE,
+    "burst": concurrent_requests.BURST,
 }
 SOLO = {
+    "sustained": concurrent_requests.sustained,
+    "rate-limit": concurrent_requests.rate_limited,
     "store": store_cost.benchmark,
     "html": html_report.benchmark,
     "lint": lint_text.benchmark,

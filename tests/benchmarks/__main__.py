@@ -1,8 +1,10 @@
 """Exit 0: every target was met. 1: one was missed. 2: something could not be measured."""
 
 import argparse
+import compileall
 import subprocess
 import sys
+from pathlib import Path
 
 from support.project import SKILL_LENS
 from support.reference import reference_executable
@@ -19,6 +21,9 @@ def main():
     if unknown := [name for name in names if name not in known]:
         parser.error(f"no benchmark named {', '.join(unknown)}; choose from {', '.join(known)}")
 
+    # An install compiles its bytecode, as the reference's did, and a checkout may have none.
+    for folder in ("apps", "packages"):
+        compileall.compile_dir(Path(__file__).parents[2] / folder, quiet=1)
     rows, figures, unmeasured = [], [], False
     for name in names:
         print(f"Measuring {name}...", file=sys.stderr)

@@ -1,7 +1,9 @@
 """What a trial costs apart from the model: planning, scoring and reporting."""
 
+from fractions import Fraction
+
 from . import suites
-from .harness import Benchmark, expect, timed
+from .harness import Benchmark, Metric, expect, timed
 
 
 def measure(project, model):
@@ -11,5 +13,9 @@ def measure(project, model):
 
 
 BENCHMARK = Benchmark(
-    f"`run` with `fake`, {suites.CASES:,} cases", measure, prepare=suites.write_large_project
+    f"`run` with `fake`, {suites.CASES:,} cases",
+    measure,
+    prepare=suites.write_large_project,
+    targets={Metric.CPU: Fraction(1, 5)},
+    runs=3,
 )

@@ -18,6 +18,7 @@ _STOPWATCH = Path(__file__).with_name("stopwatch.py")
 class Metric(Enum):
     WALL = "wall s"
     CPU = "CPU s"
+    CPU_PER_CASE = "CPU ms a case"
     RSS = "peak RSS MB"
 
 
@@ -75,7 +76,7 @@ def compare(benchmark, ours, reference):
             reference=min(cost[metric] for _, cost in rounds),
             target=benchmark.targets.get(metric),
         )
-        for metric in Metric
+        for metric in benchmark.targets
     ]
 
 

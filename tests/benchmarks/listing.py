@@ -19,6 +19,6 @@ BENCHMARK = Benchmark(
     f"`list`, {suites.CASES:,} cases",
     measure,
     prepare=suites.write_large_project,
-    targets={Metric.CPU: Fraction(1, 6)},
-    runs=2,
+    targets={Metric.CPU: Fraction(1, 8)},
+    runs=3,
 )

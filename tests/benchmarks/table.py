@@ -45,5 +45,11 @@ def figures(measured):
             if each.limit is None
             else (f"at most {each.limit:g}", "MISSED" if each.missed else "met")
         )
-        lines.append((each.what, f"{each.value:.3g} {each.unit}", *verdict))
+        lines.append(
+            (
+                each.what,
+                f"{each.value:,.{0 if each.value >= 100 else 1 if each.value >= 10 else 2}f} {each.unit}",
+                *verdict,
+            )
+        )
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

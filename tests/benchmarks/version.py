@@ -1,8 +1,9 @@
 """Start-up: what every command pays."""
 
 import re
+from fractions import Fraction
 
-from .harness import Benchmark, expect, timed
+from .harness import Benchmark, Metric, expect, timed
 
 
 def measure(project, model):
@@ -11,4 +12,4 @@ def measure(project, model):
     return run
 
 
-BENCHMARK = Benchmark("`--version`", measure, runs=5)
+BENCHMARK = Benchmark("`--version`", measure, targets={Metric.CPU: Fraction(1, 2)}, runs=5)

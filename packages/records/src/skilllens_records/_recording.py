@@ -43,7 +43,7 @@ class Exchange(Struct, frozen=True, kw_only=True):
     message: Any
 
 
-class Session(Struct, frozen=True, kw_only=True):
+class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One conversation."""
 
     events: tuple[Message | ToolCall, ...] = ()
@@ -80,7 +80,7 @@ class Stop(Struct, frozen=True):
     message: str
 
 
-class Recording(Struct, frozen=True, kw_only=True):
+class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One trial as it went, up to the fault or stop if there was one."""
 
     sessions: tuple[Session, ...] = ()

@@ -116,7 +116,7 @@ class Question(Struct, frozen=True, kw_only=True):
     response_schema: dict[str, Any]
 
 
-class Trial(Struct, frozen=True, kw_only=True):
+class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One attempt at one case."""
 
     id: TrialId

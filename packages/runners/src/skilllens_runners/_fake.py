@@ -6,7 +6,11 @@ from ._conversation import Conversation
 from ._protocol import Capabilities, RunnerPlugin
 
 
-class FakeRunner:
+class Instant:
+    """A runner that never waits, and so cannot time out."""
+
+
+class FakeRunner(Instant):
     """Echoes the task and calls no tool."""
 
     async def converse(self, conversation: Conversation) -> None:
@@ -17,7 +21,7 @@ class FakeRunner:
         conversation.agent_seconds = 0
 
 
-class EchoRunner:
+class EchoRunner(Instant):
     """Replies with the task alone, so that checks can be tried on a text of the author's choosing."""
 
     async def converse(self, conversation: Conversation) -> None:

@@ -1,13 +1,14 @@
 """Trial to Recording: the part that is the same for every runner."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import trio
 
-from skilllens_records import Fault, File, Recording, Trial, Usage
+from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Trial, Usage
 from skilllens_sandbox import Refused, Workspace
 
 from ._conversation import Conversation, Listener
+from ._fake import Instant
 from ._protocol import Runner, RunnerFault
 from ._scrub import scrub
 from ._workspace import manifest, open_workspace
@@ -33,22 +34,41 @@ async def record(
             )
         except (OSError, Refused) as error:
             fault = Fault(f"the workspace failed: {error}")
-    recording = Recording(
-        sessions=tuple(conversation.session() for conversation in held),
+    kept = str(workspace.root) if workspace and keep_workspace else None
+    return scrub(_joined(held, files, fault, kept))
+
+
+def _joined(
+    held: list[Conversation], files: tuple[File, ...], fault: Fault | None, kept: str | None
+) -> Recording:
+    sessions: list[Session] = []
+    hooks: list[Hook] = []
+    notes: list[str] = []
+    exchanges: list[Exchange] = []
+    seconds, model, calls_known = 0.0, "", True
+    for conversation in held:
+        sessions.append(conversation.session())
+        hooks += conversation.hooks
+        notes += conversation.notes
+        exchanges += conversation.exchanges
+        seconds += conversation.agent_seconds or 0
+        model = conversation.model or model
+        calls_known &= conversation.calls_known
+    return Recording(
+        sessions=tuple(sessions),
         files=files,
         usage=held[-1].usage if held else Usage(),
-        latency_ms=round(1000 * sum(conversation.agent_seconds or 0 for conversation in held)),
-        model=next((conversation.model for conversation in reversed(held) if conversation.model), ""),
-        hooks=tuple(hook for conversation in held for hook in conversation.hooks),
-        notes=tuple(dict.fromkeys(note for conversation in held for note in conversation.notes)),
-        exchanges=tuple(exchange for conversation in held for exchange in conversation.exchanges),
+        latency_ms=round(1000 * seconds),
+        model=model,
+        hooks=tuple(hooks),
+        notes=tuple(dict.fromkeys(notes)),
+        exchanges=tuple(exchanges),
         stderr=held[-1].stderr if held and fault else "",
-        calls_known=all(conversation.calls_known for conversation in held),
+        calls_known=calls_known,
         fault=fault,
         stop=held[-1].stop if held else None,
-        workspace=str(workspace.root) if workspace and keep_workspace else None,
+        workspace=kept,
     )
-    return scrub(recording)
 
 
 async def _hold_sessions(
@@ -59,7 +79,8 @@ async def _hold_sessions(
     listener: Listener | None,
 ) -> Fault | None:
     limit = trial.limits.timeout_seconds
-    with trio.move_on_after(limit):
+    # A deadline would be a third of the cost of a trial that never waits.
+    with nullcontext() if isinstance(runner, Instant) else trio.move_on_after(limit):
         for prompt in trial.prompts:
             held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage(), listener))
             held[-1].harness_paths = held[0].harness_paths

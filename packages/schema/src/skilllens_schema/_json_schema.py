@@ -1,6 +1,6 @@
 """JSON Schemas of the files that authors write, for editors."""
 
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -13,7 +13,7 @@ _DIALECT = "http://json-schema.org/draft-07/schema#"
 
 def json_schema(kind: Literal["eval", "tools", "config"]) -> dict[str, Any]:
     """The schema of a native eval file, a tool library or `skill-lens.toml`, in the draft that editors know."""
-    source = yaml.safe_load(files(__package__).joinpath("json_schema.yaml").read_bytes())
+    source = yaml.safe_load(Path(__file__).with_name("json_schema.yaml").read_bytes())
     body = _config(source["settings"]) if kind == "config" else source["files"][kind]
     return {"$schema": _DIALECT, **_unshared(body)}
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 from msgspec import Struct
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from ._diagnostics import Diagnostic, InvalidInput, Location
 
@@ -14,8 +15,9 @@ MAX_ALIASED_VALUES = 1_000_000
 _CHARS_PER_VALUE = 50
 TOO_DEEP = ("limit", f"nested past the limit of {MAX_DEPTH} levels", "flatten it")
 
+_NULLS = frozenset(["", "~", "null", "Null", "NULL"])
 _CONSTANTS = {
-    **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
+    **dict.fromkeys(_NULLS),
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
@@ -44,7 +46,7 @@ class Node(Struct, gc=False):
 
     @property
     def is_null(self) -> bool:
-        return self.bare and _CONSTANTS.get(self.value, 0) is None  # type: ignore[arg-type]
+        return self.bare and self.value in _NULLS
 
     def key(self, name: str) -> "Node":
         """Where `name` is written in this mapping."""
@@ -118,16 +120,17 @@ class _Builder:
 
     def _node(self, event: Any, level: int) -> Node:
         kind, mark = type(event), event.start_mark
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             text = event.value
             node = Node(
                 text, mark.line, mark.column, not event.style, None, 1 + len(text) // _CHARS_PER_VALUE
             )
-        elif kind is yaml.AliasEvent:
+        elif kind is AliasEvent:
             return self._alias(event, level)
         else:
-            self._check_depth(mark, level)
-            node = self._mapping(mark, level) if kind is yaml.MappingStartEvent else self._list(mark, level)
+            if level >= MAX_DEPTH:
+                raise self._refusal(mark, *TOO_DEEP)
+            node = self._mapping(mark, level) if kind is MappingStartEvent else self._list(mark, level)
         if event.tag:
             self._apply_tag(event.tag, node)
         if event.anchor:
@@ -136,14 +139,14 @@ class _Builder:
 
     def _list(self, mark: Any, level: int) -> Node:
         items: list[Node] = []
-        while type(event := self._next()) is not yaml.SequenceEndEvent:
+        while type(event := self._next()) is not SequenceEndEvent:
             items.append(self._node(event, level + 1))
         return holding(Node(items, mark.line, mark.column), items)
 
     def _mapping(self, mark: Any, level: int) -> Node:
         values: dict[str, Node] = {}
         keys: dict[str, Node] = {}
-        while type(event := self._next()) is not yaml.MappingEndEvent:
+        while type(event := self._next()) is not MappingEndEvent:
             key = self._node(event, level + 1)
             name = key.value
             if not isinstance(name, str):
@@ -173,7 +176,8 @@ class _Builder:
         if (node := self._anchors.get(event.anchor)) is None:
             message = f"*{event.anchor} names no finished anchor"
             raise self._refusal(mark, "invalid-yaml", message, "define it earlier, or quote the text")
-        self._check_depth(mark, level + node.depth - 1)
+        if level + node.depth > MAX_DEPTH:
+            raise self._refusal(mark, *TOO_DEEP)
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_VALUES:
             message = f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values"
@@ -187,10 +191,6 @@ class _Builder:
                 node, "invalid-yaml", f"the tag {tag} is not supported", "quote text that starts with `!`"
             )
         node.bare = isinstance(node.value, str) and name != "str"
-
-    def _check_depth(self, mark: Any, level: int) -> None:
-        if level >= MAX_DEPTH:
-            raise self._refusal(mark, *TOO_DEEP)
 
     def _refusal(self, mark: Any, code: str, message: str, suggestion: str) -> InvalidInput:
         where = Location(self._path, mark.line + 1, mark.column + 1)

@@ -210,6 +210,7 @@ settings:
     min_delta: The least gain over the baseline that meets the gate.
     max_spend_usd: A ceiling on the run's cost in US dollars.
     concurrency: How many trials run at once.
+    scheduler: The address of a Dask cluster that runs the trials, or local:N to start one.
     timeout_seconds: The time limit of a trial.
     max_turns: The limit on an agent's turns.
     retries: How often a failed model request is tried again.

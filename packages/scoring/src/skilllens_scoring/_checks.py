@@ -17,7 +17,7 @@ def tally(evaluator: str, checks: Sequence[Check], undecided: Sequence[str] = ()
     """An evaluator's score. `undecided` has the reason for each check that got no verdict."""
     if not checks and not undecided:
         return _nothing_to_check(evaluator)
-    problems = [*undecided, *(check.evidence for check in checks if check.required and not check.passed)]
+    problems = [*undecided, *[check.evidence for check in checks if check.required and not check.passed]]
     return Score(
         evaluator=evaluator,
         passed=not problems,
@@ -35,8 +35,11 @@ def _nothing_to_check(evaluator: str) -> Score:
 
 def reward(checks: Sequence[Check], undecided: int = 0) -> float:
     """The weighted mean of the checks' credit. It is rounded, so that 0.7 + 0.1 meets a bar of 0.8."""
-    total = sum(check.weight for check in checks) + undecided
-    return round(sum(check.weight * check.credit for check in checks) / total, 12) if total else 0.0
+    total, earned = float(undecided), 0.0
+    for check in checks:
+        total += check.weight
+        earned += check.weight * check.credit
+    return round(earned / total, 12) if total else 0.0
 
 
 def clip(text: str) -> str:

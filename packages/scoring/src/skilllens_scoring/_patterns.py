@@ -24,7 +24,7 @@ _AS_LITERAL: dict[str | None, str] = {"brace": r"\{", "posix": r"[\:"}
 async def search(pattern: str, text: str) -> bool:
     """Whether `pattern` occurs in `text`. A slow search starts again in a thread."""
     try:
-        return _compile(pattern).search(text, timeout=_INLINE_SECONDS) is not None
+        return _compile(pattern).search(text, timeout=_INLINE_SECONDS, concurrent=False) is not None
     except TimeoutError:
         return await trio.to_thread.run_sync(search_blocking, pattern, text, abandon_on_cancel=True)
 

@@ -97,9 +97,11 @@ class Database:
                 )
             if application != _APPLICATION_ID and self.one("SELECT 1 FROM sqlite_master"):
                 raise self._error(f"{DATABASE} is some other program's database")
+            # Rows are a kilobyte or two, and would leave a third of each default page empty.
+            self.maintain(["PRAGMA page_size = 16384"])
             # NORMAL survives the death of the process. A power cut may take the last commits, but damages nothing.
             self.maintain(
-                ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL", "PRAGMA cache_size = -16000"]
+                ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL", "PRAGMA cache_size = -4000"]
             )
             if not version:
                 tables = Path(__file__).with_name("schema.sql").read_text()

@@ -48,7 +48,8 @@ class PydanticAiEndpoint:
         self.model = self._connect(settings.model)
         provider, _, name = settings.model.partition(":")
         own_server = provider == "openai" and (settings.base_url or os.environ.get("OPENAI_BASE_URL"))
-        self._chat_model = self._connect(f"openai-chat:{name}") if own_server else None
+        self._chat_id = f"openai-chat:{name}" if own_server else ""
+        self._first_model = self.model
         client = getattr(self.model, "client", None)
         self._trio_native = type(client).__module__.partition(".")[0] in _TRIO_NATIVE_SDKS
 
@@ -66,12 +67,13 @@ class PydanticAiEndpoint:
         try:
             answer = await self._send_to(model, messages, parameters)
         except RequestFailed as failure:
-            if self._chat_model in (None, model) or failure.status not in _NO_SUCH_ROUTE:
+            if not self._chat_id or model is not self._first_model or failure.status not in _NO_SUCH_ROUTE:
                 raise
-            self.model = self._chat_model or model
+            if self.model is self._first_model:
+                self.model = self._connect(self._chat_id)
             return await self._send_to(self.model, messages, parameters)
-        if model is self.model:
-            self._chat_model = model
+        if model is self.model is self._first_model:
+            self._chat_id = ""
         return answer
 
     async def _send_to(
