@@ -40,7 +40,7 @@ BURST = Benchmark(
     f"{CASES} cases, concurrency {CASES}, 200 ms server",
     partial(run_cases, count=CASES, concurrency=CASES, delay=0.2),
     targets={Metric.WALL: Fraction(1, 8), Metric.RSS: Fraction(1, 2)},
-    runs=2,
+    runs=3,
 )
 
 

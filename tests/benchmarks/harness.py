@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from support.model import ScriptedModel
@@ -41,7 +42,7 @@ class Benchmark:
     targets: dict[Metric, Fraction] = field(default_factory=dict)
     """The most that we may use, as a share of what the reference uses."""
     runs: int = 1
-    """The best of this many counts. Both commands get the same number."""
+    """The median of this many counts. Both commands get the same number."""
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def compare(benchmark, ours, reference):
         Row(
             benchmark.work,
             metric,
-            ours=min(cost[metric] for cost, _ in rounds),
-            reference=min(cost[metric] for _, cost in rounds),
+            ours=median(cost[metric] for cost, _ in rounds),
+            reference=median(cost[metric] for _, cost in rounds),
             target=benchmark.targets.get(metric),
         )
         for metric in benchmark.targets

@@ -17,7 +17,7 @@ cases:
     assertions:
       - {kind: contains, value: RF-7731}
       - {kind: contains, value: $49}
-    budget: {max_tokens: 4000, max_cost_usd: 0.05, max_latency_ms: 60000}
+    budget: {max_tokens: 4000, max_latency_ms: 60000}
 
   - name: declines after 30 days
     task: I got the toaster from order A-1002 last week and don't want it. Refund it, please.

@@ -1,0 +1,51 @@
+"""The manual's commands run, its samples load and its links lead somewhere."""
+
+import os
+import re
+
+import pytest
+
+from skilllens_schema import parse_config, parse_evals
+from support.manual import ROOT, blocks, pages, run_script, scripts
+from test_examples import GOOD_AGENT
+
+SCRIPTS = scripts(with_products=False)
+
+
+def follows_the_examples(request):
+    turns = next((turns for phrase, turns in GOOD_AGENT.items() if phrase in request.prompt), None)
+    step = turns and turns[request.turn]
+    return step(request) if callable(step) else step
+
+
+@pytest.mark.parametrize("page", SCRIPTS)
+def test_commands_run(project, model, git, page):
+    """tests/products runs the pages that need Claude Code."""
+    run_script(project, model, git, SCRIPTS[page], fallback=follows_the_examples)
+
+
+def test_samples_load():
+    suites = [text for page in pages() for text in blocks(page, "yaml") if text.startswith("cases:")]
+    configs = [text for page in pages() if "docs" in page.parts for text in blocks(page, "toml")]
+    assert suites and configs
+    assert [each for text in suites for each in parse_evals(text, "a.eval.yaml").diagnostics] == []
+    assert [each for text in configs for each in parse_config(text).diagnostics] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    links = [
+        (page, *link.partition("#"))
+        for page in pages()
+        for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())
+    ]
+    targets = [(page, page.parent / path if path else page, anchor) for page, path, _, anchor in links]
+    assert [
+        each for each in targets if not each[1].exists() or (each[2] and each[2] not in anchors(each[1]))
+    ] == []
+    listed = {os.path.normpath(target) for page, target, _ in targets if page == ROOT / "README.md"}
+    assert set(map(str, ROOT.glob("docs/*.md"))) <= listed
