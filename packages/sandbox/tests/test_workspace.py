@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -75,3 +77,19 @@ def test_no_path_reads_or_writes_outside(segments, absolute):
             Workspace(root).write(path, b"inside")
         assert sorted(p.name for p in outside.iterdir()) == ["marker", "root"]
         assert (outside / "marker").read_bytes() == b"outside"
+
+
+def test_a_sweep_follows_no_link_and_spares_the_folders_of_another_host(tmp_path, monkeypatch):
+    make = "import os, skilllens_sandbox as s\nwith s.Workspace.temporary(): os._exit(0)"
+    subprocess.run([sys.executable, "-c", make], env={"TMPDIR": str(tmp_path)}, check=True)
+    (dead,) = tmp_path.iterdir()
+    prefix, host, pid, _ = dead.name.split("-")
+    foreign = tmp_path / f"{prefix}-{int(host, 16) ^ 1:08x}-{pid}-x"
+    foreign.mkdir()
+    (foreign / "file").touch()
+    for link in (dead / "link", tmp_path / f"{prefix}-{host}-{pid}-link"):
+        link.symlink_to(foreign)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    with Workspace.temporary():
+        assert (dead.exists(), (foreign / "file").exists()) == (False, True)

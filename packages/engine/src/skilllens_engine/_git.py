@@ -2,10 +2,11 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+
+from skilllens_sandbox import Workspace
 
 # Set inside a git hook, where they would point every command at the hook's own repository and index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -118,7 +119,8 @@ class Repository:
     @contextmanager
     def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
         """A temporary copy of a folder as a checkout would write it, line endings and all."""
-        with tempfile.TemporaryDirectory(prefix="skill-lens-") as scratch:
+        with Workspace.temporary(prefix="skill-lens-") as workspace:
+            scratch = workspace.root
             index, tree = {"GIT_INDEX_FILE": f"{scratch}/index"}, Path(scratch, self.root.name)
             prefix = [f"--prefix={folder}/"] if folder.parts else []
             self.git(

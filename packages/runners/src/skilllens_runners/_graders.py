@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from skilllens_sandbox import Policy, installation_of, run
 from skilllens_schema import ScriptCheck
 
 from ._scripts import basic_environment
-from ._workspace import write_files
+from ._workspace import scratch_folder, write_files
 
 TIMEOUT_SECONDS = 120
 _PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
@@ -20,8 +19,8 @@ _PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
 
 async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Recording) -> list[ScriptRun]:
     """The trial gives the sandbox's settings. A script that cannot run is a result, never an exception."""
-    with tempfile.TemporaryDirectory(prefix="skill-lens-", ignore_cleanup_errors=True) as folder:
-        root, scratch = Path(folder, "work"), Path(folder, "tmp")
+    with scratch_folder() as folder:
+        root, scratch = folder / "work", folder / "tmp"
         work = root / scripts[0].folder
         try:
             scratch.mkdir()
@@ -39,7 +38,7 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
         }
         policy = Policy(
             readable=tuple(path for program in programs for path in installation_of(program)),
-            writable=(Path(folder),),
+            writable=(folder,),
             hidden=tuple(map(Path, trial.hidden)),
             env=basic_environment() | {"TMPDIR": str(scratch)},
             timeout_seconds=TIMEOUT_SECONDS,

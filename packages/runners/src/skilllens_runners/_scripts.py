@@ -2,14 +2,13 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skilllens_records import File, ScriptRules
 from skilllens_sandbox import Completed, Policy, installation_of, run
 
-from ._workspace import write_files
+from ._workspace import scratch_folder, write_files
 
 _INHERITED = ("PATH", "HOME", "LANG", "LANGUAGE", "TZ")
 
@@ -30,8 +29,8 @@ async def run_bundled(
     """Run one script from a fresh, read-only copy of the bundle."""
     program, *options = rules.interpreter(path)
     executable = os.path.abspath(shutil.which(program) or program)
-    with tempfile.TemporaryDirectory(prefix="skill-lens-", ignore_cleanup_errors=True) as folder:
-        skill, scratch = Path(folder, "skill"), Path(folder, "tmp")
+    with scratch_folder() as folder:
+        skill, scratch = folder / "skill", folder / "tmp"
         write_files(skill, bundle)
         scratch.mkdir()
         policy = Policy(

@@ -37,6 +37,12 @@ def open_workspace(trial: Trial, *, keep: bool) -> Iterator[Workspace]:
         yield workspace
 
 
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with Workspace.temporary(prefix=_PREFIX) as workspace:
+        yield workspace.root
+
+
 def write_files(folder: Path, files: Iterable[File]) -> None:
     """Write files that we read ourselves, and so need no quota, into a folder that nothing else has touched."""
     for file in files:

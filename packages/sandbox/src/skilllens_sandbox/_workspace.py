@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
+from ._leftovers import claim
+
 
 class Refused(Exception):
     """A read or write was not allowed. The message names the rule, and no path of the host."""
@@ -48,7 +50,11 @@ class Workspace:
     @classmethod
     @contextmanager
     def temporary(cls, quota: Quota | None = None, *, prefix: str = "workspace-") -> Iterator[Self]:
-        """A new, empty workspace that is removed however the block ends."""
+        """A new, empty workspace that is removed however the block ends.
+
+        If the process is killed, the next one to use the same `prefix` removes it.
+        """
+        prefix = claim(tempfile.gettempdir(), prefix)
         with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as folder:
             yield cls(Path(folder), quota)
 

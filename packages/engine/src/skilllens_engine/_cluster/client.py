@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from itertools import count
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask.config
@@ -16,6 +15,7 @@ import trio
 
 from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial
 from skilllens_runners import scrub
+from skilllens_sandbox import Workspace
 from skilllens_schema import Config, UserError
 
 from . import worker
@@ -114,8 +114,8 @@ def _open_client(config: Config, cleanup: ExitStack) -> Any:
 
 
 def _local_cluster(workers: int, concurrency: int, cleanup: ExitStack) -> Any:
-    scratch = cleanup.enter_context(TemporaryDirectory(prefix="skill-lens-", ignore_cleanup_errors=True))
-    cleanup.enter_context(dask.config.set({"temporary-directory": scratch}))
+    scratch = cleanup.enter_context(Workspace.temporary(prefix="skill-lens-")).root
+    cleanup.enter_context(dask.config.set({"temporary-directory": str(scratch)}))
     cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=math.ceil(concurrency / workers),

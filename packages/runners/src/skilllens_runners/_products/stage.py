@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 from skilllens_records import Trial
 from skilllens_sandbox import Policy
 
+from .._workspace import scratch_folder
 from .environment import inherited
 from .installed import Installed
 
@@ -58,8 +58,8 @@ class Stage:
 def open_stage(
     installed: Installed, workspace: Path | None = None, trial: Trial | None = None
 ) -> Iterator[Stage]:
-    with tempfile.TemporaryDirectory(prefix="skill-lens-", ignore_cleanup_errors=True) as root:
-        yield Stage(installed, Path(root).resolve(), workspace, trial)
+    with scratch_folder() as root:
+        yield Stage(installed, root, workspace, trial)
 
 
 def _folder(path: Path) -> Path:
