@@ -3,7 +3,7 @@
 import json
 import re
 
-from support.model import Say
+from support.model import Call, Calls, Say
 
 SKILL = ["--skill-path", "skills/greeter"]
 GOOD, POOR = "Hello, Ada", "Go away"
@@ -67,6 +67,20 @@ def test_an_iteration_follows_the_highest_and_compares_blind_in_both_orders(proj
     assert len(blind) == 4
     assert not any(re.search("skill|baseline|BE WARM", text) for text in blind)
     assert "stray" not in project.run("list").stdout
+
+
+def test_a_file_that_is_left_out_of_the_outputs_is_named(project, model):
+    workspace = greeter(project)
+    writes = Calls(*(Call("write_file", {"path": path, "content": "hunter2"}) for path in ("a.md", "b/.env")))
+    model.script = lambda request: (
+        writes if "write_file" in request.tools and not request.turn else play(request)
+    )
+
+    assert project.run("benchmark", *SKILL, *model.flags).code == 0
+
+    outputs = workspace / "iteration-1/eval-1/with_skill/outputs"
+    assert [path.name for path in (outputs / "files").rglob("*")] == ["a.md"]
+    assert read(outputs / "omitted.json") == {"b/.env": "it is named like a credential"}
 
 
 def test_a_malformed_comparison_writes_no_benchmark_and_a_rerun_asks_only_for_it(project, model):

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from skilllens_records import ArmResult, Benchmark
+from skilllens_records import ArmResult, Benchmark, File
 
 from ._text import plain_text
 from ._trial_folder import looks_like_credentials, write_files, write_json
@@ -47,14 +47,22 @@ class IterationFolder:
             short = file.path.removeprefix("evals/files/")
             write_files(folder / "inputs", [file if short in paths else replace(file, path=short)])
         (folder / "outputs" / "response.md").write_text(result.response, encoding="utf-8", newline="")
-        kept = (file for file in result.produced if not looks_like_credentials(file.path))
-        write_files(folder / "outputs" / "files", kept)
+        omitted = {file.path: reason for file in result.produced if (reason := _why_omitted(file))}
+        write_files(folder / "outputs" / "files", (f for f in result.produced if f.path not in omitted))
+        if omitted:
+            write_json(folder / "outputs" / "omitted.json", omitted)
         write_json(folder / "timing.json", msgspec.to_builtins(result.timing))
         if result.grading:
             write_json(folder / "grading.json", msgspec.to_builtins(result.grading))
 
     def write_benchmark(self, benchmark: Benchmark) -> None:
         write_json(self.path / "benchmark.json", msgspec.to_builtins(benchmark))
+
+
+def _why_omitted(file: File) -> str:
+    if looks_like_credentials(file.path):
+        return "it is named like a credential"
+    return file.unread if file.content is None else ""
 
 
 def render_benchmark(benchmark: Benchmark) -> str:
