@@ -1,15 +1,24 @@
 """Delivery, isolation and trace faults, with stand-ins that print Claude Code's events."""
 
+import fcntl
 import json
+from pathlib import Path
 
 import pytest
 
+from support.caps import cap
 from support.replay import replaying
+from support.watching import wait_for
 
 INIT = {"type": "system", "subtype": "init", "skills": ["greeter"]}
 SAID = {"type": "assistant", "message": {"model": "served-1", "content": [{"type": "text", "text": "hi"}]}}
 RESULT = {"type": "result", "subtype": "success", "result": "hi"}
 PLAIN = {"name": "c", "task": "Greet", "assertions": [{"kind": "contains", "value": "hi"}]}
+
+
+@pytest.fixture(autouse=True)
+def capped(project):
+    cap(project)
 
 
 def trigger(expected, name="c"):
@@ -105,12 +114,68 @@ def test_a_timeout_keeps_the_calls_so_far(project):
     assert (found["status"], [each["name"] for each in found["tool_calls"]]) == ("errored", ["A", "B"])
 
 
+def test_a_stalled_agent_is_left_out_of_recall_and_its_children_end_with_it(project):
+    project.skill(cases=[trigger(True, "fires"), trigger(True, "stalls") | {"task": "Stall"}])
+    lock = project.write("lock", "")
+    stall = f'[ "$1" = Stall ] && {{ exec 9>{lock}; flock 9; sleep 600 & echo held >&9; sleep 600; }}'
+    events = [INIT, *call("Skill", {"skill": "greeter"}), SAID, RESULT]
+    replaying(project, "claude-code", events, before=stall, timeout_seconds=2)
+    result = project.report("--product-sandbox", "off", "--concurrency", 2)
+
+    assert "timed out" in result.outcomes["stalls"]["error"]
+    assert [(each["recall"], each["misfires"]) for each in result.json["triggering"]] == [(1, [])]
+    with lock.open() as file:
+        assert file.read() == "held\n"
+        wait_for(lambda: is_free(file))
+
+
+def is_free(file):
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def test_both_arms_start_alike_and_see_neither_an_installed_copy_nor_a_hook(project):
+    project.skill(cases=[PLAIN], body="candidate-marker")
+    for base in (project.home, project.root):
+        project.write(base / ".claude/skills/greeter/SKILL.md", "installed-marker")
+        project.write(base / ".claude/settings.json", '{"hooks": "hook-marker"}')
+    places = f'. "$HOME" {project.home} {project.root}'
+    look = f'seen=$(grep -Rhos "[a-z]*-mar[k]er" {places}); echo "$seen|$*" > seen.txt'
+    replaying(project, "claude-code", [SAID, RESULT], before=look)
+    # Under the product's own name, it gets the preset's command line.
+    script = (project.root / "bin/claude-code").rename(project.root / "bin/claude")
+    project.config(default_runner="claude-code")
+    flags = ["--baseline", "none", "--product-sandbox", "required", "--keep-workspace"]
+    outcomes = project.report("skills", *flags, env={"PATH": f"{script.parent}:/usr/bin:/bin"}).json[
+        "outcomes"
+    ]
+
+    candidate, baseline = (Path(each["workspace"], "seen.txt").read_text().split("|") for each in outcomes)
+    assert (candidate[0], baseline[0]) == ("candidate-marker", "")
+    assert candidate[1] == baseline[1] and "--allowedTools" in baseline[1]
+
+
+def test_verdicts_stay_when_the_judge_breaks_after_giving_them_all(project):
+    project.skill(cases=[{"name": "c", "task": "Greet", "judge": {"rubric": ["Greets", "Rhymes"]}}])
+    given = [{"id": id, "passed": id == "r1", "evidence": "seen"} for id in ("r1", "r2")]
+    text = {"type": "text", "text": json.dumps({"checks": given})}
+    replaying(project, "claude-code", [INIT, SAID | {"message": {"content": [text]}}], after="exit 1")
+    found = project.report("--runner", "fake", "--judge", "claude-code").outcomes["c"]
+
+    judged = found["scores"][-1]
+    assert (found["status"], [each["passed"] for each in judged["checks"]]) == ("failed", [True, False])
+    assert "the judge failed" in judged["detail"]
+
+
 def test_a_rejected_flag_stops_the_runner_and_shows_why(project):
     project.skill(cases=[PLAIN, PLAIN | {"name": "d"}])
     replaying(project, "claude-code", [], before="echo unknown option >&2; exit 1")
     result = project.report()
     assert "unknown option" in result.outcomes["c"]["error"]
-    assert result.json["summary"]["not_run"] == 1
+    assert (result.json["summary"]["not_run"], result.json["summary"]["measured_pass_rate"]) == (1, None)
 
 
 def test_a_user_who_is_only_logged_in_gets_one_line(project):

@@ -95,6 +95,8 @@ def test_each_check_passes_and_fails_for_its_own_reason(project, model, model_id
         assert (missed["status"], check["passed"]) == ("failed", False)
         assert check["id"].startswith(id)
         assert word in check["evidence"]
+    (mismatch,) = checks_of(result.outcomes["misses call_args[0]"])
+    assert all(value in mismatch["evidence"] for value in ('{"id": 7}', '{"id": "7"}'))
     assert model.connections <= 2
     assert model.url not in result.stdout + str(result.json)
     assert not list(project.tmp.iterdir())
@@ -172,6 +174,21 @@ def test_sessions_share_a_workspace_but_not_a_conversation_or_mock_state(project
     assert outcome["tokens"] == 4 * 110
     assert [call["name"] for call in outcome["tool_calls"]] == ["next", "write_file", "next", "read_file"]
     assert "first" not in model.requests[2].prompt
+
+
+def test_mocks_answer_by_argument_and_start_afresh_in_each_repeat_and_arm(project, model):
+    calls = Calls(Call("find", {"id": "B"}), Call("find", {"id": "A"}), Call("next", {}), Call("next", {}))
+    model.script = lambda request: Say(" ".join(request.tool_results)) if request.turn else calls
+    by_id = [{"when": {"id": id}, "value": f"order-{id}"} for id in "AB"]
+    tools = [
+        {"name": "find", "parameters": {"id": "string"}, "returns": by_id},
+        {"name": "next", "returns": ["one", "two", "three"]},
+    ]
+    project.skill(cases=[{"name": "c", "task": "t", "tools": tools, "workspace": {}}])
+    outcomes = project.report(*model.flags, "--repeat", 2, "--baseline", "none").json["outcomes"]
+
+    assert [each["output"] for each in outcomes] == ["order-B order-A one two"] * 4
+    assert all(request.tools == model.requests[0].tools for request in model.requests)
 
 
 def test_a_mock_schema_reaches_the_model_untouched(project, model):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.caps import cap
 from support.model import Call, Disconnect, Fail, Hang, Raw, Say, verdicts
 
 DONE = [{"kind": "contains", "value": "done"}]
@@ -18,7 +19,8 @@ def cases(*tasks, **keys):
 
 
 @pytest.fixture(autouse=True)
-def short_pauses(project):
+def caps_and_short_pauses(project):
+    cap(project)
     project.config(retry_backoff_seconds=0.01)
 
 
@@ -89,9 +91,20 @@ def test_a_timeout_is_errored_and_keeps_the_calls_and_the_other_trials(project, 
     result = project.report(*model.flags, "--timeout", "5")
 
     assert [outcome["status"] for outcome in result.outcomes.values()] == ["passed", "errored", "passed"]
+    assert "2 passed, 0 failed, 1 errored" in project.run("runs", "show").stdout
     hung = result.outcomes["hangs"]
     assert "timed out after 5 s" in hung["error"]
     assert (len(hung["tool_calls"]), hung["tokens"]) == (2, 220)
+
+
+def test_errors_show_beside_the_other_counts_with_the_range_that_they_leave_open(project, model):
+    replies = {"p": Say("done"), "f": Say("no"), "e": Fail(400)}
+    model.script = lambda request: replies[request.prompt[0]]
+    project.skill(cases=cases("p1", "p2", "f1", "f2", "f3", "f4", "e1", "e2"))
+    result = project.run("run", *model.flags, "--markdown-output", "r.md")
+
+    for text in (result.stdout, (project.root / "r.md").read_text()):
+        assert "2 passed, 4 failed, 2 errored — pass rate 25% (up to 50%" in text
 
 
 def test_running_out_of_turns_or_tokens_is_a_failure_of_the_skill(project, model):
@@ -108,6 +121,7 @@ def test_running_out_of_turns_or_tokens_is_a_failure_of_the_skill(project, model
     assert Counter(request.prompt for request in model.requests) == {"turns": 4, "tokens": 2}
     assert [outcome["status"] for outcome in result.outcomes.values()] == ["failed", "failed"]
     assert "max_turns" in result.outcomes["turns"]["stop_note"]
+    assert len(result.outcomes["turns"]["tool_calls"]) == 4 and "ping" in result.stdout
     assert result.code == 1
 
 
@@ -128,10 +142,10 @@ def test_a_garbled_verdict_repeats_only_the_judge(project, model):
     model.script = lambda request: (
         Say("done") if not request.response_schema else garbled.pop() if garbled else verdicts(request)
     )
-    project.skill(cases=cases("a", judge={"rubric": ["Is polite"]}))
+    project.skill(cases=cases(*map(str, range(12)), judge={"rubric": ["Is polite"]}))
     result = project.report(*model.flags, "--judge", "pydantic-ai")
     assert result.code == 0
-    assert [bool(request.response_schema) for request in model.requests] == [False, True, True]
+    assert Counter(bool(request.response_schema) for request in model.requests) == {False: 12, True: 13}
 
 
 def test_a_rubric_without_a_judge_is_warned_of_and_errored(project, model):
@@ -139,19 +153,23 @@ def test_a_rubric_without_a_judge_is_warned_of_and_errored(project, model):
     result = project.report(*model.flags)
     assert "add --judge pydantic-ai" in result.stderr
     assert result.outcomes["a"]["status"] == "errored"
+    regraded = project.run("regrade").stderr
+    assert "add --judge pydantic-ai" in regraded and "paid" not in regraded
 
 
 def test_what_the_model_prints_stays_text_everywhere(project, model):
-    model.script = [Say("\x1b[2J\x00\r\n::error::forged\n]]></testsuite> \ud800 end")]
+    model.script = [Say("\x1b[2J\x1b]0;title\x07\x00\r\n::error::forged\n]]></testsuite> \ud800 end")]
     project.skill(cases=cases("a"))
-    result = project.report(*model.flags, "--junit-output", "out/j.xml", "--markdown-output", "out/m.md")
+    files = ["--junit-output", "out/j.xml", "--markdown-output", "out/m.md", "--html-output", "out/h.html"]
+    result = project.report(*model.flags, *files)
 
     assert result.outcomes["a"]["output"].endswith("\ufffd end")
-    for text in (result.stdout, (project.root / "out/m.md").read_text()):
+    for text in (result.stdout, (project.root / "out/m.md").read_bytes().decode()):
         assert "forged" in text
-        assert not {"\x1b", "\x00"} & set(text)
+        assert not {"\x1b", "\x07", "\x00", "\r"} & set(text)
     assert not [line for line in result.stdout.splitlines() if line.lstrip().startswith("::")]
     assert ElementTree.parse(project.root / "out/j.xml").find(".//failure") is not None
+    assert "forged" in (project.root / "out/h.html").read_text()
 
 
 def test_ctrl_c_ends_a_hanging_run_and_leaves_no_folder(project, model):

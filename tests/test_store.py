@@ -339,3 +339,14 @@ def test_an_interrupted_regrade_holds_on_to_every_trial(project):
 
     project.skill(cases=[case("a"), case("b")])
     assert project.run("regrade").code == 0
+
+
+def test_a_ceiling_on_a_regrade_needs_a_price_for_the_judge_alone(project):
+    project.skill(cases=[case("a")])
+    command_agent(project, "echo ok")
+    project.run("run")
+    assert project.run("regrade", "--max-spend", 1).code == 0
+
+    project.skill(cases=[case("a", judge={"rubric": ["Is fine"]})])
+    refused = project.run("regrade", "--max-spend", 1)
+    assert (refused.code, "with the judge 'cli'" in refused.stderr) == (2, True)

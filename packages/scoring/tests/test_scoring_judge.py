@@ -80,8 +80,12 @@ def test_an_unusable_reply_is_asked_for_once_more_and_then_errors(reply, reason)
     assert judged(said(reply), said(GOOD))[0].status == "passed"
 
 
-def test_an_outage_errors_the_case_and_names_the_judge():
-    outcome, questions = judged(said("", fault=Fault("HTTP 500")))
+@pytest.mark.parametrize(
+    "so_far",
+    ["", GOOD[:-5], '{"checks": []}', f"cannot grade: {GOOD}", GOOD.replace('"evidence"', '"other"')],
+)
+def test_an_outage_errors_the_case_and_names_the_judge(so_far):
+    outcome, questions = judged(said(so_far, fault=Fault("HTTP 500")))
     assert (outcome.status, len(questions)) == ("errored", 1)
     assert outcome.scores[3].detail == "the judge failed: HTTP 500"
 

@@ -86,7 +86,7 @@ def plan(
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
-            "nothing: they will be paid for and end as errored; add --judge pydantic-ai"
+            "nothing: they will end as errored; add --judge pydantic-ai"
         )
     if config.max_spend_usd is not None:
         refuse_unpriced("runner", runners)

@@ -14,6 +14,7 @@ from skilllens_store import Store
 from ._fingerprint import task_of
 from ._plan import Plan, plan
 from ._selection import Selection
+from ._spend import refuse_unpriced
 from ._subjects import Subject
 
 # Nobody knows what such a run had left to do, so no regrade of it is whole.
@@ -54,7 +55,11 @@ def plan_regrade(
     suite = replace(
         suite, skills=tuple(each for each in suite.skills if each.skill.name not in before.unchanged_skills)
     )
-    today = plan(suite, config.without_baseline(), selection, set(flagged) & {"repeat", "timeout_seconds"})
+    # Only the judge is paid, so a ceiling needs no price for the agent.
+    unlimited = replace(config.without_baseline(), max_spend_usd=None)
+    today = plan(suite, unlimited, selection, set(flagged) & {"repeat", "timeout_seconds"})
+    if config.max_spend_usd is not None and today.judge:
+        refuse_unpriced("judge", [today.judge])
     by_case: dict[TrialId, dict[TrialId, Entry]] = defaultdict(dict)
     for id, entry in stored.items():
         by_case[replace(id, arm="candidate", repeat_index=0)][id] = entry

@@ -9,7 +9,7 @@ from skilllens_schema import Case, Rubric
 
 from ._checks import clip, tally
 from ._question import build_question, criterion_ids
-from ._verdicts import Unreadable, read_verdicts
+from ._verdicts import Unreadable, is_finished, read_verdicts
 
 Judge = Callable[[Question], Awaitable[Recording]]
 """Answers a question. It reports a failure as the recording's `fault`, not by raising."""
@@ -36,15 +36,19 @@ async def _ask(judge: Judge, question: Question, rubric: Rubric) -> tuple[Score,
     for _ in range(_ATTEMPTS):
         answer = await judge(question)
         usages.append(answer.usage)
-        if answer.fault:
-            return _errored(f"the judge failed: {answer.fault.message}"), usages
+        failure = f"the judge failed: {answer.fault.message}" if answer.fault else ""
+        if failure and not is_finished(answer.output):
+            return _errored(failure), usages
         try:
             checks = read_verdicts(answer.output, dict(zip(ids, rubric.criteria, strict=True)))
         except Unreadable as reason:
+            if failure:
+                return _errored(failure), usages
             problem = f"{reason}; it said {clip(answer.output)!r}"
             question = _with_reminder(question, ids)
         else:
             detail = f"{sum(check.passed for check in checks)} of {len(checks)} rubric checks held"
+            detail += failure and f"; after giving them, {failure}"
             return replace(tally("judge", checks), detail=detail), usages
     return _errored(f"the judge's reply was unusable in {_ATTEMPTS} attempts: {problem}"), usages
 

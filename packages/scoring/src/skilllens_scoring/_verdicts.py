@@ -46,6 +46,15 @@ def read_verdicts(reply: str, criteria: Mapping[str, Criterion]) -> list[Check]:
     return [_as_check(by_id[id_], criteria[id_]) for id_ in ids]
 
 
+def is_finished(reply: str) -> bool:
+    """Whether the reply is verdicts with evidence and nothing else, such as an error that quotes the agent."""
+    try:
+        verdicts = msgspec.json.decode(reply.strip().strip("`").removeprefix("json"), type=_Reply).checks
+    except (ValueError, RecursionError):
+        return False
+    return all((verdict.evidence or "").strip() for verdict in verdicts)
+
+
 def _only_object(reply: str) -> object:
     start = _OBJECT_START.search(reply)
     if start is None:
