@@ -4,8 +4,9 @@ import keyword
 import signal
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from skilllens_schema import InvalidInput, UserError
 
@@ -14,38 +15,87 @@ from ._exit import Exit, Failed
 from ._terminal import tell
 
 _COMMANDS = {
-    "run": "Run the evals of skills, and gate on the result.",
-    "init": "Write a starter suite for a skill.",
-    "list": "Check skills and their eval files, and count the cases.",
-    "view": "Open a stored run as an HTML page.",
-    "lint": "Report every problem in skills and their eval files.",
-    "trial": "Run one case once, and keep everything that happened.",
-    "benchmark": "Compare a skill with a baseline, into a numbered iteration folder.",
-    "regrade": "Score a stored run against today's evals, calling no agent.",
-    "runs": "List, show, export, repair and prune stored runs.",
-    "grade": "Record your own verdict on a trial.",
-    "measurements": "Show a skill's pass rates over its stored trials.",
-    "generate": "Write routing cases from usage, or have a model draft cases.",
-    "unit-test": "Check mechanical assertions, or have a model draft them.",
-    "composability": "Find the skills with which a skill meets more errors.",
-    "family-overlap": "Find related skills that compete for the same requests.",
-    "import": "Turn a corpus of tasks into routing cases.",
-    "schema": "Print the JSON Schema of an eval file, a tool library, the config or the report.",
-    "mcp-import": "Turn an MCP server's tool listing into mock tools.",
+    "Start here": {
+        "run": "Run the evals of skills, and exit 1 if they fail.",
+        "init": "Write a starter eval file for a skill.",
+        "list": "Find skills, check their eval files, and count the cases.",
+    },
+    "Improve a skill": {
+        "lint": "Report every problem in skills and their eval files.",
+        "trial": "Run one case once, and keep everything that happened.",
+        "benchmark": "Compare a skill with a baseline, in a numbered folder.",
+        "unit-test": "Check a skill's selftune assertions, or draft some.",
+    },
+    "Stored runs": {
+        "view": "Open a stored run as an HTML page.",
+        "runs": "List, show, export, repair and prune stored runs.",
+        "regrade": "Score a stored run against today's evals, with no agent.",
+        "grade": "Record your own verdict on a trial.",
+        "measurements": "Show a skill's pass rates over its stored trials.",
+    },
+    "Write cases": {
+        "generate": "Write cases from your agents' logs, or have a model draft them.",
+        "import": "Turn SkillsBench tasks into cases that trigger a skill.",
+        "mcp-import": "Turn an MCP server's tool listing into mock tools.",
+        "schema": "Print a JSON Schema, for editors and scripts.",
+    },
+    "Skills that clash": {
+        "composability": "Find the skills that bring more errors when used with yours.",
+        "family-overlap": "Find related skills that compete for the same requests.",
+    },
+}
+_COMPLETION = {
+    "--install-completion": ("install", "Set up tab completion for bash, zsh or fish."),
+    "--show-completion": ("print_script", "Print the completion script, and change no file."),
+}
+# The parser would call each of these arguments ARGS.
+_USAGE = {
+    **dict.fromkeys(["run", "list", "lint"], "[OPTIONS] [PATH...]"),
+    **dict.fromkeys(["view", "regrade"], "[OPTIONS] [RUN]"),
+    "grade": "--verdict VERDICT [OPTIONS] [RUN]",
+    "mcp-import": "[OPTIONS] [SOURCE]",
+}
+_DETAILS = {
+    "run": "The default runner only echoes each task. To measure a skill, name an agent:\n\n"
+    "`skill-lens run skills --runner pydantic-ai --judge pydantic-ai`\n\n"
+    "A trial is one attempt at one case. A flag beats the same setting in skill-lens.toml.",
+    "init": "Fill in its TODOs, check it with `skill-lens list`, then `skill-lens run`.",
+    "regrade": "The run's own flags apply, apart from --allow-scripts, --max-spend and those that you give.",
+    "generate": "Routing cases are requests that should, or should not, trigger the skill. "
+    "Name the skill with --skill-path or --skill.",
+    "unit-test": "Name the skill with --skill-path or --skill.",
+    "composability": "It reads your agents' logs or transcripts, and runs nothing.",
+    "family-overlap": "Name the family of skills with --skills, --prefix or --skills-dir.",
 }
 
 
 def build_app() -> App:
     app = App(
         name="skill-lens",
-        help="The test runner for Agent Skills.",
+        help="The test runner for Agent Skills. `skill-lens COMMAND --help` lists a command's flags.",
         version=__version__,
         default_parameter=Parameter(negative_iterable=(), allow_repeating=True, show_default=False),
+        group_parameters=Group.create_default_parameters("Options"),
+        group_commands=Group("Options", sort_key=len(_COMMANDS)),
         result_action="return_value",
     )
-    for position, (name, summary) in enumerate(_COMMANDS.items()):
-        module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
-        app.command(f"{__package__}._commands.{module}:command", name=name, help=summary, sort_key=position)
+    for rank, (title, commands) in enumerate(_COMMANDS.items()):
+        group = Group(title, sort_key=rank)
+        for position, (name, summary) in enumerate(commands.items()):
+            module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
+            usage: dict[str, Any] = (
+                {"usage": f"Usage: skill-lens {name} {_USAGE[name]}"} if name in _USAGE else {}
+            )
+            app.command(
+                f"{__package__}._commands.{module}:command",
+                name=name,
+                help=f"{summary}\n\n{_DETAILS.get(name, '')}",
+                group=group,
+                sort_key=position,
+                **usage,
+            )
+    for flag, (function, summary) in _COMPLETION.items():
+        app.command(f"{__package__}._commands.completion:{function}", name=flag, help=summary)
     return app
 
 
@@ -62,7 +112,8 @@ def dispatch(arguments: Sequence[str]) -> int:
     try:
         return int(app(list(arguments), exit_on_error=False, print_error=False) or Exit.OK)
     except* CycloptsError as group:
-        tell(f"error: {_first(group)}\nSee: skill-lens --help")
+        command = [name for name in arguments[:1] if any(name in each for each in _COMMANDS.values())]
+        tell(f"error: {_first(group)}\nSee: {' '.join(['skill-lens', *command, '--help'])}")
     except* Failed as group:
         tell(f"error: {_first(group)}")
         code = Exit.FAILED

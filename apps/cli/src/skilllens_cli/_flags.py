@@ -10,15 +10,18 @@ from skilllens_schema import Config, load_config
 
 CASES = Group("Cases", sort_key=1)
 AGENT = Group("Agent and judge", sort_key=2)
-GATE = Group("Gate", sort_key=3)
+GATE = Group("Passing and failing", sort_key=3)
 COMPARISON = Group("Comparison", sort_key=4)
 LIMITS = Group("Limits", sort_key=5)
+SANDBOX = Group("Sandbox", sort_key=5.5)
 REPORTS = Group("Reports", sort_key=6)
 
 ALIASES = {"claude": "claude-code"}
 
+# It arrives as typed, in a str. Path is what makes shells complete file names.
+PathOrName = str | Path
 Paths = Annotated[
-    str,
+    PathOrName,
     Parameter(
         name="PATH",
         help="A skill's folder, SKILL.md or name, or a folder to search. Default: the current folder.",
@@ -28,64 +31,95 @@ Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
 Switch = Annotated[bool, Parameter(negative=())]
-Tag = Annotated[str | None, Parameter(group=CASES, help="Only cases with this tag.")]
-CaseName = Annotated[str | None, Parameter(group=CASES, help="Only cases whose name or label contains this.")]
-ConfigFile = Annotated[
-    Path | None, Parameter(group=CASES, help="The config file. Default: the nearest skill-lens.toml.")
+Tag = Annotated[str | None, Parameter(group=CASES, metavar="TAG", help="Only cases with this tag.")]
+CaseName = Annotated[
+    str | None, Parameter(group=CASES, metavar="TEXT", help="Only cases whose name or label contains this.")
+]
+ConfigFile = Annotated[Path | None, Parameter(help="The config file. Default: the nearest skill-lens.toml.")]
+Runner = Annotated[str | None, Parameter(group=AGENT, metavar="NAME")]
+Model = Annotated[str | None, Parameter(group=AGENT, metavar="MODEL")]
+BaseUrl = Annotated[
+    str | None,
+    Parameter(group=AGENT, metavar="URL", help="Send model requests here, such as to a local server."),
+]
+Concurrency = Annotated[
+    int | None, Parameter(group=LIMITS, metavar="N", help="How many trials run at once. Default: 1.")
+]
+Timeout = Annotated[float | None, Parameter(name="--timeout", group=LIMITS, metavar="SECONDS")]
+AllowScripts = Annotated[
+    bool | None,
+    Parameter(
+        group=SANDBOX,
+        help="Let the agent run the skill's bundled scripts, and run script checks, in a sandbox.",
+    ),
+]
+ProductSandbox = Annotated[
+    str | None,
+    Parameter(
+        group=SANDBOX,
+        metavar="MODE",
+        help="Isolation of installed agents, such as claude-code: auto, required or off. Default: auto.",
+    ),
+]
+Permissive = Annotated[
+    bool | None,
+    Parameter(
+        group=SANDBOX,
+        help="Grant an ACP agent's requests to reach outside the workspace. The sandbox still applies.",
+    ),
 ]
 
 
 @Parameter(name="*")
 @dataclass(kw_only=True)
 class ConfigFlags:
-    default_runner: Annotated[list[str] | None, Parameter(name="--runner", group=AGENT)] = None
-    """The agent that runs each case; repeat it for several. Default: fake, which is offline."""
-    model: Annotated[str | None, Parameter(group=AGENT)] = None
+    default_runner: Annotated[list[str] | None, Parameter(name="--runner", group=AGENT, metavar="NAME")] = (
+        None
+    )
+    """The agent that runs each case: pydantic-ai (a model's API), claude-code, codex, copilot, gemini, opencode,
+    pi, langchain or one that you configure. Repeat it for several. Default: fake, which is offline."""
+    model: Model = None
     """The model, as provider:name. Default: openai:gpt-4o-mini."""
-    base_url: Annotated[str | None, Parameter(group=AGENT)] = None
-    """Send model requests here, such as to a local server."""
-    judge: Annotated[str | None, Parameter(group=AGENT)] = None
+    base_url: BaseUrl = None
+    judge: Runner = None
     """The runner that grades rubrics. Default: fake, which grades nothing."""
-    judge_model: Annotated[str | None, Parameter(group=AGENT)] = None
+    judge_model: Model = None
     """The judge's model. Default: the agent's."""
-    min_pass_rate: Annotated[float | None, Parameter(group=GATE)] = None
+    min_pass_rate: Annotated[float | None, Parameter(group=GATE, metavar="RATE")] = None
     """The share of outcomes that must pass, from 0 to 1. Default: 1."""
-    pass_rule: Annotated[str | None, Parameter(group=GATE)] = None
-    """For eval.yaml: weighted or all-graders. Default: by where the file is."""
-    baseline: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    pass_rule: Annotated[str | None, Parameter(group=GATE, metavar="RULE")] = None
+    """How an eval.yaml's graders add up: weighted or all-graders. Default: by where the file is."""
+    baseline: Annotated[str | None, Parameter(group=COMPARISON, metavar="KIND")] = None
     """Also run each case without the skill (none), or with its earlier version from git (previous)."""
-    baseline_ref: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    baseline_ref: Annotated[str | None, Parameter(group=COMPARISON, metavar="REV")] = None
     """Compare with each skill as it is at the merge base of this revision and HEAD."""
-    baseline_skill_path: Annotated[str | None, Parameter(group=COMPARISON)] = None
+    baseline_skill_path: Annotated[PathOrName | None, Parameter(group=COMPARISON, metavar="PATH")] = None
     """Compare with the skill in this folder."""
-    changed: Annotated[str | None, Parameter(group=CASES)] = None
+    changed: Annotated[str | None, Parameter(group=CASES, metavar="REV")] = None
     """Only skills that differ from the merge base of this revision and HEAD."""
-    repeat: Annotated[str | None, Parameter(group=COMPARISON)] = None
-    """Trials of each case in each arm, or auto to spend only where the verdict is open. Default: 1."""
-    max_repeat: Annotated[int | None, Parameter(group=COMPARISON)] = None
-    """The most that auto gives a case in each arm. Default: 12."""
+    repeat: Annotated[str | None, Parameter(group=COMPARISON, metavar="N")] = None
+    """Trials of each case, for the skill and for its baseline. With auto, repeat only where the verdict is open.
+    Default: 1."""
+    max_repeat: Annotated[int | None, Parameter(group=COMPARISON, metavar="N")] = None
+    """The most trials of a case under --repeat auto, for the skill and for its baseline. Default: 12."""
     fail_on_regression: Annotated[bool | None, Parameter(group=COMPARISON)] = None
     """Fail when a skill got worse, with at most a 5% chance of a false alarm."""
-    min_delta: Annotated[float | None, Parameter(group=COMPARISON)] = None
+    min_delta: Annotated[float | None, Parameter(group=COMPARISON, metavar="RATE")] = None
     """Fail unless the pass rate is at least this much above the baseline's."""
-    infra_exit_code: Annotated[int | None, Parameter(group=GATE)] = None
-    """The exit code when only errored or unrun trials fail the gate. Default: 1."""
-    concurrency: Annotated[int | None, Parameter(group=LIMITS)] = None
-    """Trials in flight. Default: 1."""
-    scheduler: Annotated[str | None, Parameter(group=LIMITS)] = None
+    infra_exit_code: Annotated[int | None, Parameter(group=GATE, metavar="CODE")] = None
+    """The exit code when the run fails only because trials errored or never ran. Default: 1."""
+    concurrency: Concurrency = None
+    scheduler: Annotated[str | None, Parameter(group=LIMITS, metavar="ADDRESS")] = None
     """Run trials on the Dask cluster at this address, or on local:N new workers."""
-    timeout_seconds: Annotated[float | None, Parameter(name="--timeout", group=LIMITS)] = None
+    timeout_seconds: Timeout = None
     """Seconds that one trial may take. Default: 600."""
-    max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS)] = None
+    max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS, metavar="USD")] = None
     """Start no trial once this many US dollars are spent."""
-    allow_scripts: Annotated[bool | None, Parameter(group=LIMITS)] = None
-    """Let the agent run the skill's bundled scripts, and run script checks, in a sandbox."""
-    product_sandbox: Annotated[str | None, Parameter(group=LIMITS)] = None
-    """Isolation of agent products: auto, required or off. Default: auto."""
-    permissive: Annotated[bool | None, Parameter(group=LIMITS)] = None
-    """Grant an ACP agent's requests to reach outside the workspace. The sandbox still applies."""
+    allow_scripts: AllowScripts = None
+    product_sandbox: ProductSandbox = None
+    permissive: Permissive = None
     keep_workspace: Annotated[bool | None, Parameter(group=REPORTS)] = None
-    """Keep each trial's folder, and list them."""
+    """Keep each trial's working folder, and list them."""
     full_output: Annotated[bool | None, Parameter(group=REPORTS)] = None
     """Show failing output and tool calls uncut."""
     config: ConfigFile = None

@@ -14,7 +14,20 @@ from skilllens_reporting import IterationFolder, render_benchmark
 from skilllens_schema import Config, Suite, UserError, load_config, load_suite
 
 from .._exit import Exit
-from .._flags import ALIASES, Evals
+from .._flags import (
+    ALIASES,
+    AllowScripts,
+    BaseUrl,
+    Concurrency,
+    ConfigFile,
+    Evals,
+    Model,
+    PathOrName,
+    ProductSandbox,
+    Runner,
+    Switch,
+    Timeout,
+)
 from .._running import execute, exit_code, withholding
 from .._stores import StoreFlags, origin_of
 from .._terminal import show, tell
@@ -22,53 +35,43 @@ from .._terminal import show, tell
 
 def command(
     *,
-    skill_path: str,
+    skill_path: Annotated[PathOrName, Parameter(metavar="PATH")],
     evals: Evals = None,
     workspace: Path | None = None,
     baseline_skill_path: Path | None = None,
     feedback: Path | None = None,
-    runner: Annotated[str | None, Parameter(alias="--agent")] = None,
-    model: str | None = None,
-    base_url: str | None = None,
-    judge: str | None = None,
-    concurrency: int | None = None,
-    timeout: float | None = None,
-    allow_scripts: bool | None = None,
-    product_sandbox: str | None = None,
-    config: Path | None = None,
+    runner: Annotated[Runner, Parameter(alias="--agent")] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    judge: Runner = None,
+    concurrency: Concurrency = None,
+    timeout: Timeout = None,
+    allow_scripts: AllowScripts = None,
+    product_sandbox: ProductSandbox = None,
+    config: ConfigFile = None,
     storing: StoreFlags | None = None,
-    json: bool = False,
+    json: Switch = False,
 ) -> int:
-    """Compare a skill with a baseline, into a numbered iteration folder.
+    """Compare a skill with a baseline, in a numbered folder.
 
     Parameters
     ----------
     skill_path
         The skill's folder or SKILL.md.
     workspace
-        The folder of the iterations. Default: NAME-workspace, beside the skill.
+        The folder that holds the numbered iterations. Default: NAME-workspace, beside the skill.
     baseline_skill_path
         Compare with this skill. Default: with no skill.
     feedback
-        A JSON file to copy into the iteration.
+        Your notes, as a JSON file, to keep with this iteration.
     runner
         The agent. Default: the configured one, else claude-code.
     model
         The model of the agent and of the judge.
-    base_url
-        Send a model API's requests here.
     judge
         The runner that grades and compares. Default: the configured one, else the agent.
-    concurrency
-        Trials in flight. Default: 1.
     timeout
         Seconds that one trial may take. Default: 600.
-    allow_scripts
-        Let bundled scripts and script checks run, in a sandbox.
-    product_sandbox
-        Isolation of agent products: auto, required or off.
-    config
-        The config file. Default: the nearest skill-lens.toml.
     json
         Print only the benchmark, as JSON.
     """

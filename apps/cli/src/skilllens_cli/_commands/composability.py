@@ -15,10 +15,12 @@ from .._terminal import show
 
 def command(
     *,
-    skill: Annotated[str, Parameter(help="The skill's name.")],
+    skill: Annotated[str, Parameter(metavar="NAME", help="The skill's name.")],
     window: Annotated[
         int | None,
-        Parameter(help="Only the newest this many sessions.", validator=validators.Number(gte=1, lt=2**63)),
+        Parameter(
+            metavar="N", help="Read only the newest N sessions.", validator=validators.Number(gte=1, lt=2**63)
+        ),
     ] = None,
     json: AsJson = False,
     evidence: Evidence | None = None,

@@ -17,11 +17,11 @@ from .._terminal import show, tell
 
 def command(
     *,
-    skills: str | None = None,
-    prefix: str | None = None,
-    parent_skill: str = "",
-    min_overlap: Annotated[float, Parameter(validator=validators.Number(gte=0, lte=1))] = 0.3,
-    min_shared: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 2,
+    skills: Annotated[str | None, Parameter(metavar="A,B")] = None,
+    prefix: Annotated[str | None, Parameter(metavar="TEXT")] = None,
+    parent_skill: Annotated[str, Parameter(metavar="NAME")] = "",
+    min_overlap: Annotated[float, Parameter(metavar="RATE", validator=validators.Number(gte=0, lte=1))] = 0.3,
+    min_shared: Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1))] = 2,
     skills_dir: SkillFolders = None,
     json: AsJson = False,
     evidence: Evidence | None = None,
@@ -35,7 +35,7 @@ def command(
     prefix
         The family is every skill whose name starts with this.
     parent_skill
-        The name of the one skill that a proposal would merge them into.
+        If a merge is proposed, the name to give the merged skill.
     min_overlap
         The least share of the smaller skill's queries that a pair must share. Default: 0.3.
     min_shared

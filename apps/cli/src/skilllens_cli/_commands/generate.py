@@ -32,25 +32,25 @@ _MODEL_FLAGS = "--synthetic, --auto-synthetic, --blend or --kind cases"
 @Parameter(name="*", group=Group("Routing cases", sort_key=1), negative=())
 @dataclass(kw_only=True)
 class Recipe:
-    max: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100_000))] = 50
-    """The most queries on each side. Default: 50."""
-    seed: int = 42
-    """Chooses the sample. Default: 42."""
+    max: Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=100_000))] = 50
+    """The most queries that should trigger, and the most that should not. Default: 50."""
+    seed: Annotated[int, Parameter(metavar="N")] = 42
+    """Another seed picks another sample of the logged queries. Default: 42."""
     no_negatives: bool = False
     """Write only queries that should trigger."""
     no_taxonomy: bool = False
-    """Leave out invocation types."""
+    """Do not label queries as explicit, implicit, contextual or negative."""
     synthetic: bool = False
-    """Have a model draft the queries from SKILL.md, and read no usage."""
+    """Have a model draft the queries from SKILL.md, and read no log."""
     auto_synthetic: bool = False
-    """Do that only if usage gives fewer than 3 queries that should trigger."""
+    """Like --synthetic, but only if the logs give fewer than 3 queries that should trigger."""
     blend: bool = False
     """Add drafted queries that resemble no logged one."""
 
 
 def command(
     *,
-    skill: str | None = None,
+    skill: Annotated[str | None, Parameter(metavar="NAME")] = None,
     skill_path: Path | None = None,
     output: Annotated[Path | None, Parameter(alias="--out")] = None,
     kind: Literal["routing", "cases"] = "routing",
@@ -64,22 +64,22 @@ def command(
     agent: AgentFlags | None = None,
     store: StoreFolder = None,
 ) -> None:
-    """Write routing cases from usage, or have a model draft cases.
+    """Write cases from your agents' logs, or have a model draft them.
 
     Parameters
     ----------
     skill
-        The skill's name, as usage has it.
+        The skill's name, as the logs have it.
     skill_path
         The skill's folder or SKILL.md. The cases go in its evals folder.
     output
-        Write a copy here.
+        Also write the cases to this file.
     kind
-        With cases, a model drafts a native suite: a happy path, an edge and a request to decline.
+        With cases, a model drafts an eval file: a common request, an edge and one to decline. Default: routing.
     force
         Overwrite existing files.
     list_skills
-        Write nothing; list the skills, and whether there is enough usage of each.
+        Write nothing; list the skills, and whether the logs hold enough uses of each.
     stats
         Write nothing; describe the sessions that used the skill.
     """

@@ -21,13 +21,21 @@ def command(
     run: RunName = None,
     /,
     *,
-    verdict: Annotated[Literal["pass", "fail", "partial"], Parameter(help="Your verdict.")],
-    case: Annotated[str, Parameter(help="The case's name, or a part of it that no other has.")] = "",
-    notes: Annotated[str, Parameter(help="Why.")] = "",
-    skill: Annotated[str | None, Parameter(help="The skill, if several have the case.")] = None,
-    runner: Annotated[str | None, Parameter(help="The runner, if the run had several.")] = None,
+    verdict: Annotated[
+        Literal["pass", "fail", "partial"], Parameter(metavar="VERDICT", help="Your verdict.")
+    ],
+    case: Annotated[
+        str, Parameter(metavar="NAME", help="The case's name, or a part of it that no other has.")
+    ] = "",
+    notes: Annotated[str, Parameter(metavar="TEXT", help="The reason for your verdict.")] = "",
+    skill: Annotated[
+        str | None, Parameter(metavar="NAME", help="The skill, if several have the case.")
+    ] = None,
+    runner: Annotated[
+        str | None, Parameter(metavar="NAME", help="The runner, if the run had several.")
+    ] = None,
     repetition: Annotated[
-        int | None, Parameter(help="Which repetition, from 1, if there were several.")
+        int | None, Parameter(metavar="N", help="Which repetition, from 1, if there were several.")
     ] = None,
     store: StoreFolder = None,
     json: AsJson = False,

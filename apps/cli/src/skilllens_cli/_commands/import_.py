@@ -1,7 +1,9 @@
 """`skill-lens import`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from skilllens_authoring import check_writable, file_stem, import_tasks, write_suite
 from skilllens_reporting import plain_text
@@ -16,24 +18,24 @@ from .._terminal import show, tell
 def command(
     *,
     dir: Path,
-    skill: str,
+    skill: Annotated[str, Parameter(metavar="NAME")],
     match_strategy: Literal["exact", "fuzzy"] = "exact",
     output: Path | None = None,
     force: Switch = False,
     json: AsJson = False,
 ) -> None:
-    """Turn a corpus of tasks into routing cases.
+    """Turn SkillsBench tasks into cases that trigger a skill.
 
     Parameters
     ----------
     dir
-        The corpus: a folder with tasks/ID/instruction.md.
+        A folder with tasks/ID/instruction.md.
     skill
         The skill's name.
     match_strategy
-        With exact, the default, a task must name or ship the skill. With fuzzy, a like category or tag will do.
+        With exact, the default, a task must name or ship the skill. With fuzzy, a similar category or tag will do.
     output
-        Default: SKILL_skillsbench_eval.json.
+        The file to write. Default: SKILL_skillsbench_eval.json.
     force
         Overwrite an existing file.
     """

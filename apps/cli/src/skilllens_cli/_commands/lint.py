@@ -9,18 +9,20 @@ from skilllens_schema import Config, Diagnostic, InvalidInput, UserError, lint_p
 
 from .._diagnostic_formats import Format, render
 from .._exit import Exit
-from .._flags import ConfigFile
+from .._flags import ConfigFile, PathOrName
 from .._terminal import show
 
 
 def command(
     *paths: Annotated[
-        str,
+        PathOrName,
         Parameter(
             name="PATH", help="A skill, any file in one, or a folder to search. Default: the current folder."
         ),
     ],
-    output: Annotated[Format, Parameter(name="--format", help="How to print the problems.")] = "text",
+    output: Annotated[
+        Format, Parameter(name="--format", help="How to print the problems. Default: text.")
+    ] = "text",
     config: ConfigFile = None,
 ) -> Exit:
     if config and not os.path.exists(config):

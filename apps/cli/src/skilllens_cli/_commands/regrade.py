@@ -1,28 +1,40 @@
 """`skill-lens regrade`."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+from cyclopts import Parameter
 from msgspec.structs import replace
 
 import skilllens_engine as engine
 from skilllens_schema import UserError, load_config, load_suite
 
-from .._flags import CaseName, ConfigFlags, Evals, Tag
+from .._flags import CaseName, ConfigFlags, Evals, Tag, Timeout
 from .._outputs import Outputs
 from .._running import exit_code, report_on
 from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
 
-_OF_THE_TRIALS = {
-    "default_runner",
-    "repeat",
-    "max_repeat",
-    "baseline",
-    "baseline_ref",
-    "baseline_skill_path",
-    "changed",
-    "timeout_seconds",
-}
+_HIDDEN = Parameter(show=False)
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class _Flags(ConfigFlags):
+    """What the stored trials have fixed is left out of the help, and parsed only to be refused with the reason."""
+
+    default_runner: Annotated[list[str] | None, Parameter(name="--runner"), _HIDDEN] = None
+    repeat: Annotated[str | None, _HIDDEN] = None
+    max_repeat: Annotated[int | None, _HIDDEN] = None
+    baseline: Annotated[str | None, _HIDDEN] = None
+    baseline_ref: Annotated[str | None, _HIDDEN] = None
+    baseline_skill_path: Annotated[str | None, _HIDDEN] = None
+    changed: Annotated[str | None, _HIDDEN] = None
+    timeout_seconds: Annotated[Timeout, _HIDDEN] = None
+
+
+_OF_THE_TRIALS = set(_Flags.__annotations__)
 # Consent to run scripts, and a budget, are given for one command.
 _NOT_INHERITED = {"allow_scripts", "max_spend_usd"}
 
@@ -34,12 +46,12 @@ def command(
     evals: Evals = None,
     tag: Tag = None,
     case: CaseName = None,
-    flags: ConfigFlags | None = None,
+    flags: _Flags | None = None,
     outputs: Outputs | None = None,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> int:
-    flags, outputs = flags or ConfigFlags(), outputs or Outputs()
+    flags, outputs = flags or _Flags(), outputs or Outputs()
     if fixed := sorted(_OF_THE_TRIALS & flags.given().keys()):
         raise UserError(f"regrade runs no agent, so it cannot change `{fixed[0]}`")
     outputs.check()

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App, Group, Parameter
 from msgspec.structs import replace
 
 import skilllens_store as storage
@@ -17,15 +17,18 @@ from skilllens_reporting import TrialFolder, close_abandoned, plain_text
 from skilllens_schema import UserError
 
 from .._exit import Exit
+from .._flags import REPORTS, Switch
 from .._outputs import Outputs
 from .._stores import AsJson, RunName, StoreFolder, open_store
 from .._tables import show_json, show_table
 from .._terminal import show
 
-command = App(name="runs")
+command = App(
+    name="runs", group_commands=Group("Commands"), group_parameters=Group.create_default_parameters("Options")
+)
 
 
-@command.command(name="list")
+@command.command(name="list", sort_key=1)
 def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
     """List the stored runs, newest first."""
     with open_store(store) as opened:
@@ -47,13 +50,15 @@ def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
     return show_table(("Run", "Status", "Gate", "Trials", "Commit", "Command"), rows)
 
 
-@command.command(name="show")
+@command.command(name="show", sort_key=2, usage="Usage: skill-lens runs show [OPTIONS] [RUN]")
 def show_run(
     run: RunName = None,
     /,
     *,
     outputs: Outputs | None = None,
-    full_output: bool = False,
+    full_output: Annotated[
+        Switch, Parameter(group=REPORTS, help="Show failing output and tool calls uncut.")
+    ] = False,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:
@@ -80,14 +85,14 @@ def show_run(
         outputs.write(report, opened, full_output=full_output)
 
 
-@command.command
+@command.command(sort_key=3, usage="Usage: skill-lens runs export --output PATH [OPTIONS] [RUN]")
 def export(
     run: RunName = None,
     /,
     *,
     output: Annotated[Path, Parameter(help="A new or empty folder.")],
     portable: Annotated[
-        bool, Parameter(help="Write a store of one file, for `run --offline --store`.")
+        Switch, Parameter(help="Write a store of one file, for `run --offline --store`.")
     ] = False,
     store: StoreFolder = None,
     json: AsJson = False,
@@ -130,7 +135,7 @@ def _write_folders(store: storage.Store, run_id: str, output: Path) -> list[Path
     return written
 
 
-@command.command
+@command.command(sort_key=4)
 def repair(*, store: StoreFolder = None, json: AsJson = False) -> int:
     """Close the runs whose process died. Exits 1 if there was none."""
     with open_store(store) as opened:
@@ -147,11 +152,13 @@ def repair(*, store: StoreFolder = None, json: AsJson = False) -> int:
     return Exit.OK if closed else Exit.FAILED
 
 
-@command.command
+@command.command(sort_key=5)
 def prune(
     *,
-    keep: Annotated[int | None, Parameter(help="Keep this many of the newest runs.")] = None,
-    older_than: Annotated[int | None, Parameter(help="Remove only runs older than this many days.")] = None,
+    keep: Annotated[int | None, Parameter(metavar="N", help="Keep the newest N runs.")] = None,
+    older_than: Annotated[
+        int | None, Parameter(metavar="DAYS", help="Remove only runs older than this many days.")
+    ] = None,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:

@@ -14,10 +14,22 @@ from skilllens_reporting import TrialFolder, keep_version, plain_text
 from skilllens_schema import Config, UserError, load_config, load_suite, with_providers
 
 from .._exit import Exit
-from .._flags import Evals
+from .._flags import (
+    AllowScripts,
+    BaseUrl,
+    ConfigFile,
+    Evals,
+    Model,
+    PathOrName,
+    Permissive,
+    ProductSandbox,
+    Runner,
+    Switch,
+    Timeout,
+)
 from .._places import default_store
 from .._running import execute, exit_code
-from .._stores import StoreFlags, StoreFolder, origin_of
+from .._stores import STORE, StoreFlags, StoreFolder, origin_of
 from .._terminal import show
 
 _DEFAULTS = Config(default_runner="claude-code", timeout_seconds=300)
@@ -25,24 +37,26 @@ _EXITS = {"passed": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTU
 
 
 def command(
-    skill: str,
+    skill: PathOrName,
     /,
     *,
-    case: Annotated[str, Parameter(alias="--fixture")],
-    runner: Annotated[str | None, Parameter(alias="--provider")] = None,
-    model: str | None = None,
-    base_url: str | None = None,
-    judge: str | None = None,
-    timeout: float | None = None,
-    permissive: bool | None = None,
-    product_sandbox: str | None = None,
-    allow_scripts: bool | None = None,
+    case: Annotated[str, Parameter(alias="--fixture", metavar="NAME")],
+    runner: Annotated[Runner, Parameter(alias="--provider")] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    judge: Runner = None,
+    timeout: Timeout = None,
+    permissive: Permissive = None,
+    product_sandbox: ProductSandbox = None,
+    allow_scripts: AllowScripts = None,
     evals: Evals = None,
-    config: Path | None = None,
+    config: ConfigFile = None,
     output: Path | None = None,
     store: StoreFolder = None,
-    no_store: Annotated[bool, Parameter(negative=(), help="Keep nothing but the folder.")] = False,
-    json: bool = False,
+    no_store: Annotated[
+        bool, Parameter(group=STORE, negative=(), help="Keep nothing but the trial's folder.")
+    ] = False,
+    json: Switch = False,
 ) -> int:
     """Run one case once, and keep everything that happened.
 
@@ -56,20 +70,10 @@ def command(
         The agent. Default: the configured one, else claude-code.
     model
         The agent's model.
-    base_url
-        Send a model API's requests here.
     judge
         The runner that grades a rubric. Without one, it is listed as ungraded.
     timeout
         Seconds that the trial may take. Default: 300.
-    permissive
-        Grant an ACP agent's requests to reach outside the workspace.
-    product_sandbox
-        Isolation of agent products: auto, required or off.
-    allow_scripts
-        Let bundled scripts and script checks run, in a sandbox.
-    config
-        The config file. Default: the nearest skill-lens.toml.
     output
         Make the trial's folder in this one.
     json

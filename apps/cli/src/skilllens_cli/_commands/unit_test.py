@@ -4,8 +4,9 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
 
+from cyclopts import Parameter
 from msgspec.structs import replace
 
 import skilllens_engine as engine
@@ -27,7 +28,7 @@ _DRY_RUN = "Dry run: no agent ran. The assertions were checked against each quer
 
 def command(
     *,
-    skill: str | None = None,
+    skill: Annotated[str | None, Parameter(metavar="NAME")] = None,
     skill_path: Path | None = None,
     tests: Path | None = None,
     run_agent: Switch = False,
@@ -37,7 +38,7 @@ def command(
     agent: AgentFlags | None = None,
     storing: StoreFlags | None = None,
 ) -> int:
-    """Check mechanical assertions, or have a model draft them.
+    """Check a skill's selftune assertions, or draft some.
 
     Parameters
     ----------
@@ -46,7 +47,7 @@ def command(
     skill_path
         The skill's folder or SKILL.md. Default: the installed skill of that name.
     tests
-        An array of tests, or an evals.json. Default: the skill's evals.json.
+        A JSON file with an array of tests, or an evals.json. Default: the skill's evals.json.
     run_agent
         Check an agent's replies. Without this no agent runs, and each query itself is checked.
     generate

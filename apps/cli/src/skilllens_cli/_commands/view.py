@@ -23,7 +23,7 @@ def command(
         Path | None, Parameter(alias="--html-output", help="Where to write the page. Default: in the store.")
     ] = None,
     browser: Annotated[
-        bool, Parameter(name="--open", help="Open it in a browser, if this is a terminal.")
+        bool, Parameter(name="--open", help="Open it in a browser. Default: yes, on a terminal.")
     ] = True,
     store: StoreFolder = None,
 ) -> None:
