@@ -1,5 +1,7 @@
 """Traces of the real products, replayed: no npm is needed here."""
 
+import json
+
 import pytest
 
 from support.replay import recorded, replaying
@@ -36,3 +38,54 @@ def test_a_cut_trace_is_errored(project, product):
     replaying(project, product, events[: len(events) // 2])
 
     assert "ends before its result" in project.report().outcomes["fires"]["error"]
+
+
+def nested(levels):
+    return {"a": nested(levels - 1)} if levels else 1
+
+
+def claude_call(arguments):
+    block = {"type": "tool_use", "id": "x", "name": "Bash", "input": arguments}
+    return {"type": "assistant", "message": {"content": [block]}}
+
+
+@pytest.mark.parametrize(
+    ("product", "event"),
+    [
+        ("claude-code", {"type": "result", "modelUsage": {"m": {"inputTokens": 5}}, "total_cost_usd": "n/a"}),
+        ("claude-code", {"type": "result", "total_cost_usd": float("inf")}),
+        ("claude-code", {"type": "result", "total_cost_usd": -1}),
+        ("claude-code", {"type": "result", "subtype": "success", "result": ["done"]}),
+        ("claude-code", {"type": "assistant", "message": {"model": [], "content": []}}),
+        ("claude-code", {"type": "system", "subtype": "hook_response", "exit_code": "one"}),
+        ("claude-code", claude_call(nested(150))),
+        ("codex", {"type": "turn.completed", "usage": {"input_tokens": -5}}),
+        ("codex", {"type": "turn.completed", "usage": {"input_tokens": 1.5}}),
+        ("codex", {"type": "turn.completed", "usage": {"input_tokens": 10**30}}),
+        ("copilot", {"type": "assistant.message", "data": {"content": ["done"]}}),
+    ],
+)
+def test_a_value_that_no_record_can_hold_errors_its_trial(project, product, event):
+    project.skill(cases=[FIRES])
+    replaying(project, product, [*recorded(product, "triggered"), event])
+
+    assert "an event of an unknown shape" in project.report().outcomes["fires"]["error"]
+
+
+@pytest.mark.parametrize("value", ["[" * 50_000 + "]" * 50_000, "9" * 5_000], ids=["deep", "long-number"])
+def test_a_call_that_cannot_be_decoded_is_not_passed_over(project, value):
+    project.skill(cases=[FIRES])
+    line = json.dumps(claude_call({"a": None})).replace("null", value)
+    replaying(project, "claude-code", recorded("claude-code", "triggered"), before=f"echo '{line}'")
+
+    assert "an event of an unknown shape" in project.report().outcomes["fires"]["error"]
+
+
+def test_odd_arguments_within_the_limits_are_recorded(project):
+    project.skill(cases=[FIRES])
+    arguments = {"big": 10**30, "deep": nested(110)}
+    *events, result = recorded("claude-code", "triggered")
+    replaying(project, "claude-code", [*events, claude_call(arguments), result])
+    outcome = project.report().outcomes["fires"]
+
+    assert (outcome["status"], outcome["tool_calls"][-1]["arguments"]) == ("passed", arguments)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import msgspec
 from msgspec.structs import replace
 
 from skilllens_records import Stop, Usage
@@ -115,7 +116,7 @@ class AcpTrace(Trace):
                 if (model := (update.get("_meta") or {}).get("_claude/model")) not in _NOT_MODELS:
                     self.conversation.model = str(model)
                 if (cost := update.get("cost") or {}).get("currency") == "USD":
-                    self.cost_usd = float(cost["amount"])
+                    self.cost_usd = cost["amount"]
 
     def _merge(self, update: Json) -> Call:
         id = update["toolCallId"]
@@ -130,7 +131,7 @@ class AcpTrace(Trace):
 
     def _say(self) -> None:
         if text := "".join(self._chunks[self._chunks_said :]):
-            self.conversation.say("assistant", text)
+            self.said(text)
         self._chunks_said = len(self._chunks)
 
     def _count(self, reply: Json) -> None:
@@ -138,11 +139,12 @@ class AcpTrace(Trace):
         rows = ((reply.get("_meta") or {}).get("quota") or {}).get("model_usage") or ()
         by_model = {row.get("model"): _total(row.get("token_count") or {}) for row in rows}
         served = [model for model in by_model if model not in _NOT_MODELS]
-        self.conversation.model = self.conversation.model or max(served, key=by_model.__getitem__, default="")
+        self.served(self.conversation.model or max(served, key=by_model.__getitem__, default=""))
         if self._kin.counts_whole_turn:
             self.tokens = sum(by_model.values()) or _total(reply.get("usage") or {})
 
 
 def _total(counts: Json) -> int:
     parts = ("inputTokens", "outputTokens", "input_tokens", "output_tokens")
-    return int(counts.get("totalTokens") or sum(counts.get(key) or 0 for key in parts))
+    found = [counts["totalTokens"]] if counts.get("totalTokens") else [counts.get(key) or 0 for key in parts]
+    return sum(msgspec.convert(found, list[int], strict=False))

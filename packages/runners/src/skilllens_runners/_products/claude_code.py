@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import msgspec
+
 from skilllens_records import Hook, Stop
 
 from .headless import headless_plugin
@@ -66,11 +68,11 @@ class ClaudeTrace(Trace):
 
     def _message(self, message: dict[str, Any], *, is_reply: bool) -> None:
         if is_reply and message.get("model") not in (None, "<synthetic>"):
-            self.conversation.model = message["model"]
+            self.served(message["model"])
         for block in message["content"]:
             match block:
                 case {"type": "text", "text": text} if is_reply:
-                    self.conversation.say("assistant", text)
+                    self.said(text)
                 case {"type": "tool_use"}:
                     self.called(block["id"], block["name"], block.get("input"))
                 case {"type": "tool_result"}:
@@ -98,18 +100,13 @@ class ClaudeTrace(Trace):
             # A prompt that it takes for a command of its own is answered without the model.
             self.failure = self.fault(f"it asked no model, and said: {event.get('result')}")
         else:
-            conversation.output = event.get("result") or ""
+            conversation.output = msgspec.convert(event.get("result") or "", str)
 
 
 def _hook(event: dict[str, Any]) -> Hook:
-    return Hook(
-        name=event.get("hook_name") or "",
-        event=event.get("hook_event") or "",
-        outcome=event.get("outcome") or "",
-        exit_code=event.get("exit_code"),
-        stdout=event.get("stdout") or "",
-        stderr=event.get("stderr") or "",
-    )
+    texts = {key: event.get(key) or "" for key in ("outcome", "stdout", "stderr")}
+    texts |= {key: event.get(f"hook_{key}") or "" for key in ("name", "event")}
+    return msgspec.convert(texts | {"exit_code": event.get("exit_code")}, Hook)
 
 
 PLUGIN = headless_plugin(PRESET, ClaudeTrace)

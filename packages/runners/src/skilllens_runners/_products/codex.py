@@ -102,8 +102,7 @@ class CodexTrace(Trace):
             if item.get("status") == "declined":
                 self.conversation.notes.append(f"the tool {name} was denied")
         elif is_complete and item["type"] == "agent_message":
-            self.conversation.say("assistant", item["text"])
-            self.conversation.output = item["text"]
+            self.said(item["text"])
         elif is_complete and item["type"] == "error":
             skill = self.conversation.trial.skill
             if skill and f"/{folder_name(skill)}/SKILL.md" in item["message"]:

@@ -56,8 +56,7 @@ class CopilotTrace(Trace):
             case "assistant.message" if is_own:
                 self.failure = None
                 if text := data.get("content"):
-                    self.conversation.say("assistant", text)
-                    self.conversation.output = text
+                    self.said(text)
             case "tool.execution_start":
                 self.called(data["toolCallId"], data["toolName"], data.get("arguments"))
             case "tool.execution_complete":
@@ -78,7 +77,9 @@ class CopilotTrace(Trace):
 
     def close(self) -> None:
         # A process that was killed leaves no file, or half of one. Its tokens are then not measured.
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        with suppress(
+            OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
+        ):
             models = json.loads((self.stage.scratch / _USAGE_FILE).read_bytes())["modelMetrics"].values()
             # The input count already holds the cached tokens.
             self.tokens = sum(each["usage"]["inputTokens"] + each["usage"]["outputTokens"] for each in models)

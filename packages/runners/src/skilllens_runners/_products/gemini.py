@@ -86,7 +86,7 @@ class GeminiTrace(Trace):
 
     def _end_message(self) -> None:
         if text := "".join(self._deltas):
-            self.conversation.say("assistant", text)
+            self.said(text)
         self._deltas.clear()
 
     def _tool_result(self, event: dict[str, Any]) -> None:

@@ -67,7 +67,7 @@ class OpenCodeTrace(Trace):
             case {"type": "step_start"}:
                 self.ended = False
             case {"type": "text", "part": {"text": text}} if text.strip():
-                self.conversation.say("assistant", text)
+                self.said(text)
             case {"type": "tool_use", "part": part}:
                 self._tool(part)
             case {"type": "step_finish", "part": part}:

@@ -83,9 +83,9 @@ class PiTrace(Trace):
         )
         # `responseModel` is left out where it equals `model`, but on most wires also where it is unknown.
         confirmed = message["model"] if message.get("api") == "anthropic-messages" else ""
-        self.conversation.model = message.get("responseModel") or confirmed or self.conversation.model
+        self.served(message.get("responseModel") or confirmed or self.conversation.model)
         if text := text_of([block for block in message["content"] if block["type"] == "text"]):
-            self.conversation.say("assistant", text)
+            self.said(text)
 
 
 PLUGIN = headless_plugin(PRESET, PiTrace)

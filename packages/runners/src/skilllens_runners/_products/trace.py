@@ -2,7 +2,9 @@
 
 import json
 import re
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
 
 from skilllens_records import Usage
 
@@ -20,6 +22,10 @@ _FATAL_WORDS = re.compile(
     re.IGNORECASE,
 )
 _MAX_MESSAGE_CHARS = 500
+# What reads a recording recurses into its events.
+_MAX_DEPTH = 120
+_Tokens = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
+_Dollars = Annotated[float, msgspec.Meta(ge=0, lt=2**53)]
 
 
 class Trace:
@@ -34,10 +40,26 @@ class Trace:
         """The product's own end record was seen. Without one, the trace was cut."""
         self.failure: RunnerFault | None = None
         """The failure that it reported, unless it went on to recover."""
-        self.tokens: int | None = None
-        """Input, cached input and output. Zero is taken for not measured."""
-        self.cost_usd: float | None = None
+        self._tokens: int | None = None
+        self._cost_usd: float | None = None
         self._handles: dict[str, int] = {}
+
+    @property
+    def tokens(self) -> int | None:
+        """Input, cached input and output. Zero is taken for not measured."""
+        return self._tokens
+
+    @tokens.setter
+    def tokens(self, count: object) -> None:
+        self._tokens = msgspec.convert(count, _Tokens, strict=False)
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self._cost_usd
+
+    @cost_usd.setter
+    def cost_usd(self, amount: object) -> None:
+        self._cost_usd = None if amount is None else msgspec.convert(amount, _Dollars, strict=False)
 
     def read(self, event: dict[str, Any]) -> None:
         """Take one event. Raise `self.fault(...)` to stop a product that would retry in vain."""
@@ -49,17 +71,33 @@ class Trace:
     def feed(self, line: str) -> None:
         try:
             event = json.loads(line)
-        except (ValueError, RecursionError):
+        except json.JSONDecodeError:
             return  # Products print banners and warnings among their events.
+        except (ValueError, RecursionError) as error:
+            # It is JSON, so passing over it could hide a tool call.
+            raise self._misshapen(repr(error), line) from error
         if isinstance(event, dict):
             self.started = True
+            if _is_too_deep(event):
+                raise self._misshapen(f"nested past the limit of {_MAX_DEPTH} levels", line)
             self.conversation.log("recv", event)
             try:
                 self.read(event)
-            except (LookupError, TypeError, AttributeError, ValueError) as error:
-                raise RunnerFault(
-                    f"the trace of {self.runner} has an event of an unknown shape ({error!r}): {line[:200]}"
-                ) from error
+            except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
+                raise self._misshapen(repr(error), line) from error
+
+    def _misshapen(self, cause: str, line: str) -> RunnerFault:
+        return RunnerFault(
+            f"the trace of {self.runner} has an event of an unknown shape ({cause}): {line[:200]}"
+        )
+
+    def said(self, text: object) -> None:
+        """A message of the agent's. The last one is the output."""
+        self.conversation.say("assistant", msgspec.convert(text, str))
+
+    def served(self, model: object) -> None:
+        """The id of the model that answered."""
+        self.conversation.model = msgspec.convert(model, str)
 
     def called(self, id: str, name: str, arguments: Any) -> None:
         """A call, or a correction of the one with this id."""
@@ -94,6 +132,15 @@ class Trace:
             cost_usd=cost or None,
             cost_note="" if cost else cost_note,
         )
+
+
+def _is_too_deep(event: dict[str, Any]) -> bool:
+    level: list[Any] = [event]
+    for _ in range(_MAX_DEPTH):
+        groups = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [child for group in groups for child in group if isinstance(child, dict | list)]):
+            return False
+    return True
 
 
 def text_of(content: Any) -> str:
