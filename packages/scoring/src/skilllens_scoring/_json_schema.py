@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
+from referencing.jsonschema import lookup_recursive_ref
 
 from ._checks import Undecidable, clip
 from ._patterns import search_blocking
@@ -23,9 +24,8 @@ def violation(schema: Schema, text: str) -> str | None:
         document = json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         return f"not valid JSON: {error}"
-    dialect = _time_limited(validators.validator_for(schema, default=Draft202012Validator))
-    # With `$schema` left in, a `$ref` to the root would switch back to the stock validator.
-    body = {key: value for key, value in schema.items() if key != "$schema"}
+    stock = validators.validator_for(schema, default=Draft202012Validator)
+    dialect, body = _time_limited(stock), _undeclared(schema, stock)
     try:
         worst = best_match(dialect(body, registry=Registry()).iter_errors(document))
     except Unresolvable as error:
@@ -38,6 +38,20 @@ def violation(schema: Schema, text: str) -> str | None:
         return None
     place = "/".join(map(str, worst.absolute_path)) or "the root"
     return clip(f"schema violation at {place}: {worst.message}")
+
+
+def _undeclared(part: Any, dialect: Any) -> Any:
+    """Without each `$schema` that names `dialect`, which would switch back to the stock validator."""
+    if isinstance(part, list):
+        return [_undeclared(each, dialect) for each in part]
+    if not isinstance(part, dict):
+        return part
+    body = {
+        key: each if key in ("const", "enum") else _undeclared(each, dialect) for key, each in part.items()
+    }
+    if isinstance(part.get("$schema"), str) and validators.validator_for(part, default=dialect) is dialect:
+        del body["$schema"]
+    return body
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -53,12 +67,56 @@ def _time_limited(dialect: Any) -> Any:
             schema = {"properties": dict.fromkeys([*schema.get("properties", ()), *matched])}
         yield from dialect.VALIDATORS["additionalProperties"](validator, allowed, instance, schema)
 
+    def unevaluated_properties(validator: Any, allowed: Any, instance: Any, schema: Schema) -> Errors:
+        if isinstance(instance, dict):
+            siblings = {key: value for key, value in schema.items() if key != "unevaluatedProperties"}
+            seen = set(_evaluated_keys(validator, instance, siblings))
+            rest = {key: value for key, value in instance.items() if key not in seen}
+            yield from dialect.VALIDATORS["unevaluatedProperties"](validator, allowed, rest, {})
+
     keywords = {
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
         "additionalProperties": additional_properties,
     }
+    if "unevaluatedProperties" in dialect.VALIDATORS:
+        keywords["unevaluatedProperties"] = unevaluated_properties
     return validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
+
+
+def _evaluated_keys(validator: Any, instance: Schema, schema: Any) -> Iterator[str]:
+    """The keys that `schema` has a rule for. The library's own search has no time limit."""
+    if isinstance(schema, bool):
+        return
+    if "additionalProperties" in schema or "unevaluatedProperties" in schema:
+        yield from instance
+        return
+    yield from schema.get("properties", ())
+    for pattern in schema.get("patternProperties", ()):
+        yield from (key for key in instance if search_blocking(pattern, key))
+    for part in _applied(validator, instance, schema):
+        yield from _evaluated_keys(validator, instance, part)
+    for keyword in schema.keys() & validator.VALIDATORS.keys() & {"$ref", "$dynamicRef", "$recursiveRef"}:
+        resolver = validator._resolver  # The library offers no public way to follow a reference.
+        found = (
+            lookup_recursive_ref(resolver) if keyword == "$recursiveRef" else resolver.lookup(schema[keyword])
+        )
+        there = validator.evolve(schema=found.contents, _resolver=found.resolver)
+        yield from _evaluated_keys(there, instance, found.contents)
+
+
+def _applied(validator: Any, instance: Schema, schema: Schema) -> Iterator[Schema | bool]:
+    """The parts of `schema` that bear on `instance` itself."""
+
+    def holds(part: Schema | bool) -> bool:
+        return next(validator.descend(instance, part), None) is None
+
+    yield from schema.get("allOf", ())
+    yield from filter(holds, (*schema.get("anyOf", ()), *schema.get("oneOf", ())))
+    yield from (part for key, part in schema.get("dependentSchemas", {}).items() if key in instance)
+    if "if" in schema:
+        branch = ("if", "then") if holds(schema["if"]) else ("else",)
+        yield from (schema[keyword] for keyword in branch if keyword in schema)
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, schema: Schema) -> Errors:
