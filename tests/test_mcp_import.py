@@ -92,6 +92,13 @@ def test_every_shape_of_listing_gives_the_same_tools(encoding):
     ("listing", "cause"),
     [
         ("{", "not valid JSON"),
+        ("", "the file is empty"),
+        ("```json\n[]\n```", "line 1 column 1.*remove the Markdown code fence"),
+        ('{"tools": [],\n}', "remove the comma"),
+        ("// saved today\n[]", "remove the comment"),
+        ('event: message\ndata: {"tools": []}', "event stream"),
+        ('{"id": 1}\n{"tools": []}', "several messages"),
+        ([tool(inputSchema={"properties": {"n": {"minimum": "1"}}})], "at properties/n/minimum"),
         (b"[\xff]", "not valid JSON"),
         ('{"tools": [], "tools": []}', "twice"),
         ("[NaN]", "finite"),

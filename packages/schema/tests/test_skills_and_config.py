@@ -81,10 +81,10 @@ def test_two_skills_of_one_name_are_both_named(tree):
 def test_an_eval_file_that_is_not_read_is_warned_of(tree):
     tree(
         {
-            "a/SKILL.md": "",
+            "a/SKILL.md": "Body",
             "a/x.eval.yaml": CASE,
             "a/evals/y.yml": CASE,
-            "b/SKILL.md": "",
+            "b/SKILL.md": "Body",
             "b/x.eval.yml": CASE,
         }
     )

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from skilllens_schema import UserError
+from skilllens_schema import UserError, parse_evals
 
 MAX_BYTES = 20_000_000
 
@@ -37,8 +37,21 @@ def parse_json(content: bytes | str) -> Any:
         return json.loads(content, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
     except RecursionError as error:
         raise UserError("the listing is nested too deeply") from error
+    except json.JSONDecodeError as error:
+        advice = _advice(error)
+        raise UserError(f"the listing is not valid JSON: {error}{advice and f'; {advice}'}") from error
     except ValueError as error:
         raise UserError(f"the listing is not valid JSON: {error}") from error
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    if error.doc.lstrip().startswith(("event:", "data:")):
+        return "this is an event stream, so keep only the JSON after `data:`"
+    if error.msg == "Extra data" and error.doc.startswith("{", error.pos):
+        return "it holds several messages, so keep only the reply to tools/list"
+    # The eval loader knows the usual slips in JSON.
+    found = parse_evals(error.doc, "listing.json").diagnostics
+    return next((each.suggestion for each in found if each.code == "invalid-json"), "")
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

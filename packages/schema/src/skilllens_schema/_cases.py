@@ -148,8 +148,9 @@ def _tasks_for(skill: Skill, reader: ForeignReader, root: Node) -> list[Case]:
     """The tasks of a repository's `eval.yaml`. Among several skills, each goes to the first that it mentions."""
     home, ours = reader.path.parent, skill.folder.resolve()
     if named := reader.mapping(root, "the file").get("skill"):
-        target = (home / reader.text(named, "`skill`")).resolve()
-        return read_skillgrade(reader, root) if target in (ours, ours / "SKILL.md") else []
+        target = home / reader.text(named, "`skill`")
+        is_ours = os.path.exists(target) and target.resolve() in (ours, ours / "SKILL.md")
+        return read_skillgrade(reader, root) if is_ours else []
     places = ("skills", ".agents/skills", ".claude/skills")
     skills = list(
         dict.fromkeys(

@@ -12,12 +12,16 @@ from msgspec.structs import fields, replace
 
 from ._config import BASELINE_KEYS, Config, Format, RunnerConfig
 from ._config_rules import runner_problems, value_problem
-from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed, pasting_hint
 from ._reader import collecting
 from ._skillmaker_project import with_providers
 from ._text import as_saved, read_text
+from ._tree import MAX_DEPTH, TOO_DEEP
 
 CONFIG_FILE = "skill-lens.toml"
+MAX_PROBLEMS = 100
+# tomllib's memory grows with the square of a key's parts.
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
 _FLAGS = {"default_runner": "runner", "max_spend_usd": "max-spend", "timeout_seconds": "timeout"}
 _TYPE_WORDS = {
     "float": "a number",
@@ -90,14 +94,20 @@ class _ConfigReader:
         return replace(config, runners=tables, script_interpreters=interpreters)
 
     def _toml(self) -> dict[str, Any]:
+        if long := _LONG_KEY.search(self._text):
+            where = Location(self._path, self._text.count("\n", 0, long.start()) + 1)
+            raise InvalidInput([Diagnostic(where, *TOO_DEEP)])
         try:
             return tomllib.loads(self._text)
-        except (ValueError, RecursionError) as error:
+        except RecursionError as error:
+            raise InvalidInput([Diagnostic(Location(self._path), *TOO_DEEP)]) from error
+        except ValueError as error:
             reason, _, place = str(error).partition(" (at ")
             where = Location(
                 self._path, *map(int, re.findall(r"\d+", place) or [str(self._text.count("\n") + 1)])
             )
-            advice = 'write `key = value`, with text in straight "quotes"'
+            line = "".join(self._text.split("\n")[where.line - 1 : where.line])
+            advice = pasting_hint(line) or 'write `key = value`, with text in straight "quotes"'
             raise InvalidInput(
                 [Diagnostic(where, "invalid-toml", f"not valid TOML: {reason}", advice)]
             ) from error
@@ -131,6 +141,9 @@ class _ConfigReader:
         return values
 
     def _note(self, trail: tuple[str, ...], code: str, problem: str, suggestion: str = "") -> None:
+        if len(self._problems) == MAX_PROBLEMS:
+            message = f"past the limit of {MAX_PROBLEMS} mistakes, so the rest are not listed"
+            raise InvalidInput([Diagnostic(Location(self._path), "limit", message)])
         # tomllib keeps no places, so each part of the key is looked for after the one before it.
         position = 0
         for key in trail:

@@ -17,9 +17,15 @@ def value_problem(key: str, value: Any) -> str | None:
     """What is wrong with a value that has the right type."""
     if isinstance(value, float) and not math.isfinite(value):
         return "must be finite"
-    if isinstance(value, str) and "\0" in value:
+    if _holds_nul(value):
         return "must not hold a NUL character"
     return _RULES[key](value) if key in _RULES else None
+
+
+def _holds_nul(value: Any) -> bool:
+    if isinstance(value, dict | tuple):
+        return any(map(_holds_nul, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\0" in value
 
 
 def _named(value: str) -> str | None:

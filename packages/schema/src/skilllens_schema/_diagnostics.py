@@ -1,5 +1,6 @@
 """Problems in what a user wrote, and where they are."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Generic, Literal, TypeVar
@@ -8,6 +9,12 @@ from msgspec import Struct
 
 T = TypeVar("T")
 _LISTED_CHOICES = 20
+_PASTED = {
+    "```": "remove the Markdown code fence",
+    "\xa0": "replace the no-break spaces with ordinary ones",
+    "\x1b": "remove the terminal's colour codes",
+    r"(^|[:=\[{,])[ \t]*[\u201c\u201d]": "use straight quotes",
+}
 
 
 class Location(Struct, frozen=True, order=True):
@@ -59,6 +66,11 @@ def parsed(value: T | None, diagnostics: Iterable[Diagnostic]) -> Parsed[T]:
     """Each diagnostic once, in the order of their places."""
     found = tuple(sorted(dict.fromkeys(diagnostics), key=lambda each: each.location))
     return Parsed(None if any(each.severity == "error" for each in found) else value, found)
+
+
+def pasting_hint(text: str) -> str:
+    """For text that does not parse: the fix for what a chat, a web page or a terminal has left in it."""
+    return next((hint for sign, hint in _PASTED.items() if re.search(sign, text)), "")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

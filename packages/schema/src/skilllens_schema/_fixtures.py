@@ -25,7 +25,7 @@ def read_fixture(
     if not os.path.exists(source):
         raise BadFixture(f"the fixture {source} does not exist")
     seeds: list[SeedFile] = []
-    total, private = 0, [Path(os.path.realpath(path)) for path in without]
+    total, private = 0, [Path(os.path.realpath(path)) for path in without if os.path.exists(path)]
     try:
         for path, placed in _walk(source, PurePosixPath(destination), Path(os.path.realpath(root)), ()):
             if any(map(path.is_relative_to, private)):

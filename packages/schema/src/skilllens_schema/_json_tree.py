@@ -3,16 +3,13 @@
 import json
 import re
 
-from ._diagnostics import Diagnostic, InvalidInput, Location
+from ._diagnostics import Diagnostic, InvalidInput, Location, pasting_hint
 from ._tree import MAX_DEPTH, TOO_DEEP, Node, holding
 
 _TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+""")
 _HINTS = {
-    r"```": "remove the Markdown code fence",
     r"^\s*(//|/\*|#)|,\s*//": "remove the comment: JSON has none",
     r",\s*[\]}]": "remove the comma before the closing bracket",
-    "[\u201c\u201d]": "use straight quotes",
-    "\xa0": "replace the no-break spaces with ordinary ones",
 }
 
 
@@ -48,7 +45,8 @@ def _validate(text: str, path: str) -> None:
         raise InvalidInput([Diagnostic(Location(path), *TOO_DEEP)]) from error
     except json.JSONDecodeError as error:
         nearby = "\n".join(text.split("\n")[max(error.lineno - 2, 0) : error.lineno])[:10_000]
-        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE)), "")
+        hints = (hint for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE))
+        hint = next(hints, pasting_hint(nearby)) if text.strip() else "the file is empty"
         where = Location(path, error.lineno, error.colno)
         raise InvalidInput(
             [Diagnostic(where, "invalid-json", f"not valid JSON: {error.msg}", hint)]

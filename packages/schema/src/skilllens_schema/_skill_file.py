@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ._diagnostics import Diagnostic, InvalidInput, Location
+from ._diagnostics import Diagnostic, InvalidInput, Location, pasting_hint
 from ._reader import Fields, Reader
 from ._suite import Skill
 from ._tree import Node, parse_yaml
 
 _OPENING = re.compile(r"\s*?^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_ENTRY = re.compile(r"""^(?![ \t#]|- |$)(?:["']?([\w.-][\w .-]*?)["']?[ \t]*:(?=\s|$))?""", re.MULTILINE)
+_ENTRY = re.compile(
+    r"""^(?![ \t#]|- |$)(?:["']?([\w.-](?:[\w .-]*[\w.-])?)["']?[ \t]*:(?=\s|$))?""", re.MULTILINE
+)
+_BURIED = re.compile(r"\s*+[^\n]*+\n\s*+---[ \t]*\n(?:name|description):")
 _IDENTITY = ("name", "description", "version")
 
 
@@ -20,6 +23,8 @@ def read_skill(text: str, path: Path, problems: list[Diagnostic]) -> Skill:
     """The skill in `text`. Without a `name` it is called after its folder."""
     reader = Reader(path, problems)
     fields, body = read_frontmatter(text, reader)
+    if not text.strip():
+        reader.warn(Node("", 0, 0), "frontmatter", "the file is empty, so the skill has no instructions")
     name, description, version = (reader.text(fields.get(key), f"`{key}`").strip() for key in _IDENTITY)
     return Skill(
         name=name or os.fsencode(Path(os.path.abspath(path)).parent.name).decode(errors="replace"),
@@ -38,6 +43,9 @@ def read_frontmatter(text: str, reader: Reader) -> tuple[Fields, str]:
         if opening:
             message = "the frontmatter is never closed, so the whole file is read as the body"
             reader.warn(Node("", 0, 0), "frontmatter", message, "end it with a `---` line")
+        elif _BURIED.match(text):
+            message = "a line stands above the frontmatter, so the whole file is read as the body"
+            reader.warn(Node("", 0, 0), "frontmatter", message, "start the file with its `---` line")
         return {}, text
     # Blank lines stand in for the opening, so that places are those of the file.
     source = "\n" * text.count("\n", 0, opening.end()) + text[opening.end() : closing.start()]
@@ -85,9 +93,8 @@ def _entry_by_entry(source: str, reader: Reader) -> Fields:
         if key in _IDENTITY and (unclosed or (key != "description" and not value[:1].isalnum())):
             reader.error(place, "frontmatter", f"`{key}` is not valid YAML", "put the whole value in quotes")
         else:
-            reader.warn(
-                place, "frontmatter", f"`{key}` is not YAML text, and is read as typed", "put it in quotes"
-            )
+            advice = pasting_hint(entry[: len(key) + 2]) or "put it in quotes"
+            reader.warn(place, "frontmatter", f"`{key}` is not YAML text, and is read as typed", advice)
         fields[key] = Node(value, line, len(key) + 2)
     return fields
 
@@ -95,18 +102,17 @@ def _entry_by_entry(source: str, reader: Reader) -> Fields:
 def _entries(source: str, reader: Reader) -> Iterator[tuple[int, str, str]]:
     starts = list(_ENTRY.finditer(source))
     line = position = 0
-    if not starts or re.sub(r"(?m)^\s*#.*", "", source[: starts[0].start()]).strip():
-        raise _not_a_key(reader, len(source) - len(source.lstrip("\n")))
+    if not starts or re.sub(r"(?m)^[^\S\n]*#.*", "", source[: starts[0].start()]).strip():
+        raise _not_a_key(reader, source, len(source) - len(source.lstrip("\n")))
     for start, end in zip(starts, [*(each.start() for each in starts[1:]), len(source)], strict=True):
         line += source.count("\n", position, start.start())
         position = start.start()
         if start[1] is None:
-            raise _not_a_key(reader, line)
+            raise _not_a_key(reader, source, line)
         yield line, start[1], source[position:end]
 
 
-def _not_a_key(reader: Reader, line: int) -> InvalidInput:
+def _not_a_key(reader: Reader, source: str, line: int) -> InvalidInput:
     where, message = Location(str(reader.path), line + 1), "this line of the frontmatter is not `key: value`"
-    return InvalidInput(
-        [Diagnostic(where, "frontmatter", message, "indent it if it continues the line above")]
-    )
+    advice = pasting_hint(source.split("\n")[line]) or "indent it if it continues the line above"
+    return InvalidInput([Diagnostic(where, "frontmatter", message, advice)])

@@ -8,7 +8,7 @@ import yaml
 from msgspec import Struct
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
-from ._diagnostics import Diagnostic, InvalidInput, Location
+from ._diagnostics import Diagnostic, InvalidInput, Location, pasting_hint
 
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
@@ -23,11 +23,6 @@ _CONSTANTS = {
 }
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,99})")
 _FLOAT = re.compile(r"[-+]?([0-9]{1,99}\.[0-9]*|\.[0-9]+|[0-9]{1,99}(?=[eE][-+]))([eE][-+]?[0-9]{1,3})?")
-_HINTS = {
-    "\t": "indent with spaces, not tabs",
-    "\xa0": "replace the no-break spaces with ordinary ones",
-    "```": "remove the Markdown code fence",
-}
 
 
 class Node(Struct, gc=False):
@@ -86,10 +81,8 @@ def parse_yaml(text: str, path: str, problems: list[Diagnostic]) -> Node:
     except UnicodeError as error:
         line, column, message = 0, 0, f"it is not valid Unicode ({error})"
     nearby = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
-    hint = next(
-        (hint for sign, hint in _HINTS.items() if sign in nearby),
-        "check the indentation, and quote text that holds `: ` or starts with a symbol",
-    )
+    hint = "indent with spaces, not tabs" if "\t" in nearby else pasting_hint(nearby)
+    hint = hint or "check the indentation, and quote text that holds `: ` or starts with a symbol"
     where = Location(path, line + 1, column + 1)
     raise InvalidInput([Diagnostic(where, "invalid-yaml", f"not valid YAML: {message}", hint)])
 

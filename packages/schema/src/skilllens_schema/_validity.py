@@ -52,6 +52,7 @@ def read_schema(reader: Reader, node: Node, what: str) -> dict[str, Any]:
     if schema is not None and (problem := schema_problem(json.dumps(schema))):
         steps, message = problem
         place = node
+        message += f" (at {'/'.join(map(str, steps))})" if steps else ""
         for step in steps:
             place = place.value[step]  # type: ignore[assignment]
         reader.error(
@@ -112,14 +113,16 @@ def check_references(reader: Reader, root: Node, node: Node) -> None:
 def _resolves(root: Node, reference: str) -> bool:
     if not reference.startswith("#/"):
         return True
-    target = root.data()
+    target: Node | None = root
     for step in unquote(reference[2:]).split("/"):
-        children = dict(enumerate(target)) if isinstance(target, list) else target
-        found = {str(key): value for key, value in children.items()} if isinstance(children, dict) else {}
-        if (key := step.replace("~1", "/").replace("~0", "~")) not in found:
-            return False
-        target = found[key]
-    return True
+        target = target and _child(target, step.replace("~1", "/").replace("~0", "~"))
+    return target is not None
+
+
+def _child(node: Node, key: str) -> Node | None:
+    if isinstance(node.value, list) and re.fullmatch("0|[1-9][0-9]{0,8}", key) and int(key) < len(node.value):
+        return node.value[int(key)]
+    return node.value.get(key) if isinstance(node.value, dict) else None
 
 
 def path_problem(path: str) -> str | None:
@@ -138,6 +141,8 @@ def path_problem(path: str) -> str | None:
 
 def glob_problem(pattern: str, *, alone: bool) -> str | None:
     """Why `pattern` cannot pick a file in a workspace."""
+    if problem := path_problem(pattern):
+        return problem
     if "**" in pattern:
         return "holds `**`, but a wildcard covers one folder level"
     if "\\" in pattern:
@@ -151,4 +156,4 @@ def glob_problem(pattern: str, *, alone: bool) -> str | None:
         return "has a range that runs backwards"
     if alone and pattern and not _WILDCARD.search(pattern):
         return "has no wildcard, so give it as a plain path"
-    return path_problem(pattern)
+    return None

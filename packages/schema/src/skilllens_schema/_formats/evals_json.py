@@ -42,10 +42,8 @@ def entries_of(root: Node) -> list[tuple[str, Node]]:
     meanings = ("triggers", "positives", "negatives", "cases")
     found = [(meaning, node) for meaning in meanings for node in _items(root.value, FILE[meaning])]
     # A bare query can only be listed as a trigger because it should fire.
-    bare = [node for node in _items(root.value, ("triggers",)) if isinstance(node.value, str)]
-    found = [
-        ("positives" if any(node is each for each in bare) else meaning, node) for meaning, node in found
-    ]
+    bare = {id(node) for node in _items(root.value, ("triggers",)) if isinstance(node.value, str)}
+    found = [("positives" if id(node) in bare else meaning, node) for meaning, node in found]
     found += [
         entry
         for node in under(root.value, FILE["triggers"])

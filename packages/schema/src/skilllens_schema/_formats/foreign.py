@@ -18,7 +18,7 @@ from .._validity import check_pattern
 Aliases = Mapping[str, tuple[str, ...]]
 """For each meaning, the keys that people write for it, the preferred one first."""
 
-_JAVASCRIPT = re.compile(r"\\k<(\w+)>|\\.|\[\^\]|\[(?:\\.|[^\]\\])*+\]|\(\?<(?=[A-Za-z_])|\$", re.DOTALL)
+_JAVASCRIPT = re.compile(r"\\k<(\w+)>|\\.|\[\^\]|\[(?:\\.|[^\]\\])*+\]?|\(\?<(?=[A-Za-z_])|\$", re.DOTALL)
 
 
 class ForeignReader(Reader):

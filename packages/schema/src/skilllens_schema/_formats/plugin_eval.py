@@ -265,5 +265,6 @@ def _added_folders(reader: ForeignReader, fields: Fields, folder: Path) -> tuple
     for node in listed(fields.get("add_dirs")):
         with reader.fixture(node):
             source = folder / as_prose(node)
-            seeds += read_fixture(source, source.resolve().name, project_root(folder), without=answers)
+            name = source.resolve().name if os.path.exists(source) else ""
+            seeds += read_fixture(source, name, project_root(folder), without=answers)
     return distinct(seeds)

@@ -19,7 +19,8 @@ _AGENT_KEYS = ("agent", "acp", "grader_model", "model")
 _SETTINGS = ("trials", "timeout", "provider", *_CONTAINER_KEYS, *_AGENT_KEYS)
 _TASK_KEYS = ("name", "instruction", "graders", "workspace", "solution", *_SETTINGS)
 _GRADER_KEYS = ("type", "run", "rubric", "weight", "model", "setup")
-_PATH_TOKEN = re.compile(r"[\w.-]+(?:/[\w.-]+)*\.\w+")
+_WORD = re.compile(r"[\w.-]+(?:/[\w.-]+)*")
+_FILE_NAME = re.compile(rf"{_WORD.pattern}\.\w+")
 _PART_OF_A_SKILL = ("scripts", "references", "assets")
 _CONTAINER_WORKSPACE = "/workspace/"
 
@@ -64,13 +65,16 @@ def _file_named(reader: ForeignReader, node: Node | None) -> Path | None:
     )
 
 
+def _paths_in(command: str) -> list[str]:
+    return [os.path.normpath(name[0]) for name in map(_FILE_NAME.match, _WORD.findall(command)) if name]
+
+
 def _answer_paths(reader: ForeignReader, task: Fields) -> Iterator[Path]:
     graders = [each.value for each in listed(task.get("graders")) if isinstance(each.value, dict)]
     named = [task.get("solution"), *(grader.get(key) for grader in graders for key in ("run", "rubric"))]
     yield from filter(None, (_file_named(reader, node) for node in named))
     for command in (as_prose(grader["run"]) for grader in graders if "run" in grader):
-        tokens = map(os.path.normpath, _PATH_TOKEN.findall(command))
-        paths = (reader.path.parent / token for token in tokens if token.startswith("graders/"))
+        paths = (reader.path.parent / token for token in _paths_in(command) if token.startswith("graders/"))
         yield from filter(os.path.isfile, paths)
 
 
@@ -168,7 +172,7 @@ class _Task:
 
     def _grader_files(self, node: Node, command: str) -> Iterator[SeedFile]:
         """Each top-level file or folder that the command names. An output of an earlier run is none of them."""
-        for token in dict.fromkeys(map(os.path.normpath, _PATH_TOKEN.findall(command))):
+        for token in dict.fromkeys(_paths_in(command)):
             top = token.partition("/")[0]
             is_program = token.endswith((".py", ".js", ".mjs", ".cjs", ".ts", ".sh"))
             if (
