@@ -38,3 +38,8 @@ def test_the_bundle_holds_every_member_and_each_is_typed():
     assert {ROOT / path for path in BUNDLE["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]} == set(
         typed
     )
+
+
+def test_every_member_names_the_python_versions_of_the_bundle():
+    for key in ("requires-python", "classifiers"):
+        assert [member[key] for member in MEMBERS.values()] == [BUNDLE["project"][key]] * len(MEMBERS)

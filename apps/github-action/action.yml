@@ -108,7 +108,7 @@ inputs:
   json:
     description: Print the report to the log as JSON.
   scheduler:
-    description: Send trials to the Dask cluster at this address. Installs the dask extra.
+    description: Run trials on the Dask cluster at this address, or on local:N new workers. Installs the dask extra.
 
 outputs:
   exit-code:

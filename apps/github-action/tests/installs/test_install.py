@@ -8,8 +8,15 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize(("has_uv", "extras"), [(False, ""), (True, "langchain")])
-def test_the_action_installs_its_own_checkout(project, action, tmp_path, has_uv, extras):
+@pytest.mark.parametrize(
+    ("has_uv", "inputs", "extras"),
+    [
+        (False, {}, set()),
+        (True, {"extras": "langchain"}, {"langchain"}),
+        (True, {"scheduler": "local:1"}, {"dask"}),
+    ],
+)
+def test_the_action_installs_its_own_checkout(project, action, tmp_path, has_uv, inputs, extras):
     project.skill(
         cases=[{"name": "a", "task": "Greet", "assertions": [{"kind": "contains", "value": "Greet"}]}]
     )
@@ -23,9 +30,9 @@ def test_the_action_installs_its_own_checkout(project, action, tmp_path, has_uv,
     # The installers need this machine's way to the package index.
     env = {**os.environ, "PATH": tools, "VIRTUAL_ENV": None}
 
-    job = action({"extras": extras}, env=env, install=True)
+    job = action(inputs, env=env, install=True)
 
     assert (job.code, job.report["summary"]["passed"]) == (0, 1), job.log
     installed = {path.name for path in action.temp.glob("skill-lens/venv/lib/*/site-packages/*")}
     assert "skilllens_cli" in installed and "pytest" not in installed
-    assert ("langchain" in installed) == bool(extras)
+    assert installed & {"dask", "langchain"} == extras
