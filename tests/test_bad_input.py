@@ -93,7 +93,7 @@ def test_files_as_people_save_them_reach_the_agent_and_the_checks_as_typed(proje
         project.write(f"skills/folder/{path}", text.replace("\n", "\r\n").encode("utf-8-sig"))
     for loop in ("skills/up", "skills/folder/up", "skills/folder/evals/up"):
         (project.root / loop).symlink_to("..")
-    (project.root / "self").symlink_to("self")
+    (project.root / "skills/folder/evals/self").symlink_to("self")
     for folder in ("node_modules", ".git", ".venv"):
         project.write(f"{folder}/x/SKILL.md", "---\nname: [\n---\n")
     model.script = lambda request: Say(request.prompt)

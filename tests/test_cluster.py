@@ -35,7 +35,9 @@ class Cluster:
     def __init__(self, project, folder, stack):
         self._client, self._stack = project, stack
         self._host = stack.enter_context(Project(folder))
-        self._start("scheduler", "--host", "127.0.0.1", "--port", 0, "--scheduler-file", "s.json")
+        self.scheduler, _ = self._start(
+            "scheduler", "--host", "127.0.0.1", "--port", 0, "--scheduler-file", "s.json"
+        )
         file = self._host.root / "s.json"
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
@@ -204,3 +206,19 @@ def test_a_bad_address_is_refused(project, address, cause):
         "run", "--scheduler", address or dead, env={"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"}
     )
     assert result.code == 2 and cause in result.stderr
+
+
+def test_a_lost_scheduler_stops_the_run_and_is_no_score(project, model, cluster):
+    project.skill(cases=cases(3))
+    model.script = lambda request: Say("done") if len(model.requests) == 1 else Hang()
+    cluster.add_worker()
+    process = project.start(
+        "run", *model.flags, "--scheduler", cluster.address, "--infra-exit-code", 3, "--json"
+    )
+    wait_for(lambda: len(model.requests) == 2)
+
+    cluster.scheduler.kill()
+
+    report = json.loads(process.communicate(timeout=90)[0])
+    assert (process.returncode, [each["status"] for each in report["outcomes"]]) == (3, ["passed", "errored"])
+    assert "scheduler was lost" in report["not_run"][0]["reason"]

@@ -65,7 +65,7 @@ def test_a_flag_beats_the_config_which_beats_the_default(project):
         (["--model", " "], "--model"),
         (["--model", "gpt-4o"], "openai:gpt-4o"),
         (["--model", "opnai:gpt-4o"], "opnai"),
-        (["--model", "github:gpt-4o"], "takes no base URL"),
+        (["--model", "azure:gpt-4o"], "takes no base URL"),
         (["--model", "anthropic:claude-haiku-4-5"], "ANTHROPIC_API_KEY"),
         (["--base-url", "ftp://127.0.0.1"], "--base-url"),
         (["--judge-model", "openai:gpt-4o"], "judge 'fake'"),

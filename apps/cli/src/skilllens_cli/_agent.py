@@ -13,23 +13,21 @@ from skilllens_records import Question
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
 
 from ._exit import Failed
-from ._flags import AGENT, ALIASES
+from ._flags import ALIASES, BaseUrl, ConfigFile, Model, Runner, Timeout
 from ._terminal import tell
 
 
-@Parameter(name="*", group=AGENT)
+@Parameter(name="*")
 @dataclass(kw_only=True)
 class AgentFlags:
-    runner: Annotated[str | None, Parameter(alias="--agent")] = None
+    runner: Annotated[Runner, Parameter(alias="--agent")] = None
     """The agent. Default: the configured one, else claude-code."""
-    model: str | None = None
+    model: Model = None
     """Its model."""
-    base_url: str | None = None
-    """Send a model API's requests here."""
-    timeout: float | None = None
+    base_url: BaseUrl = None
+    timeout: Timeout = None
     """Seconds that one answer may take. Default: 600."""
-    config: Path | None = None
-    """The config file. Default: the nearest skill-lens.toml."""
+    config: ConfigFile = None
 
     def given(self) -> dict[str, Any]:
         runner = self.runner and ALIASES.get(self.runner, self.runner)

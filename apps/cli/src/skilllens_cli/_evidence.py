@@ -13,7 +13,7 @@ from skilllens_schema import UserError
 
 from ._terminal import tell
 
-EVIDENCE = Group("Usage", sort_key=8)
+EVIDENCE = Group("Logs and transcripts", sort_key=8)
 SkillFolders = Annotated[
     list[Path] | None,
     Parameter(help="Look for skills below this folder; repeat it for several. Default: where agents look."),
@@ -29,11 +29,11 @@ class Evidence:
     transcripts: list[Path] = field(default_factory=list)
     """Read Claude Code or Codex transcripts below this folder, and no default log; repeat it for several."""
     skill_log: Path | None = None
-    """Default: ~/.claude/skill_usage_log.jsonl."""
+    """Which query triggered which skill. Default: ~/.claude/skill_usage_log.jsonl."""
     query_log: Path | None = None
-    """Default: ~/.claude/all_queries_log.jsonl."""
+    """Every query. Default: ~/.claude/all_queries_log.jsonl."""
     telemetry_log: Path | None = None
-    """Default: ~/.claude/session_telemetry_log.jsonl."""
+    """Each session's skills, tools and errors. Default: ~/.claude/session_telemetry_log.jsonl."""
 
     def warn_of_unread(self, read: Collection[Path] = ()) -> None:
         """Or the user would believe that the result rests on them."""

@@ -22,9 +22,9 @@ def command(
     source: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     /,
     *,
-    tool: list[str] | None = None,
-    server: str | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    tool: Annotated[list[str] | None, Parameter(metavar="NAME")] = None,
+    server: Annotated[str | None, Parameter(metavar="COMMAND")] = None,
+    timeout: Annotated[float, Parameter(metavar="SECONDS")] = DEFAULT_TIMEOUT,
 ) -> None:
     """Turn an MCP server's tool listing into mock tools.
 

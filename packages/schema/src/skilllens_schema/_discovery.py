@@ -103,7 +103,7 @@ def case_folders(folder: Path, depth: int = 3) -> Iterator[Path]:
         yield folder
     elif depth:
         for entry in _entries(folder):
-            if entry.name not in _NO_CASES and entry.is_dir():
+            if entry.name not in _NO_CASES:
                 yield from case_folders(folder / entry.name, depth - 1)
 
 

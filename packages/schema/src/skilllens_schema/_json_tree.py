@@ -45,6 +45,9 @@ def _validate(text: str, path: str) -> None:
         raise InvalidInput([Diagnostic(Location(path), *TOO_DEEP)]) from error
     except json.JSONDecodeError as error:
         nearby = "\n".join(text.split("\n")[max(error.lineno - 2, 0) : error.lineno])[:10_000]
+        if "trailing comma" in error.msg:
+            # Python 3.13 points at the comma, and the bracket may be lines below.
+            nearby = ",]"
         hints = (hint for sign, hint in _HINTS.items() if re.search(sign, nearby, re.MULTILINE))
         hint = next(hints, pasting_hint(nearby)) if text.strip() else "the file is empty"
         where = Location(path, error.lineno, error.colno)

@@ -15,6 +15,6 @@ def open_cluster(config: Config, needed: Sequence[RunnerSettings]) -> AbstractAs
         from .client import connect
     except ImportError as error:
         raise UserError(
-            f"--scheduler needs the dask extra ({error}); install skill-lens with it, as 'skilllens[dask]'"
+            f"--scheduler needs the dask extra ({error}); install again from your source, as 'skilllens[dask] @ URL'"
         ) from error
     return connect(config, needed)

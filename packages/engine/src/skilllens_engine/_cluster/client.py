@@ -4,6 +4,7 @@ import logging
 import math
 import secrets
 from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from itertools import count
@@ -39,6 +40,8 @@ class ClusterExecutor:
             return scrub(await self._submit(trial))
         except distributed.KilledWorker:
             return Recording(fault=Fault("every worker that took this trial died"))
+        except CancelledError:
+            return Recording(fault=Fault("the connection to the cluster's scheduler was lost", fatal=True))
         except Exception as error:
             reason = self._lost or f"the cluster failed: {type(error).__name__}: {error}"
             return Recording(fault=Fault(scrub(" ".join(reason.split())), fatal=True))
@@ -55,10 +58,12 @@ class ClusterExecutor:
             worker.execute, self._order, trial, pure=False, priority=next(self._ranks)
         )
         self._waiting.add(done)
+        if self._lost:
+            done.set()
         try:
             future.add_done_callback(wake)
+            await done.wait()
             while not self._lost:
-                await done.wait()
                 # If its worker dies just now, the result is made again, which needs a cluster.
                 with suppress(TimeoutError):
                     fetch = partial(future.result, _NO_WORKER_SECONDS)
@@ -142,7 +147,7 @@ def _prepare(client: Any, order: worker.Order) -> dict[str, Product]:
     answers = client.run(worker.prepare, order, on_error="return")
     for address, answer in answers.items():
         if not isinstance(answer, dict):
-            advice = "; install 'skilllens[dask]' there" if isinstance(answer, ImportError) else ""
+            advice = "; install skill-lens there, with the dask extra" if isinstance(answer, ImportError) else ""
             raise UserError(f"the worker at {address} cannot serve this run: {answer}{advice}")
     products: dict[str, Product] = next(iter(answers.values()), {})
     for address, answer in answers.items():

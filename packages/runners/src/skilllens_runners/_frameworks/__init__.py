@@ -26,7 +26,7 @@ async def _open_langchain(settings: RunnerSettings) -> AsyncIterator[Runner]:
     except ImportError as error:
         raise UserError(
             f"runner 'langchain' needs the langchain extra ({error}); "
-            "install skill-lens with it, as 'skilllens[langchain]'"
+            "install again from your source, as 'skilllens[langchain] @ URL'"
         ) from error
 
     async with aclosing(LangChainEndpoint(settings)) as endpoint:
