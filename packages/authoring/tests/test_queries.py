@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skilllens_authoring import RoutingCase, blend
+from skilllens_authoring import RoutingCase
+from skilllens_authoring._internal import blend
 from skilllens_authoring._redaction import redact
 from skilllens_authoring._routing import invocation_type
 from skilllens_authoring._synthetic import quotas

@@ -5,7 +5,8 @@ import json
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from skilllens_schema import Lookup, MockTool, arguments_match
+from skilllens_schema import Lookup, MockTool
+from skilllens_schema._internal import arguments_match
 
 KEYS = st.sampled_from("abcd")
 VALUES = st.recursive(

@@ -35,7 +35,7 @@ class AgentFlags:
         return {key: value for key, value in keys.items() if value is not None}
 
     def load(self) -> Config:
-        from skilllens_engine import model_for_products
+        from skilllens_engine._internal import model_for_products
 
         config = load_config(self.config, self.given(), defaults=Config(default_runner="claude-code"))
         return config if self.model is None else model_for_products(config, self.model)
@@ -55,7 +55,7 @@ class _Model:
     def ask(self, instructions: str, prompt: str, schema: dict[str, Any]) -> str:
         import trio
 
-        from skilllens_engine import ask
+        from skilllens_engine._internal import ask
 
         if not self.costs:
             tell(f"Sending {self._what_is_sent} to {self._runner}.")

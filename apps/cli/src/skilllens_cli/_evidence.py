@@ -8,7 +8,8 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
-from skilllens_authoring import Sources, Usage, read_usage
+from skilllens_authoring import Sources, read_usage
+from skilllens_authoring._internal import Usage
 from skilllens_schema import UserError
 
 from ._terminal import tell

@@ -16,7 +16,8 @@ from skilllens_records import (
     Trial,
     TrialId,
 )
-from skilllens_scoring import Judge, Pair, arm_result, ask_for_evidence, build_benchmark, compare_blind
+from skilllens_scoring import Judge
+from skilllens_scoring._internal import Pair, arm_result, ask_for_evidence, build_benchmark, compare_blind
 
 from ._benchmark_plan import places_of
 from ._follow_up import Ask, FollowUp

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skilllens_records import File, SkillSnapshot
 from skilllens_schema import Skill, UserError
-from skilllens_store import DATABASE
+from skilllens_store._internal import DATABASE
 
 MAX_FILES = 1_000
 MAX_BYTES = 100_000_000

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from skilllens_records import Entry, Origin, Outcome, Recording, Trial, TrialId, Usage
-from skilllens_store import Journal, Store
+from skilllens_store import Store
+from skilllens_store._internal import Journal
 
 from ._fingerprint import fingerprint
 from ._reuse import Replays

@@ -7,7 +7,7 @@ import trio
 from msgspec.structs import asdict, replace
 
 from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
-from skilllens_runners import run_checks
+from skilllens_runners._internal import run_checks
 from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from skilllens_records import Entry, RunFacts, RunnerSettings, TrialId
 from skilllens_runners import find_runner
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
-from skilllens_scoring import can_conclude
+from skilllens_scoring._internal import can_conclude
 
 from . import _preflight
 from ._baselines import changed_skills

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skilllens_records import NotRun, Outcome
-from skilllens_scoring import repeats_needed
+from skilllens_scoring._internal import repeats_needed
 
 from ._plan import Plan
 from ._seams import Planner

@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 from skilllens_records import Trial
 from skilllens_runners import Capabilities
-from skilllens_schema import BUNDLE_TOOLS, WORKSPACE_TOOLS, Case, Diagnostic
+from skilllens_schema import Case, Diagnostic
+from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS
 
 
 def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:

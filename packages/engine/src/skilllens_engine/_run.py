@@ -8,8 +8,9 @@ import trio
 from msgspec.structs import replace
 
 from skilllens_records import Origin, Report
-from skilllens_runners import scrub
-from skilllens_store import Journal, Store, StoreError
+from skilllens_runners._internal import scrub
+from skilllens_store import Store, StoreError
+from skilllens_store._internal import Journal
 
 from ._cluster import open_cluster
 from ._fingerprint import fingerprint, pair_keys, plan_key

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from skilllens_records import BaselineNote, Limits, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
 from skilllens_runners import find_runner
 from skilllens_schema import Case, Config, SkillEvals, Suite
-from skilllens_scoring import first_repeats
+from skilllens_scoring._internal import first_repeats
 
 from ._baselines import Baselines
 from ._bundle import as_file, snapshot

@@ -1,20 +1,8 @@
 """Run a skill-lens trial on an agent and record what happened."""
 
 from ._conversation import Conversation
-from ._graders import run_checks
 from ._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
 from ._record import record
 from ._registry import find_runner
-from ._scrub import scrub
 
-__all__ = [
-    "Capabilities",
-    "Conversation",
-    "Runner",
-    "RunnerFault",
-    "RunnerPlugin",
-    "find_runner",
-    "record",
-    "run_checks",
-    "scrub",
-]
+__all__ = ["Capabilities", "Conversation", "Runner", "RunnerFault", "RunnerPlugin", "find_runner", "record"]

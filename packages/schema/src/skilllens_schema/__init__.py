@@ -1,8 +1,6 @@
 """Read and validate Agent Skills, their eval files and skill-lens configuration."""
 
 from ._case import (
-    BUNDLE_TOOLS,
-    WORKSPACE_TOOLS,
     Assertion,
     Budget,
     CallArgs,
@@ -22,13 +20,10 @@ from ._json_schema import json_schema
 from ._lint_paths import lint_paths
 from ._lint_text import lint_text
 from ._load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
-from ._skillmaker_project import with_providers
 from ._suite import Skill, SkillEvals, Suite
-from ._tools import Lookup, MockTool, arguments_match
+from ._tools import Lookup, MockTool
 
 __all__ = [
-    "BUNDLE_TOOLS",
-    "WORKSPACE_TOOLS",
     "Assertion",
     "Budget",
     "CallArgs",
@@ -52,7 +47,6 @@ __all__ = [
     "Suite",
     "Trajectory",
     "UserError",
-    "arguments_match",
     "find_config",
     "find_skills",
     "json_schema",
@@ -64,5 +58,4 @@ __all__ = [
     "parse_evals",
     "parse_skill",
     "parse_tool_library",
-    "with_providers",
 ]

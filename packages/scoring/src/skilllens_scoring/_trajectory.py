@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from skilllens_records import Check, Recording, Score, ToolCall
-from skilllens_schema import CallArgs, Trajectory, arguments_match
+from skilllens_schema import CallArgs, Trajectory
+from skilllens_schema._internal import arguments_match
 
 from ._checks import clip, listing, tally
 

@@ -1,8 +1,7 @@
 """skill-lens runs and trials on disk."""
 
-from ._database import DATABASE, StoreError, prepare_folder
-from ._journal import Journal
+from ._database import StoreError
 from ._store import Store
 from ._upkeep import export, prune, repair
 
-__all__ = ["DATABASE", "Journal", "Store", "StoreError", "export", "prepare_folder", "prune", "repair"]
+__all__ = ["Store", "StoreError", "export", "prune", "repair"]

@@ -10,7 +10,8 @@ import trio
 from cyclopts import Parameter
 
 import skilllens_engine as engine
-from skilllens_reporting import IterationFolder, render_benchmark
+from skilllens_engine._internal import BenchmarkRun, benchmark_config, plan_benchmark
+from skilllens_reporting._internal import IterationFolder, render_benchmark
 from skilllens_schema import Config, Suite, UserError, load_config, load_suite
 
 from .._exit import Exit
@@ -87,12 +88,12 @@ def command(
     }
     flags = {key: value for key, value in flags.items() if value is not None}
     settings = load_config(config, flags, defaults=Config(default_runner="claude-code"))
-    settings = engine.benchmark_config(settings, flags, model, baseline_skill_path)
+    settings = benchmark_config(settings, flags, model, baseline_skill_path)
     suite = load_suite([skill_path], evals=evals, config=settings)
     workspace = _workspace(suite, workspace, baseline_skill_path)
     notes = _read_feedback(feedback) if feedback else None
-    plan = engine.plan_benchmark(withholding(suite, [workspace]), settings, flags)
-    heard = engine.BenchmarkRun(plan)
+    plan = plan_benchmark(withholding(suite, [workspace]), settings, flags)
+    heard = BenchmarkRun(plan)
     if not storing.offline:
         trio.run(heard.check_agents)
     origin = origin_of(
@@ -130,7 +131,7 @@ class _Claim(engine.Sink):
             raise UserError(f"{self._workspace} cannot be written: {error.strerror}") from error
 
 
-def _deliver(heard: engine.BenchmarkRun, folder: IterationFolder, *, as_json: bool) -> bool:
+def _deliver(heard: BenchmarkRun, folder: IterationFolder, *, as_json: bool) -> bool:
     benchmark = heard.benchmark(folder.number)
     try:
         for arm in heard.arms():

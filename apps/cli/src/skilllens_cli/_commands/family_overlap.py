@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from skilllens_authoring import FamilyOverlap, family_overlap, installed_skills
+from skilllens_authoring import family_overlap, installed_skills
+from skilllens_authoring._internal import FamilyOverlap
 from skilllens_reporting import plain_text
 from skilllens_schema import UserError
 

@@ -13,8 +13,17 @@ from msgspec.structs import astuple, replace
 
 import skilllens_authoring as authoring
 from skilllens_authoring import RoutingCase
+from skilllens_authoring._internal import (
+    blend,
+    check_writable,
+    file_stem,
+    skill_readiness,
+    skill_stats,
+    suite_path,
+    write_suite,
+)
 from skilllens_schema import Skill, UserError, load_suite
-from skilllens_store import prepare_folder
+from skilllens_store._internal import prepare_folder
 
 from .._agent import AgentFlags, drafting, named_skill
 from .._evidence import Evidence, SkillFolders
@@ -97,19 +106,19 @@ def command(
         raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
     if recipe.synthetic or kind == "cases":
         evidence.warn_of_unread()
-    own = found and authoring.suite_path(found, "routing" if kind == "routing" else "drafted")
+    own = found and suite_path(found, "routing" if kind == "routing" else "drafted")
     targets = list({os.path.realpath(path): path for path in (own, output) if path}.values())
     for target in targets:
-        authoring.check_writable(target, force=force)
+        check_writable(target, force=force)
     if found and kind == "cases":
         return _draft_suite(found, agent, targets, force, json)
-    mirror = (store or default_store(agent.config)) / "eval-sets" / f"{authoring.file_stem(name)}.json"
-    authoring.check_writable(mirror, force=True)
+    mirror = (store or default_store(agent.config)) / "eval-sets" / f"{file_stem(name)}.json"
+    check_writable(mirror, force=True)
     cases = _routing(name, found, recipe, evidence, agent)
     prepare_folder(mirror.parent.parent)
     # The mirror is ours, and goes first: it keeps a paid draft if another write fails.
     for target in (mirror, *targets):
-        authoring.write_suite(target, cases, force=force or target is mirror)
+        write_suite(target, cases, force=force or target is mirror)
         tell(f"Wrote {target}")
     _show_cases(cases, json)
     line = ["skill-lens", "run", str(skill_path or "SKILL_FOLDER"), "--evals", str([*targets, mirror][0])]
@@ -135,7 +144,7 @@ def _routing(
     if skill and (replaces or recipe.blend):
         with drafting(agent.load(), "SKILL.md and its siblings' descriptions, but no logged query,") as model:
             drafted = authoring.draft_routing(skill, model, most=recipe.max, negatives=negatives)
-        cases = drafted if replaces else authoring.blend(cases, drafted)
+        cases = drafted if replaces else blend(cases, drafted)
     return [replace(case, invocation_type=None) for case in cases] if recipe.no_taxonomy else cases
 
 
@@ -160,7 +169,7 @@ def _draft_suite(skill: Skill, agent: AgentFlags, targets: list[Path], force: bo
     with drafting(config, "SKILL.md") as model:
         text = authoring.draft_suite(skill, model, judged=config.judge != "fake", taken=taken)
     for target in targets:
-        authoring.write_suite(target, text, force=force)
+        write_suite(target, text, force=force)
         tell(f"Wrote {target}")
     if as_json:
         show_json({"skill_name": skill.name, "files": [*map(str, targets)], "drafted_by": model.name})
@@ -172,7 +181,7 @@ def _draft_suite(skill: Skill, agent: AgentFlags, targets: list[Path], force: bo
 def _list_skills(evidence: Evidence, folders: list[Path], as_json: bool) -> None:
     installed = authoring.installed_skills(folders)
     with evidence.read(installed, queries=True, sessions=True) as usage:
-        skills = authoring.skill_readiness(usage, installed)
+        skills = skill_readiness(usage, installed)
     if as_json:
         return show_json({"skills": skills})
     return show_table(("Skill", "Trusted", "Raw", "Readiness"), map(astuple, skills))
@@ -180,7 +189,7 @@ def _list_skills(evidence: Evidence, folders: list[Path], as_json: bool) -> None
 
 def _stats(evidence: Evidence, name: str, as_json: bool) -> None:
     with evidence.read([name], queries=False, sessions=True, required=True) as usage:
-        stats = authoring.skill_stats(usage, name)
+        stats = skill_stats(usage, name)
     if as_json:
         return show_json(stats)
     if not stats.turns or not stats.errors:

@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from skilllens_records import Grade, TrialId
-from skilllens_reporting import add_grade, plain_text
+from skilllens_reporting import plain_text
+from skilllens_reporting._internal import add_grade
 from skilllens_schema import UserError
 
 from .._stores import AsJson, RunName, StoreFolder, open_store

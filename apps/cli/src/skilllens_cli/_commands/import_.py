@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from skilllens_authoring import check_writable, file_stem, import_tasks, write_suite
+from skilllens_authoring import import_tasks
+from skilllens_authoring._internal import check_writable, file_stem, write_suite
 from skilllens_reporting import plain_text
 
 from .._agent import named_skill

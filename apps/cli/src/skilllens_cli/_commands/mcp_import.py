@@ -1,5 +1,5 @@
 """`skill-lens mcp-import`."""
 
-from skilllens_mcp_import import command
+from skilllens_mcp_import._internal import command
 
 __all__ = ["command"]

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 import skilllens_store as storage
 from skilllens_engine import stored_report
-from skilllens_reporting import TrialFolder, close_abandoned, plain_text
+from skilllens_reporting import plain_text
+from skilllens_reporting._internal import TrialFolder, close_abandoned
 from skilllens_schema import UserError
 
 from .._exit import Exit

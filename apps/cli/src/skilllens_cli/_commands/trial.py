@@ -9,9 +9,12 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 import skilllens_engine as engine
+from skilllens_engine._internal import model_for_products, plan_trial
 from skilllens_records import Exchange, Outcome, Recording, Trial
-from skilllens_reporting import TrialFolder, keep_version, plain_text
-from skilllens_schema import Config, UserError, load_config, load_suite, with_providers
+from skilllens_reporting import plain_text
+from skilllens_reporting._internal import TrialFolder, keep_version
+from skilllens_schema import Config, UserError, load_config, load_suite
+from skilllens_schema._internal import with_providers
 
 from .._exit import Exit
 from .._flags import (
@@ -94,8 +97,8 @@ def command(
     bundle = next((each.skill.bundle for each in suite.skills), None)
     settings = with_providers(settings, bundle) if bundle else settings
     if model is not None:
-        settings = engine.model_for_products(settings, model)
-    plan, ungraded = engine.plan_trial(suite, case, settings, flagged=flags)
+        settings = model_for_products(settings, model)
+    plan, ungraded = plan_trial(suite, case, settings, flagged=flags)
     if model is not None and not plan.runners[0].model.strip():
         raise UserError(f"--model is blank, or runner {plan.runners[0].name!r} takes none")
     home = store or default_store(config)

@@ -10,7 +10,8 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 import skilllens_engine as engine
-from skilllens_authoring import UnitTest, add_unit_tests, installed_skills, load_unit_tests, suite_path
+from skilllens_authoring import installed_skills
+from skilllens_authoring._internal import UnitTest, add_unit_tests, load_unit_tests, suite_path
 from skilllens_records import Outcome, Report
 from skilllens_reporting import plain_text
 from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError

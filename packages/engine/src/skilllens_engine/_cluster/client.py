@@ -15,7 +15,7 @@ import distributed
 import trio
 
 from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial
-from skilllens_runners import scrub
+from skilllens_runners._internal import scrub
 from skilllens_sandbox import Workspace
 from skilllens_schema import Config, UserError
 
@@ -147,7 +147,9 @@ def _prepare(client: Any, order: worker.Order) -> dict[str, Product]:
     answers = client.run(worker.prepare, order, on_error="return")
     for address, answer in answers.items():
         if not isinstance(answer, dict):
-            advice = "; install skill-lens there, with the dask extra" if isinstance(answer, ImportError) else ""
+            advice = (
+                "; install skill-lens there, with the dask extra" if isinstance(answer, ImportError) else ""
+            )
             raise UserError(f"the worker at {address} cannot serve this run: {answer}{advice}")
     products: dict[str, Product] = next(iter(answers.values()), {})
     for address, answer in answers.items():

@@ -1,0 +1,13 @@
+"""For the other skill-lens packages alone. It may change with each minor version."""
+
+from ._iteration_folder import IterationFolder, render_benchmark
+from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
+
+__all__ = [
+    "IterationFolder",
+    "TrialFolder",
+    "add_grade",
+    "close_abandoned",
+    "keep_version",
+    "render_benchmark",
+]

@@ -1,0 +1,7 @@
+"""For the other skill-lens packages alone. It may change with each minor version."""
+
+from ._case import BUNDLE_TOOLS, WORKSPACE_TOOLS
+from ._skillmaker_project import with_providers
+from ._tools import arguments_match
+
+__all__ = ["BUNDLE_TOOLS", "WORKSPACE_TOOLS", "arguments_match", "with_providers"]
