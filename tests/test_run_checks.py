@@ -276,3 +276,16 @@ def test_outcomes_keep_plan_order_whatever_the_concurrency(project, model):
     result = project.report(*model.flags, "--concurrency", "8")
     assert list(result.outcomes) == [f"case {n}" for n in range(24)]
     assert 1 < model.peak_in_flight <= 8
+
+
+@pytest.mark.parametrize("runner", ["pydantic-ai", "langchain"])
+def test_many_trials_reuse_their_connections_and_all_go_through_the_proxy(project, model, runner):
+    check = [{"kind": "contains", "value": "done"}]
+    project.skill(cases=[{"name": f"case {n}", "task": "Hi", "assertions": check} for n in range(80)])
+    model.delay = 0.2
+    flags = ["--runner", runner, "--base-url", f"{project.dead_url}/v1", "--concurrency", 20]
+
+    result = project.report(*flags, env={"HTTP_PROXY": model.url})
+
+    assert (result.code, len(model.requests)) == (0, 80)
+    assert model.connections <= 24

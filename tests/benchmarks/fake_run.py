@@ -17,5 +17,5 @@ BENCHMARK = Benchmark(
     measure,
     prepare=suites.write_large_project,
     targets={Metric.CPU: Fraction(1, 5)},
-    runs=3,
+    runs=5,
 )

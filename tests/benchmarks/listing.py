@@ -20,5 +20,5 @@ BENCHMARK = Benchmark(
     measure,
     prepare=suites.write_large_project,
     targets={Metric.CPU: Fraction(1, 8)},
-    runs=3,
+    runs=5,
 )

@@ -17,8 +17,9 @@ from .._bridge import in_asyncio
 from .._scrub import valid_unicode
 from . import failures, prices
 from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
+from .http_client import SharedClient
 from .langchain_models import connect
-from .wire_clock import timed_client, timing
+from .wire_clock import timing
 
 _Bound = Runnable[LanguageModelInput, AIMessage]
 
@@ -28,7 +29,7 @@ class LangChainEndpoint:
 
     def __init__(self, settings: RunnerSettings) -> None:
         self._settings = settings
-        self._http = timed_client()
+        self._http = SharedClient()
         self._model = connect(settings, self._http)
 
     def start(self, opening: Opening) -> "LangChainDialogue":

@@ -30,7 +30,8 @@ from .._bridge import in_asyncio
 from .._scrub import valid_unicode
 from . import failures, prices
 from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
-from .wire_clock import timed_client, timing
+from .http_client import SharedClient
+from .wire_clock import timing
 
 _TRIO_NATIVE_SDKS = {"openai", "anthropic"}
 _NO_SUCH_ROUTE = {404, 405, 501}
@@ -41,7 +42,7 @@ class PydanticAiEndpoint:
 
     def __init__(self, settings: RunnerSettings) -> None:
         self._settings = settings
-        self._http = timed_client()
+        self._http = SharedClient()
         self._model_settings = ModelSettings()
         if settings.temperature is not None:
             self._model_settings["temperature"] = settings.temperature

@@ -32,7 +32,7 @@ _current: ContextVar[WireClock] = ContextVar("wire_clock")
 
 @contextmanager
 def timing() -> Iterator[WireClock]:
-    """A clock for the request that this task makes through a `timed_client`."""
+    """A clock for the request that this task makes through a client with `attach_clock`."""
     token = _current.set(WireClock())
     try:
         yield _current.get()
@@ -40,15 +40,7 @@ def timing() -> Iterator[WireClock]:
         _current.reset(token)
 
 
-def timed_client() -> httpx2.AsyncClient:
-    """A pooled client without limits of its own: the trial's timeout and the run's concurrency bound it."""
-
-    async def attach_clock(request: httpx2.Request) -> None:
-        if clock := _current.get(None):
-            request.extensions["trace"] = clock.trace
-
-    return httpx2.AsyncClient(
-        timeout=httpx2.Timeout(None, connect=30),
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-        event_hooks={"request": [attach_clock]},
-    )
+async def attach_clock(request: httpx2.Request) -> None:
+    """A client's request hook."""
+    if clock := _current.get(None):
+        request.extensions["trace"] = clock.trace
