@@ -196,3 +196,11 @@ def test_a_rate_limit_slows_the_run_and_errors_no_trial(project, model):
     result = project.report(*model.flags, "--concurrency", 60)
     statuses = [request.status for request in model.requests]
     assert (result.code, statuses.count(200)) == (0, 60) and 429 in statuses
+
+
+def test_waiting_behind_others_under_a_rate_limit_is_not_the_trials_time(project, model):
+    model.rate_limit, model.script = 2, [Call("ping", {}), Say("done")]
+    project.config(retry_backoff_seconds=0.1)
+    project.skill(cases=cases(*map(str, range(24)), tools=PING))
+    result = project.report(*model.flags, "--concurrency", 24, "--timeout", 15)
+    assert (result.code, result.json["summary"]["passed"]) == (0, 24)

@@ -8,17 +8,18 @@ import trio
 import trio.testing
 
 from skilllens_records import RunnerSettings
+from skilllens_runners import RunnerFault
 from skilllens_runners._frameworks.endpoint import RequestFailed
 from skilllens_runners._frameworks.retry import Retrier
 
 CASES, RATE = 1_000, 20
 
 
-def sliding_window():
-    admitted = deque(maxlen=RATE)
+def sliding_window(requests=RATE, seconds=1):
+    admitted = deque(maxlen=requests)
 
     def admits(now):
-        if is_free := len(admitted) < RATE or admitted[0] <= now - 1:
+        if is_free := len(admitted) < requests or admitted[0] <= now - seconds:
             admitted.append(now)
         return is_free
 
@@ -47,7 +48,7 @@ def token_bucket(size):
     return admits
 
 
-def simulate(admits, latency, retry_after, cases=CASES):
+def simulate(admits, latency, retry_after, cases=CASES, concurrency=256):
     """When each request was answered, and how many were refused."""
     answered, refused = [], []
 
@@ -66,7 +67,7 @@ def simulate(admits, latency, retry_after, cases=CASES):
     async def main():
         retrier, queue = Retrier(RunnerSettings(name="model")), iter(range(cases))
         async with trio.open_nursery() as nursery:
-            for _ in range(256):
+            for _ in range(concurrency):
                 nursery.start_soon(work, retrier, queue)
 
     random.seed(0)
@@ -93,3 +94,22 @@ def test_it_recovers_when_the_limit_lifts():
     last_seconds = [time for time in answered if answered[-1] - 6 < time <= answered[-1] - 1]
     assert len(last_seconds) > 5 * 240
     assert answered[-1] < 80
+
+
+@pytest.mark.parametrize("concurrency", [1, 8, 64])
+def test_a_limit_by_the_minute_is_waited_out_with_no_retry_after(concurrency):
+    answered, refused = simulate(sliding_window(20, 60), 0.05, None, 100, concurrency)
+    assert len(answered) == 100
+    assert answered[-1] <= 5 * 60
+    assert refused < 2 * answered[-1]
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05])
+def test_stray_refusals_cost_little_more_than_their_own_pauses(share):
+    answered, refused = simulate(lambda _: random.random() > share, 0.2, None, 2_000, 16)
+    assert answered[-1] <= 1.2 * (2_000 * 0.2 + refused) / 16
+
+
+def test_refusals_that_never_end_become_faults():
+    with pytest.RaisesGroup(RunnerFault, flatten_subgroups=True):
+        simulate(lambda now: now < 1, 0.2, None, 100, 1)

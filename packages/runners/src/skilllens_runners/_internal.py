@@ -2,5 +2,6 @@
 
 from ._graders import run_checks
 from ._scrub import scrub
+from ._workspace import scratch_folder
 
-__all__ = ["run_checks", "scrub"]
+__all__ = ["run_checks", "scratch_folder", "scrub"]

@@ -8,6 +8,7 @@ from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, T
 from skilllens_sandbox import Refused, Workspace
 
 from ._conversation import Conversation, Listener
+from ._deadline import deadline
 from ._fake import Instant
 from ._protocol import Runner, RunnerFault
 from ._scrub import scrub
@@ -80,7 +81,7 @@ async def _hold_sessions(
 ) -> Fault | None:
     limit = trial.limits.timeout_seconds
     # A deadline would be a third of the cost of a trial that never waits.
-    with nullcontext() if isinstance(runner, Instant) else trio.move_on_after(limit):
+    with nullcontext() if isinstance(runner, Instant) else deadline(limit):
         for prompt in trial.prompts:
             held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage(), listener))
             held[-1].harness_paths = held[0].harness_paths

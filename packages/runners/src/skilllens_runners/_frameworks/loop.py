@@ -8,6 +8,7 @@ import trio
 from skilllens_records import RunnerSettings, Stop
 
 from .._conversation import Conversation
+from .._deadline import queuing
 from .endpoint import Dialogue, Endpoint, Opening, ToolRequest
 from .prompt import system_prompt
 from .retry import Retrier
@@ -40,7 +41,7 @@ class FrameworkRunner:
 
     async def _turn(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> bool:
         """One request and its tool calls. True if the conversation is over."""
-        reply = await self._retrier.send(dialogue.request)
+        reply = await self._retrier.send(dialogue.request, queuing)
         conversation.spend(reply.usage)
         conversation.model = reply.model
         if reply.text or not reply.calls:

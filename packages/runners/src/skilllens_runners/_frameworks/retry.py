@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import trio
 
@@ -28,26 +29,33 @@ class Retrier:
         self._settings = settings
         self._throttle = Throttle()
 
-    async def send(self, request: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def send(
+        self,
+        request: Callable[[], Awaitable[Reply]],
+        queuing: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> Reply:
         """The reply, within `retries + 1` attempts, throttled ones aside. Raises `RunnerFault`."""
-        throttle, failures = self._throttle, 0
-        with throttle.caller():
-            while True:
+        throttle, failures, throttled = self._throttle, 0, 0
+        while True:
+            with queuing():
                 attempt = await throttle.turn()
-                try:
-                    return await throttle.send(attempt, request)
-                except RequestFailed as failure:
-                    if not _may_pass(failure):
-                        raise self._fault(failure, failures + 1) from failure
-                    resume_at = trio.current_time() + self._pause(failure, failures)
-                    if attempt.refused and await throttle.others_succeed(attempt):
-                        throttle.slow_down(attempt)
-                    elif (failures := failures + 1) > self._settings.retries:
-                        raise self._fault(failure, failures) from failure
-                await trio.sleep_until(resume_at)
+            try:
+                return await throttle.send(attempt, request)
+            except RequestFailed as failure:
+                if not _may_pass(failure):
+                    raise self._fault(failure, failures + 1) from failure
+                # Under throttling the pause grows slowly and not far, since the limit may lift at any time.
+                doublings = failures + min(throttled // 2, 3)
+                resume_at = trio.current_time() + self._pause(failure, doublings)
+                if attempt.refused and await throttle.others_succeed(attempt):
+                    throttle.slow_down(attempt)
+                    throttled += 1
+                elif (failures := failures + 1) > self._settings.retries:
+                    raise self._fault(failure, failures) from failure
+            await trio.sleep_until(resume_at)
 
-    def _pause(self, failure: RequestFailed, failures: int) -> float:
-        backoff = min(self._settings.retry_backoff_seconds * 2.0 ** min(failures, 30), _MAX_BACKOFF_SECONDS)
+    def _pause(self, failure: RequestFailed, doublings: int) -> float:
+        backoff = min(self._settings.retry_backoff_seconds * 2.0 ** min(doublings, 30), _MAX_BACKOFF_SECONDS)
         if failure.retry_after is not None:
             return failure.retry_after + random.uniform(0, 0.1) * backoff
         return random.uniform(0.75, 1.25) * backoff

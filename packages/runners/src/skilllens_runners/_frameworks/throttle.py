@@ -6,15 +6,18 @@ the rate's worth for quick replies, and would learn only once for each slow one.
 
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
+from itertools import islice
 
 import trio
 from msgspec import Struct
 
 from .endpoint import Reply, RequestFailed
 
-_JUST_NOW_SECONDS = 3
+# Providers count by the minute, and may refuse everything for the rest of one.
+_PATIENCE_SECONDS = 65
+# Fewer refusals are noise, or about one request, and a lower pace would not end them.
+_TELLING_REFUSALS, _OF_THE_LAST = 4, 20
 _MEMORY = 10_000
 _MARGIN = 0.92
 _SECONDS_TO_PROBE = 1.5
@@ -27,7 +30,7 @@ class Attempt(Struct, gc=False):
 
 
 class Throttle:
-    """No limit until a 429. Then just under what was admitted, and ever faster until the next, as in TCP CUBIC."""
+    """No limit until 429s come. Then just under what was admitted, and ever faster until more do, as in TCP CUBIC."""
 
     def __init__(self) -> None:
         self.successes = 0
@@ -35,19 +38,10 @@ class Throttle:
         self._slowed_at = -math.inf
         self._next_at = -math.inf
         self._attempts = deque[Attempt](maxlen=_MEMORY)
-        self._callers = 0
         self._on_the_wire = 0
-        self._shared_success_at = -math.inf
+        self._succeeded_at = -math.inf
         self._settled = trio.Event()
         self._turnstile = trio.Lock()
-
-    @contextmanager
-    def caller(self) -> Iterator[None]:
-        self._callers += 1
-        try:
-            yield
-        finally:
-            self._callers -= 1
 
     async def turn(self) -> Attempt:
         async with self._turnstile:
@@ -69,8 +63,7 @@ class Throttle:
         try:
             reply = await request()
             self.successes += 1
-            if self._callers > 1:
-                self._shared_success_at = trio.current_time()
+            self._succeeded_at = trio.current_time()
             return reply
         except RequestFailed as failure:
             attempt.refused = failure.status == 429
@@ -82,14 +75,18 @@ class Throttle:
 
     def slow_down(self, refused: Attempt) -> None:
         # Requests sent before the last cut met the old pace; one burst is one signal.
-        if refused.sent_at > self._slowed_at:
+        if refused.sent_at <= self._slowed_at:
+            return
+        up_to_it = (each for each in reversed(self._attempts) if each.sent_at <= refused.sent_at)
+        latest = islice(up_to_it, _OF_THE_LAST)
+        if sum(each.refused and each.sent_at > self._slowed_at for each in latest) >= _TELLING_REFUSALS:
             second = (each for each in self._attempts if 0 <= refused.sent_at - each.sent_at < 1)
             self._admitted_per_second = max(1, sum(not each.refused for each in second))
             self._slowed_at = trio.current_time()
 
     async def others_succeed(self, refused: Attempt) -> bool:
-        """Whether other requests got through just now, waiting for those whose fate is still open."""
-        if trio.current_time() - self._shared_success_at < _JUST_NOW_SECONDS:
+        """Whether other requests got through lately, waiting for those whose fate is still open."""
+        if trio.current_time() - self._succeeded_at < _PATIENCE_SECONDS:
             return True
         while self._on_the_wire and self.successes == refused.successes_before:
             await self._settled.wait()
