@@ -222,3 +222,30 @@ def test_a_lost_scheduler_stops_the_run_and_is_no_score(project, model, cluster)
     report = json.loads(process.communicate(timeout=90)[0])
     assert (process.returncode, [each["status"] for each in report["outcomes"]]) == (3, ["passed", "errored"])
     assert "scheduler was lost" in report["not_run"][0]["reason"]
+
+
+def test_ctrl_c_while_the_cluster_closes_keeps_the_report(project, model):
+    project.skill(cases=cases(1))
+    process = project.start("run", *model.flags, "--scheduler", "local:1", "--json")
+    wait_for(lambda: model.requests)
+    # The lease ends with the run, and the cluster closes after that.
+    wait_for(lambda: not list(project.root.glob(".skill-lens/*.lock")))
+
+    process.send_signal(signal.SIGINT)
+
+    stdout, stderr = process.communicate(timeout=60)
+    assert json.loads(stdout)["summary"]["passed"] == 1 and "Traceback" not in stderr
+    assert not list(project.tmp.iterdir())
+
+
+def test_sigterm_while_the_cluster_starts_leaves_nothing(project, model):
+    project.skill(cases=cases(1))
+    model.script = [Hang()]
+    process = project.start("run", *model.flags, "--scheduler", "local:1")
+    wait_for(lambda: list(project.tmp.iterdir()))
+
+    process.terminate()
+
+    _, stderr = process.communicate(timeout=60)
+    assert process.returncode == 143 and "Traceback" not in stderr, stderr
+    assert not list(project.tmp.iterdir())

@@ -25,7 +25,8 @@ def test_a_kill_leaves_the_project_as_it_was_and_the_next_run_removes_only_its_f
         seen.update(folders)
         return process, folders
 
-    (_, living), (killed, dead), (keeping, kept) = hold(), hold(), hold("--keep-workspace")
+    (_, living), (keeping, kept) = hold(), hold("--keep-workspace")
+    killed, dead = hold("--html-output", project.home / "report.html")
     assert files_of(project) == before
     for process in (killed, keeping):
         process.kill()

@@ -4,6 +4,7 @@ import keyword
 import signal
 import warnings
 from collections.abc import Sequence
+from types import FrameType
 from typing import Any
 
 from cyclopts import App, CycloptsError, Group, Parameter
@@ -78,6 +79,7 @@ def build_app() -> App:
         group_parameters=Group.create_default_parameters("Options"),
         group_commands=Group("Options", sort_key=len(_COMMANDS)),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     for rank, (title, commands) in enumerate(_COMMANDS.items()):
         group = Group(title, sort_key=rank)
@@ -102,8 +104,15 @@ def build_app() -> App:
 def dispatch(arguments: Sequence[str]) -> int:
     """Run one command line. An error of the user's is a message and an exit code, never a traceback."""
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-    # Until a run takes over the signals, SIGTERM unwinds like Ctrl-C, so that nothing is left behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stopped = Exit.INTERRUPTED
+
+    def terminate(number: int, frame: FrameType | None) -> None:
+        """Unwind like Ctrl-C, so that nothing is left behind. trio's handler, once set, picks a safe moment."""
+        nonlocal stopped
+        stopped, handler = Exit.TERMINATED, signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    signal.signal(signal.SIGTERM, terminate)
     app = build_app()
     if not arguments:
         app.help_print([])
@@ -121,7 +130,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         tell(_describe(_first(group)))
     except* KeyboardInterrupt:
         tell("Interrupted.")
-        code = Exit.INTERRUPTED
+        code = stopped
     return code
 
 

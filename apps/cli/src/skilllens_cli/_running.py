@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import trio
 from msgspec.structs import replace
 
 import skilllens_engine as engine
+from skilllens_engine._internal import scratch_folder
 from skilllens_records import Origin, Report
 from skilllens_schema import Suite
 
@@ -70,7 +70,7 @@ def report_on(
         if flags.no_store and outputs.html_output:
             # The page needs every transcript, and those are not held in memory.
             flags.check()
-            flags = StoreFlags(store=Path(stack.enter_context(TemporaryDirectory(prefix="skill-lens-"))))
+            flags = StoreFlags(store=stack.enter_context(scratch_folder()))
         report = execute(plan, flags, origin, config, quiet=as_json)
         outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
         store = stack.enter_context(flags.opened(config)) if outputs.html_output else None

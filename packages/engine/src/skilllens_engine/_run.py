@@ -1,10 +1,9 @@
 """A plan to a report."""
 
 import signal
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 
-import trio
 from msgspec.structs import replace
 
 from skilllens_records import Origin, Report
@@ -23,6 +22,7 @@ from ._plan import Plan
 from ._planners import planner_for
 from ._reuse import Reuse
 from ._seams import Executor, Sink
+from ._signals import interrupting
 
 
 async def run(
@@ -44,17 +44,25 @@ async def run(
         if plan.config.scheduler and needed and plan.subjects
         else open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks, offline=offline)
     )
-    async with opening as executor:
-        products = {product.name: product for product in plan.facts.products} | executor.products
-        plan = replace(plan, facts=replace(plan.facts, products=tuple(products.values())))
-        if keeping is None:
-            for sink in sinks:
-                sink.started(plan)
-            return await _drive(plan, Loop(plan, executor, sinks), signals)
-        versions = {
-            name: f"{product.version} {product.setup_digest}" for name, product in executor.products.items()
-        }
-        return await _run_kept(plan, executor, sinks, keeping, versions, signals)
+    # A signal that comes while the executor closes must not cost the report.
+    with ExitStack() as listening:
+
+        async def drive(loop: Loop) -> Report:
+            listening.enter_context(interrupting(signals, loop.interrupt))
+            await loop.run(planner_for(plan))
+            return loop.report()
+
+        async with opening as executor:
+            products = {product.name: product for product in plan.facts.products} | executor.products
+            plan = replace(plan, facts=replace(plan.facts, products=tuple(products.values())))
+            if keeping is None:
+                for sink in sinks:
+                    sink.started(plan)
+                return await drive(Loop(plan, executor, sinks))
+            versions = {
+                name: f"{each.version} {each.setup_digest}" for name, each in executor.products.items()
+            }
+            return await _run_kept(plan, executor, sinks, keeping, versions, drive)
 
 
 async def _run_kept(
@@ -63,7 +71,7 @@ async def _run_kept(
     sinks: Sequence[Sink],
     keeping: Keeping,
     versions: Mapping[str, str],
-    signals: Collection[signal.Signals],
+    drive: Callable[[Loop], Awaitable[Report]],
 ) -> Report:
     # A run that can draw no trial is not one to resume.
     store, draws = keeping.store, plan.replays is None and not keeping.offline
@@ -83,27 +91,12 @@ async def _run_kept(
             for sink in sinks:
                 sink.expected(expected)
         loop = Loop(plan, executor, sinks, keeper)
-        report = await _drive(plan, loop, signals)
+        report = await drive(loop)
         for asked in loop.unusable():
             # Replayed, a reply that could not be read would fail every later run.
             journal.commit()
             journal.discard(entry.key for entry in store.matching(fingerprint(asked), asked.id.repeat_index))
         return _finish(store, journal, plan, report, sinks)
-
-
-async def _drive(plan: Plan, loop: Loop, signals: Collection[signal.Signals]) -> Report:
-    async def watch(task_status: trio.TaskStatus[None]) -> None:
-        with trio.open_signal_receiver(*signals) as received:
-            task_status.started()
-            async for number in received:
-                loop.interrupt(f"interrupted by {signal.Signals(number).name}")
-
-    async with trio.open_nursery() as nursery:
-        if signals:
-            await nursery.start(watch)
-        await loop.run(planner_for(plan))
-        nursery.cancel_scope.cancel()
-    return loop.report()
 
 
 def _finish(store: Store, journal: Journal, plan: Plan, report: Report, sinks: Sequence[Sink]) -> Report:

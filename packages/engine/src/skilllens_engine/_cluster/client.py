@@ -94,7 +94,9 @@ async def connect(config: Config, needed: Sequence[RunnerSettings]) -> AsyncIter
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     cleanup = ExitStack()
     try:
-        client = await trio.to_thread.run_sync(_open_client, config, cleanup)
+        # Workers that we are starting must be waited for, to be stopped.
+        is_remote = not config.scheduler.startswith("local:")
+        client = await trio.to_thread.run_sync(_open_client, config, cleanup, abandon_on_cancel=is_remote)
         cleanup.callback(_finish, client, order)
         products = await trio.to_thread.run_sync(_prepare, client, order, abandon_on_cancel=True)
         executor = ClusterExecutor(client, order, products)

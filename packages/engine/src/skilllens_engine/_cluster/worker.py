@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import trio
+from distributed import get_worker
 from msgspec import Struct
 
 import skilllens_records
@@ -137,7 +138,8 @@ def execute(order: Order, trial: Trial) -> Recording:
         shift = _shift_for(order, trial.limits.timeout_seconds)
         return shift.execute(trial) if shift else _ENDED
     except UserError as error:
-        return Recording(fault=Fault(f"a worker cannot serve this run: {error}", fatal=True))
+        reason = f"the worker at {get_worker().address} cannot serve this run: {error}"
+        return Recording(fault=Fault(reason, fatal=True))
 
 
 async def finish(order_id: str) -> None:
