@@ -1,6 +1,7 @@
 """How soon a large HTML report can be used."""
 
 import time
+from statistics import median
 
 from support.browser import chromium, tab
 
@@ -24,7 +25,7 @@ def benchmark(project, model):
             for first in range(SKILLS)
         ]
         timed(project, "run", *skills, *flags, "--min-pass-rate", 0, "--html-output", report)
-        seconds = seconds_to_a_transcript(report, f"parcel-{cases - 1:04}")
+        seconds = median(seconds_to_a_transcript(report, f"parcel-{cases - 1:04}") for _ in range(3))
         yield Figure(f"HTML report of {shape}: open, search, read a trial", seconds, "s", 2)
         yield Figure(f"HTML report of {shape}: size", report.stat().st_size / 1e6, "MB")
 

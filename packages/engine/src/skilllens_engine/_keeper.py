@@ -14,7 +14,7 @@ from ._fingerprint import fingerprint
 from ._reuse import Replays
 
 # Trials that cost nothing are committed in batches.
-_FREE_BATCH = 500
+_FREE_BATCH = 2_000
 
 
 class Keeping(Struct, frozen=True, kw_only=True):

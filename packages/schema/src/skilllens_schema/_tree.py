@@ -139,8 +139,13 @@ class _Builder:
     def _mapping(self, mark: Any, level: int) -> Node:
         values: dict[str, Node] = {}
         keys: dict[str, Node] = {}
-        while type(event := self._next()) is not MappingEndEvent:
-            key = self._node(event, level + 1)
+        while (kind := type(event := self._next())) is not MappingEndEvent:
+            # Plain keys are half of all nodes, so they are spared the call.
+            if kind is ScalarEvent and not (event.tag or event.anchor):
+                start = event.start_mark
+                key = Node(event.value, start.line, start.column, not event.style)
+            else:
+                key = self._node(event, level + 1)
             name = key.value
             if not isinstance(name, str):
                 raise self._refusal(

@@ -8,7 +8,7 @@ from typing import assert_never
 import msgspec
 import trio
 
-from skilllens_records import Check, Recording, Score, ToolCall
+from skilllens_records import Check, File, Recording, Score, ToolCall
 from skilllens_schema import Assertion
 
 from . import _files, _patterns
@@ -38,7 +38,15 @@ async def score_assertions(assertions: Sequence[Assertion], recording: Recording
 async def _problem(assertion: Assertion, recording: Recording) -> str | None:
     """A file that cannot be read fails an assertion and its negation alike."""
     try:
-        problem = await _plain_problem(assertion, recording)
+        if assertion.calls:
+            problem = await call_problem(assertion, recording)
+        elif assertion.kind == "file-exists":
+            found = any(_files.matches_deeply(f.path, assertion.value) for f in recording.produced)
+            problem = None if found else "did not hold"
+        elif assertion.file is None:
+            problem = await _problem_in_text(assertion, _source(assertion, recording))
+        else:
+            problem = await _problem_in_file(assertion, _files.find(assertion.file, recording.files))
     except _files.Missing as reason:
         return f"{reason}; workspace held {listing(sorted(f.path for f in recording.files))}"
     except _files.Unavailable as reason:
@@ -46,23 +54,10 @@ async def _problem(assertion: Assertion, recording: Recording) -> str | None:
     return (None if problem else "did not hold") if assertion.negated else problem
 
 
-async def _plain_problem(assertion: Assertion, recording: Recording) -> str | None:
-    if assertion.calls:
-        return await call_problem(assertion, recording)
-    if assertion.kind == "file-exists":
-        return (
-            None
-            if any(_files.matches_deeply(f.path, assertion.value) for f in recording.produced)
-            else "did not hold"
-        )
-    if assertion.file is None:
-        return await _problem_in_text(assertion, _source(assertion, recording))
-    file = _files.find(assertion.file, recording.files)
-    return (
-        None
-        if assertion.kind == "file-produced"
-        else await _problem_in_text(assertion, _files.read_text(file))
-    )
+async def _problem_in_file(assertion: Assertion, file: File) -> str | None:
+    if assertion.kind == "file-produced":
+        return None
+    return await _problem_in_text(assertion, _files.read_text(file))
 
 
 def _source(assertion: Assertion, recording: Recording) -> str:
@@ -122,9 +117,9 @@ async def _problem_in_text(assertion: Assertion, text: str) -> str | None:
 
 def _label(assertion: Assertion) -> str:
     takes_value = assertion.kind not in ("json-schema", "file-produced")
-    arguments = [call.names[0] for call in assertion.calls] or (
-        [clip(repr(assertion.value))] if takes_value else []
-    )
+    arguments = [clip(repr(assertion.value))] if takes_value else []
+    if assertion.calls:
+        arguments = [call.names[0] for call in assertion.calls]
     if target := assertion.file:
         key = "file_glob=" if target.glob else "file=" if takes_value else ""
         arguments.append(f"{key}{_files.describe(target)!r}")

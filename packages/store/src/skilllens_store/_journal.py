@@ -43,21 +43,18 @@ class Journal:
         cost = recording.usage.cost_usd
         self._recordings.append(
             (
-                *(
-                    self._last_key,
-                    self.run_id,
-                    *astuple(trial.id),
-                    bool(trial.instructions),
-                    fingerprint,
-                    agent_version,
-                ),
-                *(
-                    trial.skill.digest if trial.skill else "",
-                    runner.model,
-                    recording.model,
-                    recording.fault is not None,
-                ),
-                *(None if cost is None else cost + recording.usage.retry_cost_usd, recording.latency_ms),
+                self._last_key,
+                self.run_id,
+                *astuple(trial.id),
+                1 if trial.instructions else 0,
+                fingerprint,
+                agent_version,
+                trial.skill.digest if trial.skill else "",
+                runner.model,
+                recording.model,
+                0 if recording.fault is None else 1,
+                None if cost is None else cost + recording.usage.retry_cost_usd,
+                recording.latency_ms,
                 " ".join(map(self._skill, (trial.skill, *trial.rivals))),
                 pack(replace(trial, skill=None, rivals=(), workspace=seeds, hidden=(), runner=runner)),
                 pack(replace(recording, files=set_aside(recording.files, self._blobs), workspace=None)),
