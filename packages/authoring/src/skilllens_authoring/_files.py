@@ -11,8 +11,8 @@ from typing import Any, Literal
 import msgspec
 
 from skilllens_schema import Skill, UserError
+from skilllens_schema._internal import MAX_FILE_BYTES
 
-MAX_FILE_BYTES = 5_000_000
 # At up to four bytes each, these leave room for the suffix in a 255-byte file name.
 _MAX_STEM_CHARS = 57
 _MAX_ASCII_STEM_CHARS = 228

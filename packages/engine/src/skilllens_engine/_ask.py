@@ -1,6 +1,6 @@
 """One question to an agent, outside any run."""
 
-from skilllens_records import Limits, Question, Recording, Trial, TrialId
+from skilllens_records import Limits, Question, Recording, RunnerSettings, Trial, TrialId
 from skilllens_schema import Config, UserError
 
 from ._local import open_local
@@ -14,13 +14,20 @@ async def ask(config: Config, question: Question) -> Recording:
         raise UserError(f"choose one of {', '.join(config.runner_names)} with --runner")
     if not capabilities_of(config, name).judges:
         raise UserError(f"runner {name!r} has no model to ask; choose another with --runner")
-    trial = Trial(
-        id=TrialId("", "", name),
-        runner=agent_settings(config, name),
+    trial = as_trial(question, TrialId("", "", name), agent_settings(config, name), config)
+    async with open_local([trial.runner]) as executor:
+        return await executor.execute(trial)
+
+
+def as_trial(
+    question: Question, id: TrialId, runner: RunnerSettings, config: Config, hidden: tuple[str, ...] = ()
+) -> Trial:
+    return Trial(
+        id=id,
+        runner=runner,
         prompts=(question.prompt,),
         instructions=question.instructions,
         response_schema=question.response_schema,
-        limits=Limits(timeout_seconds=timeout_of(config, name), max_turns=1),
+        limits=Limits(timeout_seconds=timeout_of(config, runner.name), max_turns=1),
+        hidden=hidden,
     )
-    async with open_local([trial.runner]) as executor:
-        return await executor.execute(trial)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from skilllens_sandbox import Workspace
+from skilllens_runners._internal import scratch_folder
 
 # Set inside a git hook, where they would point every command at the hook's own repository and index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -119,8 +119,7 @@ class Repository:
     @contextmanager
     def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
         """A temporary copy of a folder as a checkout would write it, line endings and all."""
-        with Workspace.temporary(prefix="skill-lens-") as workspace:
-            scratch = workspace.root
+        with scratch_folder() as scratch:
             index, tree = {"GIT_INDEX_FILE": f"{scratch}/index"}, Path(scratch, self.root.name)
             prefix = [f"--prefix={folder}/"] if folder.parts else []
             self.git(

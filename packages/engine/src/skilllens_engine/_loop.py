@@ -6,16 +6,16 @@ from functools import partial
 import trio
 from msgspec.structs import asdict, replace
 
-from skilllens_records import Fault, Limits, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
+from skilllens_records import Fault, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
 from skilllens_runners._internal import run_checks
 from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 
+from ._ask import as_trial
 from ._follow_up import FollowUp
 from ._keeper import Keeper
 from ._plan import Plan
 from ._seams import Executor, Planner, Sink
-from ._settings import timeout_of
 from ._spend import Ceiling
 from ._subjects import Job
 
@@ -143,17 +143,9 @@ class Loop:
         return await self._ask_judge(about, question)
 
     def _as_trial(self, about: TrialId, question: Question) -> Trial:
-        settings = self._plan.judge
-        assert settings
-        return Trial(
-            id=about,
-            runner=settings,
-            prompts=(question.prompt,),
-            instructions=question.instructions,
-            response_schema=question.response_schema,
-            limits=Limits(timeout_seconds=timeout_of(self._plan.config, settings.name), max_turns=1),
-            hidden=self._plan.subjects[0].arms[0].hidden,
-        )
+        plan = self._plan
+        assert plan.judge
+        return as_trial(question, about, plan.judge, plan.config, plan.subjects[0].arms[0].hidden)
 
     async def _ask_judge(self, about: TrialId, question: Question) -> Recording:
         trial = self._as_trial(about, question)

@@ -3,7 +3,6 @@
 import os
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 import skilllens_engine as engine
 from skilllens_authoring import installed_skills
 from skilllens_authoring._internal import UnitTest, add_unit_tests, load_unit_tests, suite_path
+from skilllens_engine._internal import scratch_folder
 from skilllens_records import Outcome, Report
 from skilllens_reporting import plain_text
 from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError
@@ -98,9 +98,9 @@ def _generate(path: Path, skill: Skill, agent: AgentFlags, examples: Path | None
 
 
 def _dry_run(name: str, tests: list[UnitTest]) -> Report:
-    with TemporaryDirectory() as empty:
+    with scratch_folder() as empty:
         evals = SkillEvals(
-            Skill(name=name, folder=Path(empty)), tuple(replace(t.case, workspace=None) for t in tests)
+            Skill(name=name, folder=empty), tuple(replace(t.case, workspace=None) for t in tests)
         )
         plan = engine.plan(Suite((evals,)), Config(default_runner="echo"))
         return execute(plan, StoreFlags(no_store=True), origin_of("unit-test"), None, quiet=True)

@@ -15,8 +15,7 @@ import distributed
 import trio
 
 from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial
-from skilllens_runners._internal import scrub
-from skilllens_sandbox import Workspace
+from skilllens_runners._internal import scratch_folder, scrub
 from skilllens_schema import Config, UserError
 
 from . import worker
@@ -121,7 +120,7 @@ def _open_client(config: Config, cleanup: ExitStack) -> Any:
 
 
 def _local_cluster(workers: int, concurrency: int, cleanup: ExitStack) -> Any:
-    scratch = cleanup.enter_context(Workspace.temporary(prefix="skill-lens-")).root
+    scratch = cleanup.enter_context(scratch_folder())
     cleanup.enter_context(dask.config.set({"temporary-directory": str(scratch)}))
     cluster = distributed.LocalCluster(
         n_workers=workers,

@@ -8,7 +8,6 @@ import trio
 from skilllens_records import RunnerSettings, Stop
 
 from .._conversation import Conversation
-from .._deadline import queuing
 from .endpoint import Dialogue, Endpoint, Opening, ToolRequest
 from .prompt import system_prompt
 from .retry import Retrier
@@ -41,7 +40,7 @@ class FrameworkRunner:
 
     async def _turn(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> bool:
         """One request and its tool calls. True if the conversation is over."""
-        reply = await self._retrier.send(dialogue.request, queuing)
+        reply = await self._retrier.send(dialogue.request)
         conversation.spend(reply.usage)
         conversation.model = reply.model
         if reply.text or not reply.calls:

@@ -2,12 +2,12 @@
 
 import random
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager, nullcontext
 
 import trio
 
 from skilllens_records import RunnerSettings
 
+from .._deadline import queuing
 from .._protocol import RunnerFault
 from .endpoint import Reply, RequestFailed
 from .throttle import Throttle
@@ -29,11 +29,7 @@ class Retrier:
         self._settings = settings
         self._throttle = Throttle()
 
-    async def send(
-        self,
-        request: Callable[[], Awaitable[Reply]],
-        queuing: Callable[[], AbstractContextManager[None]] = nullcontext,
-    ) -> Reply:
+    async def send(self, request: Callable[[], Awaitable[Reply]]) -> Reply:
         """The reply, within `retries + 1` attempts, throttled ones aside. Raises `RunnerFault`."""
         throttle, failures, throttled = self._throttle, 0, 0
         while True:
