@@ -1,5 +1,6 @@
 """The records that a skill-lens run produces, from Trial to Report."""
 
+from ._agent import ProductSettings, RunnerSettings
 from ._benchmark import (
     ArmResult,
     AssertionResult,
@@ -21,6 +22,7 @@ from ._delta import (
     RunnerDelta,
     UnsteadyCase,
 )
+from ._files import File, SkillSnapshot
 from ._history import Entry, Grade, Measurement, Observation, Origin, StoredRun
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
@@ -36,17 +38,7 @@ from ._report import (
     SpendCeiling,
     Summary,
 )
-from ._trial import (
-    File,
-    Limits,
-    ProductSettings,
-    Question,
-    RunnerSettings,
-    ScriptRules,
-    SkillSnapshot,
-    Trial,
-    TrialId,
-)
+from ._trial import Limits, Question, ScriptRules, Trial, TrialId
 from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 
 __all__ = [

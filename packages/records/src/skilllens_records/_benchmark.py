@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ._trial import File
+from ._files import File
 
 EvalId = int | float | str
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ._trial import File
+from ._files import File
 
 
 class Message(Struct, frozen=True, tag="message"):

@@ -6,71 +6,10 @@ from msgspec import Struct
 
 from skilllens_schema import MockTool
 
+from ._agent import RunnerSettings
+from ._files import File, SkillSnapshot
+
 Arm = Literal["candidate", "baseline"]
-
-
-class File(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One entry of a folder's manifest. Folders themselves are not listed."""
-
-    path: str
-    """Relative, with forward slashes."""
-    kind: Literal["file", "link", "other"] = "file"
-    size: int = 0
-    mode: int = 0o644
-    digest: str = ""
-    """SHA-256 of `content`, in hex."""
-    content: bytes | None = None
-    """`None` unless this is a regular file that could be read; `unread` then says why."""
-    unread: str = ""
-    target: str = ""
-    """Where a link points."""
-    untouched: bool = False
-    """In a recording: the file is as it was seeded."""
-
-
-class SkillSnapshot(Struct, frozen=True, kw_only=True):
-    """A skill as an install would copy it."""
-
-    name: str
-    tool_name: str
-    description: str
-    body: str
-    files: tuple[File, ...]
-    """The bundle, `SKILL.md` included."""
-    digest: str
-
-
-class ProductSettings(Struct, frozen=True, kw_only=True):
-    """How an installed agent is started. Empty fields leave the product's preset in force."""
-
-    protocol: str = ""
-    command: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-    max_output_bytes: int = 8_000_000
-    pass_env: tuple[str, ...] | None = None
-    home_files: dict[str, str] = {}
-    """Files to copy into the fresh home: their paths there, and on this machine."""
-    skills_dir: str = ""
-    invoke: str = ""
-    sandbox: Literal["auto", "required", "off"] = "auto"
-    permissive: bool = False
-
-
-class RunnerSettings(Struct, frozen=True, kw_only=True):
-    """Which agent runs a trial. Credentials are never here: they stay in the environment."""
-
-    name: str
-    model: str = ""
-    base_url: str = ""
-    temperature: float | None = None
-    retries: int = 2
-    retry_backoff_seconds: float = 1.0
-    product: ProductSettings | None = None
-
-    @property
-    def plugin(self) -> str:
-        """The name of the runner plug-in. An ACP agent is named by its user, and served by `acp`."""
-        return (self.product and self.product.protocol) or self.name
 
 
 class Limits(Struct, frozen=True, kw_only=True):
