@@ -71,6 +71,8 @@ class Fault(Struct, frozen=True):
     message: str
     fatal: bool = False
     """Every further trial on this runner would meet the same fault."""
+    setup: bool = False
+    """Waiting cannot cure it: the user must mend a key, a model's name or a server's settings."""
 
 
 class Stop(Struct, frozen=True):
@@ -97,6 +99,8 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The end of a product's standard error, if the trial broke."""
     calls_known: bool = True
     """False if the agent may have called tools that the recording does not list."""
+    finish_checked: bool = False
+    """The runner looked at how each reply ended, so one that was cut short has a `stop` or a `fault`."""
     exchanges: tuple[Exchange, ...] = ()
     fault: Fault | None = None
     stop: Stop | None = None

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from skilllens_records import Exchange, Hook, Message, Session, Stop, ToolCall, Trial, Usage
 from skilllens_sandbox import Workspace
 
+from ._reasoning import without_reasoning
 from ._scrub import scrub
 
 Listener = Callable[[Exchange], None]
@@ -49,10 +50,10 @@ class Conversation:
         self._events: list[Message | ToolCall] = []
 
     def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
-        """Add a message. The assistant's last one is the output."""
-        self._events.append(Message(role, text))
+        """Add a message. The assistant's last one is the output, without any reasoning in `<think>` tags."""
         if role == "assistant":
-            self.output = text
+            text = self.output = without_reasoning(text)
+        self._events.append(Message(role, text))
 
     def log(self, direction: Literal["send", "recv", "synthetic"], message: Any) -> None:
         """Keep one JSON message of the agent's own protocol."""

@@ -57,8 +57,12 @@ class NotInstalled(UserError):
 
 
 class RunnerFault(Exception):
-    """The provider or product broke. If `fatal`, it would break every other trial too."""
+    """The provider or product broke. If `fatal`, it would break every other trial too.
 
-    def __init__(self, message: str, *, fatal: bool = False) -> None:
+    A `setup` fault is one that waiting cannot cure, such as a rejected key.
+    """
+
+    def __init__(self, message: str, *, fatal: bool = False, setup: bool = False) -> None:
         super().__init__(message)
         self.fatal = fatal
+        self.setup = setup
