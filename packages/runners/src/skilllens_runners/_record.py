@@ -66,6 +66,7 @@ def _joined(
         exchanges=tuple(exchanges),
         stderr=held[-1].stderr if held and fault else "",
         calls_known=calls_known,
+        finish_checked=True,
         fault=fault,
         stop=held[-1].stop if held else None,
         workspace=kept,
@@ -101,7 +102,7 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, RunnerFault):
-            return Fault(str(error), error.fatal)
+            return Fault(str(error), error.fatal, error.setup)
         # A bug in one runner must not take the trials that were already paid for with it.
         return Fault(f"runner {conversation.trial.runner.name} broke: {type(error).__name__}: {error}")
     finally:
