@@ -31,9 +31,21 @@ Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
 Switch = Annotated[bool, Parameter(negative=())]
-Tag = Annotated[str | None, Parameter(group=CASES, metavar="TAG", help="Only cases with this tag.")]
+Tag = Annotated[
+    list[str] | None,
+    Parameter(
+        group=CASES, metavar="TAG", json_list=False, help="Only cases with this tag. Repeat it for several."
+    ),
+]
 CaseName = Annotated[
-    str | None, Parameter(group=CASES, metavar="TEXT", help="Only cases whose name or label contains this.")
+    list[str] | None,
+    Parameter(
+        group=CASES,
+        metavar="TEXT",
+        json_list=False,
+        help="Only cases whose name or label contains this, or with =NAME the case of exactly that name. "
+        "Repeat it for several.",
+    ),
 ]
 ConfigFile = Annotated[Path | None, Parameter(help="The config file. Default: the nearest skill-lens.toml.")]
 Runner = Annotated[str | None, Parameter(group=AGENT, metavar="NAME")]

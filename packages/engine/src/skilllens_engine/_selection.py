@@ -1,5 +1,7 @@
 """Which cases of a suite run."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -8,20 +10,34 @@ from skilllens_schema import Case, SkillEvals, Suite, UserError
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """Cases with `tag` whose name contains `case`, ignoring case. `None` admits all."""
+    """Cases that have a `tag` and match a `case`. Each is one text or several, and `None` admits all.
 
-    tag: str | None = None
-    case: str | None = None
+    A `case` is part of a name or label, in any capitalisation. `=NAME` matches only the case of that name.
+    """
+
+    tag: str | Sequence[str] | None = None
+    case: str | Sequence[str] | None = None
+
+    def refuse_unmatched(self, suite: Suite) -> None:
+        """Among several values a mistyped one would go unseen, as the others still give a verdict."""
+        cases = [case for evals in suite.skills for case in evals.cases]
+        tags, names = _values(self.tag), _values(self.case)
+        unmatched = [
+            *(f"--tag {tag!r}" for tag in tags if not any(tag in case.tags for case in cases)),
+            *(f"--case {name!r}" for name in names if not any(_is_named(case, name) for case in cases)),
+        ]
+        if unmatched and (len(tags) > 1 or len(names) > 1):
+            raise UserError(f"no case matches {' or '.join(unmatched)}")
 
 
 def select(suite: Suite, selection: Selection, facts: RunFacts) -> tuple[list[SkillEvals], RunFacts]:
     """The skills that have cases left, and `facts` with the reason for each that has none."""
     chosen: list[SkillEvals] = []
     skipped, untagged, unnamed = [], [], []
-    wanted_name = (selection.case or "").casefold()
+    tags, names = _values(selection.tag), _values(selection.case)
     for evals in suite.skills:
-        tagged = [case for case in evals.cases if selection.tag is None or selection.tag in case.tags]
-        named = [case for case in tagged if _is_named(case, wanted_name)]
+        tagged = [case for case in evals.cases if not tags or any(tag in case.tags for tag in tags)]
+        named = [case for case in tagged if not names or any(_is_named(case, name) for name in names)]
         if named:
             chosen.append(replace(evals, cases=tuple(named)))
         elif tagged:
@@ -47,7 +63,7 @@ def one_case(suite: Suite, name: str) -> Suite:
     exact = [case for case in evals.cases if case.name == name] or [
         case for case in evals.cases if case.label == name
     ]
-    matches = exact or [case for case in evals.cases if _is_named(case, name.casefold())]
+    matches = exact or [case for case in evals.cases if _is_named(case, name)]
     if len(matches) != 1:
         problem = "several cases match" if matches else "no case matches"
         names = ", ".join(case.name for case in matches or evals.cases) or "none"
@@ -55,5 +71,12 @@ def one_case(suite: Suite, name: str) -> Suite:
     return replace(suite, skills=(replace(evals, cases=tuple(matches)),))
 
 
-def _is_named(case: Case, part: str) -> bool:
+def _values(given: str | Sequence[str] | None) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given or []
+
+
+def _is_named(case: Case, text: str) -> bool:
+    if text.startswith("="):
+        return case.name == text.removeprefix("=")
+    part = text.casefold()
     return part in case.name.casefold() or part in case.label.casefold()

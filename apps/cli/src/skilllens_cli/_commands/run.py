@@ -23,9 +23,9 @@ def command(
     config = flags.load()
     outputs.check()
     suite = withholding(load_suite(paths or ["."], evals=evals, config=config), outputs.paths().values())
-    plan = engine.plan(
-        suite, config, engine.Selection(tag=tag, case=case), flags.given(), flags.config or find_config()
-    )
+    selection = engine.Selection(tag=tag, case=case)
+    selection.refuse_unmatched(suite)
+    plan = engine.plan(suite, config, selection, flags.given(), flags.config or find_config())
     origin = origin_of(
         "run",
         paths=paths,
