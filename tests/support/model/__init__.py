@@ -3,13 +3,14 @@
 from ._judge import verdicts
 from ._request import Request
 from ._server import ScriptedModel
-from ._steps import Call, Calls, Disconnect, Fail, Hang, Raw, Say
+from ._steps import Call, Calls, Disconnect, Fail, Finish, Hang, Raw, Say
 
 __all__ = [
     "Call",
     "Calls",
     "Disconnect",
     "Fail",
+    "Finish",
     "Hang",
     "Raw",
     "Request",

@@ -1,6 +1,7 @@
 """Anthropic Messages."""
 
 from ._request import joined, said_by, text_of, tool
+from ._steps import finish_word
 
 NAME = "anthropic"
 ENDINGS = ("/messages",)
@@ -41,13 +42,15 @@ def whole(step, model, serial):
         {"type": "tool_use", "id": f"toolu_{serial}_{index}", "name": call.name, "input": call.args}
         for index, call in enumerate(step.calls)
     ]
+    said = [{"type": "text", "text": step.text}] if step.text or not calls else []
+    complete = "tool_use" if calls else "end_turn"
     return {
         "id": f"msg_{serial}",
         "type": "message",
         "role": "assistant",
         "model": model,
-        "content": calls or [{"type": "text", "text": step.text}],
-        "stop_reason": "tool_use" if calls else "end_turn",
+        "content": said + calls,
+        "stop_reason": finish_word(step, complete, "max_tokens", "refusal", "schema_enforcement_failed"),
         "stop_sequence": None,
         "usage": {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens},
     }
@@ -57,10 +60,11 @@ def events(step, model, serial):
     message = whole(step, model, serial)
     usage = message["usage"] | {"output_tokens": 0}
     yield {"type": "message_start", "message": message | {"content": [], "stop_reason": None, "usage": usage}}
+    calls = iter(step.calls)
     for index, block in enumerate(message["content"]):
-        if step.calls:
+        if block["type"] == "tool_use":
             empty = {"input": {}}
-            delta = {"type": "input_json_delta", "partial_json": step.calls[index].args_text}
+            delta = {"type": "input_json_delta", "partial_json": next(calls).args_text}
         else:
             empty = {"text": ""}
             delta = {"type": "text_delta", "text": step.text}

@@ -1,6 +1,7 @@
 """OpenAI chat completions."""
 
 from ._request import joined, said_by, tool
+from ._steps import finish_word
 
 NAME = "chat"
 ENDINGS = ("/chat/completions",)
@@ -22,7 +23,8 @@ def read(path, body):
 
 
 def whole(step, model, serial):
-    message = {"role": "assistant", "content": None if step.calls else step.text}
+    message = {"role": "assistant", "content": (step.text or None) if step.calls else step.text}
+    reason = finish_word(step, "tool_calls" if step.calls else "stop", "length", "content_filter", "error")
     if step.calls:
         message["tool_calls"] = [
             {
@@ -38,9 +40,7 @@ def whole(step, model, serial):
         "object": "chat.completion",
         "created": 1,
         "model": model,
-        "choices": [
-            {"index": 0, "message": message, "finish_reason": "tool_calls" if step.calls else "stop"}
-        ],
+        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
         "usage": {
             "prompt_tokens": step.input_tokens,
             "completion_tokens": step.output_tokens,

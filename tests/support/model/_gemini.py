@@ -3,6 +3,7 @@
 import json
 
 from ._request import joined, text_of, tool
+from ._steps import finish_word
 
 NAME = "gemini"
 ENDINGS = (":generateContent", ":streamGenerateContent")
@@ -35,11 +36,13 @@ def _parts(content, kind):
 
 def whole(step, model, serial):
     calls = [{"functionCall": {"name": call.name, "args": call.args}} for call in step.calls]
-    content = {"role": "model", "parts": calls or [{"text": step.text}]}
+    said = [{"text": step.text}] if step.text or not calls else []
+    content = {"role": "model", "parts": said + calls}
+    reason = finish_word(step, "STOP", "MAX_TOKENS", "SAFETY", "MALFORMED_FUNCTION_CALL")
     return {
         "responseId": f"response-{serial}",
         "modelVersion": model,
-        "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
+        "candidates": [{"index": 0, "content": content, "finishReason": reason}],
         "usageMetadata": {
             "promptTokenCount": step.input_tokens,
             "candidatesTokenCount": step.output_tokens,

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from . import _chat
 from ._request import joined, said_by, text_of, tool
+from ._steps import finish_word
 
 NAME = "responses"
 ENDINGS = ("/responses",)
@@ -64,15 +65,26 @@ def _message_item(text, serial):
     }
 
 
+def _ending(step):
+    """A word is a status if there is such a status, and otherwise the reason of an incomplete response."""
+    word = finish_word(step, "completed", "max_output_tokens", "content_filter", "failed")
+    if word == "failed":
+        return {"status": word, "error": {"code": "server_error", "message": "scripted failure"}}
+    if word in (None, "completed", "cancelled", "queued", "in_progress", "incomplete"):
+        return {"status": word}
+    return {"status": "incomplete", "incomplete_details": {"reason": word}}
+
+
 def whole(step, model, serial):
     calls = [_call_item(call, f"{serial}_{index}") for index, call in enumerate(step.calls)]
+    said = [_message_item(step.text, serial)] if step.text or not calls else []
     return {
         "id": f"resp_{serial}",
         "object": "response",
         "created_at": 1,
         "model": model,
-        "status": "completed",
-        "output": calls or [_message_item(step.text, serial)],
+        **_ending(step),
+        "output": said + calls,
         "parallel_tool_calls": True,
         "tool_choice": "auto",
         "tools": [],
@@ -92,7 +104,8 @@ def events(step, model, serial):
     stream = [{"type": "response.created", "response": started}]
     for index, item in enumerate(response["output"]):
         stream += [event | {"output_index": index} for event in _item_events(item)]
-    stream.append({"type": "response.completed", "response": response})
+    last = response["status"] if response["status"] in ("incomplete", "failed") else "completed"
+    stream.append({"type": f"response.{last}", "response": response})
     return [event | {"sequence_number": number} for number, event in enumerate(stream)]
 
 

@@ -120,7 +120,7 @@ def _render(wire, step, request, serial):
 
 def _raw(step):
     body = step.body if isinstance(step.body, str | bytes) else json.dumps(step.body)
-    return Response(step.status, body.encode() if isinstance(body, str) else body)
+    return Response(step.status, body.encode() if isinstance(body, str) else body, headers=step.headers)
 
 
 def _failure(wire, fail):

@@ -2,6 +2,23 @@
 
 import json
 from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+
+
+class Finish(Enum):
+    """How a reply ends, in whatever words its wire has for that. A step's `finish` may also be the word."""
+
+    COMPLETE = auto()
+    CUT = auto()
+    REFUSED = auto()
+    BROKEN = auto()
+    UNSAID = auto()
+    """The reason is null."""
+
+
+def finish_word(step, complete, cut, refused, broken):
+    words = dict(zip(Finish, (complete, cut, refused, broken, None), strict=True))
+    return words.get(step.finish, step.finish)
 
 
 @dataclass
@@ -11,6 +28,7 @@ class Say:
     output_tokens: int = 10
     model: str | None = None
     """The id reported as served; by default the requested one."""
+    finish: Finish | str = Finish.COMPLETE
 
     calls = ()
 
@@ -25,6 +43,9 @@ class Call:
     input_tokens: int = 100
     output_tokens: int = 10
     model: str | None = None
+    text: str = ""
+    """Said beside the call."""
+    finish: Finish | str = Finish.COMPLETE
 
     @property
     def calls(self):
@@ -38,11 +59,15 @@ class Call:
 class Calls:
     """Several tool calls in one turn."""
 
-    def __init__(self, *calls, input_tokens=100, output_tokens=10, model=None):
+    def __init__(
+        self, *calls, input_tokens=100, output_tokens=10, model=None, text="", finish=Finish.COMPLETE
+    ):
         self.calls = calls
         self.input_tokens = input_tokens
         self.output_tokens = output_tokens
         self.model = model
+        self.text = text
+        self.finish = finish
 
 
 @dataclass
@@ -69,3 +94,4 @@ class Raw:
 
     body: str | bytes | dict
     status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
