@@ -38,12 +38,18 @@ def timeout_of(config: Config, name: str) -> float:
 def agent_settings(config: Config, name: str) -> RunnerSettings:
     """The settings of one runner. It gets only those that it reads."""
     settings = RunnerSettings(
-        name=name, retries=config.retries, retry_backoff_seconds=config.retry_backoff_seconds
+        name=name,
+        retries=config.retries,
+        retry_backoff_seconds=config.retry_backoff_seconds,
+        sandbox_readable=config.sandbox_readable,
     )
     capabilities = capabilities_of(config, name)
     if capabilities.is_product:
         table = config.runners.get(name, RunnerConfig())
-        return RunnerSettings(name=name, model=table.model, product=_product_settings(config, table))
+        product = _product_settings(config, table)
+        return RunnerSettings(
+            name=name, model=table.model, product=product, sandbox_readable=config.sandbox_readable
+        )
     if not capabilities.reads_model:
         return settings
     temperature = None if config.temperature == "unset" else config.temperature

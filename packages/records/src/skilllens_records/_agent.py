@@ -31,6 +31,8 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     retries: int = 2
     retry_backoff_seconds: float = 1.0
     product: ProductSettings | None = None
+    sandbox_readable: tuple[str, ...] = ()
+    """More absolute paths that sandboxed scripts and products may read."""
 
     @property
     def plugin(self) -> str:

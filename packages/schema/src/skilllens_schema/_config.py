@@ -14,6 +14,8 @@ Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Temperature = Annotated[float, Meta(ge=0)] | Literal["unset"]
 SandboxMode = Literal["auto", "required", "off"]
+MAX_REPEAT = 10_000
+"""The most repetitions of a case. All trials are planned before the first one runs."""
 BASELINE_KEYS = ("baseline", "baseline_ref", "baseline_skill_path")
 
 
@@ -55,7 +57,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     baseline_ref: str = ""
     baseline_skill_path: str = ""
     changed: str = ""
-    repeat: Count | Literal["auto"] = 1
+    repeat: Annotated[int, Meta(ge=1, le=MAX_REPEAT)] | Literal["auto"] = 1
     max_repeat: Annotated[int, Meta(ge=1, le=100)] = 12
     fail_on_regression: bool = False
     new_skill_min_pass_rate: Rate = 0.5
@@ -87,6 +89,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     )
 
     product_sandbox: SandboxMode = "auto"
+    sandbox_readable: tuple[str, ...] = ()
     permissive: bool = False
     runners: dict[str, RunnerConfig] = {}
 

@@ -91,7 +91,12 @@ class _ConfigReader:
             key.lstrip(".").lower(): command for key, command in config.script_interpreters.items()
         }
         tables = {name: self._runner(name, keys) for name, keys in runners.items()}
-        return replace(config, runners=tables, script_interpreters=interpreters)
+        readable = tuple(map(self._absolute, config.sandbox_readable))
+        return replace(config, runners=tables, script_interpreters=interpreters, sandbox_readable=readable)
+
+    def _absolute(self, path: str) -> str:
+        """A path in the file is relative to the file, and may start with `~`."""
+        return str(Path(self._path).parent.absolute() / os.path.expanduser(path))  # noqa: PTH111
 
     def _toml(self) -> dict[str, Any]:
         if long := _LONG_KEY.search(self._text):
@@ -120,8 +125,7 @@ class _ConfigReader:
         table = RunnerConfig(**self._values(keys, RunnerConfig, trail))
         for key, problem in runner_problems(name, table):
             self._note((*trail, key), "bad-value", problem)
-        folder = Path(self._path).parent.absolute()
-        files = {name: str(folder / os.path.expanduser(source)) for name, source in table.home_files.items()}  # noqa: PTH111
+        files = {name: self._absolute(source) for name, source in table.home_files.items()}
         return replace(table, home_files=files)
 
     def _values(
@@ -168,7 +172,7 @@ def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
 
 def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
     if key == "repeat" and isinstance(given, str) and given != "auto":
-        if not re.fullmatch(r"-?\d{1,9}", given.strip(), re.ASCII):
+        if not re.fullmatch(r"-?\d{1,18}", given.strip(), re.ASCII):
             return None, f"must be a whole number or auto, not {given!r}"
         given = int(given)
     try:

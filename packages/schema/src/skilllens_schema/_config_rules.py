@@ -65,12 +65,17 @@ def _interpreters(value: dict[str, tuple[str, ...]]) -> str | None:
     return None if sound else 'needs a file suffix and a command in each entry, like py = ["python3"]'
 
 
+def _paths(value: tuple[str, ...]) -> str | None:
+    return None if all(path.strip() for path in value) else "must not hold a blank path"
+
+
 _RULES: dict[str, Callable[[Any], str | None]] = {
     "default_runner": _runners,
     "model": _named,
     "judge": _named,
     "base_url": _url,
     "judge_base_url": _url,
+    "sandbox_readable": _paths,
     "scheduler": _scheduler,
     "script_interpreters": _interpreters,
 }
