@@ -14,6 +14,10 @@ parity *args:
 test-products *args:
     PYTHONPATH=tests uv run python -m products {{ args }}
 
+# Run the main job on a small real model, which this builds in .cache/ from a 3.4 GB download.
+test-real-model *args:
+    uv run pytest tests/real_model {{ args }}
+
 # Install the packages in clean environments, and run them there.
 test-installs *args:
     uv run pytest tests/installs {{ args }}

@@ -12,6 +12,7 @@ from . import (
     listing,
     product_overhead,
     store_cost,
+    seeding,
     transcripts,
     version,
 )
@@ -30,5 +31,6 @@ SOLO = {
     "html": html_report.benchmark,
     "lint": lint_text.benchmark,
     "transcripts": transcripts.benchmark,
+    "seeding": seeding.benchmark,
     "product": product_overhead.benchmark,
 }

@@ -5,15 +5,16 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+from .needs import lacks
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-MISSING = "Chromium is not on PATH (on Debian: apt-get install chromium)"
 
 
 @contextmanager
 def chromium():
     """Playwright holds an asyncio loop in this thread until the block ends, so keep the block short."""
     if not CHROMIUM:
-        raise FileNotFoundError(MISSING)
+        lacks("Chromium on PATH: `sudo apt-get install chromium`")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
         yield browser
 

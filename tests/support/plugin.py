@@ -5,12 +5,27 @@ from hypothesis import HealthCheck, settings
 
 from .git import Git
 from .model import ScriptedModel
+from .needs import require_sandbox, what_was_lacking
 from .project import Project
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_sandbox: runs only where bwrap works")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_sandbox"):
+        require_sandbox()
+
+
+def pytest_terminal_summary(terminalreporter):
+    for line in what_was_lacking(terminalreporter.stats.get("skipped", ())):
+        terminalreporter.write_line(line, yellow=True)
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from skilllens_sandbox import Policy, probe
+from skilllens_sandbox import Policy
 
-pytestmark = pytest.mark.skipif(probe().backend != "bwrap", reason=probe().detail)
+pytestmark = pytest.mark.needs_sandbox
 
 # Root is given up after the imports and a first run, because this Python may be unreadable to others.
 DRIVER = """

@@ -1,5 +1,6 @@
 import fcntl
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,13 +11,12 @@ from pathlib import Path
 import pytest
 import trio
 
-from skilllens_sandbox import Policy, installation_of, probe, run, run_blocking, spawn
+from skilllens_sandbox import Policy, installation_of, run, run_blocking, spawn
 
-needs_bwrap = pytest.mark.skipif(probe().backend != "bwrap", reason=probe().detail)
 HOLD_LOCK = "exec 9> lock; flock 9; sleep 600 & echo ready; wait"
 
 
-@pytest.fixture(params=["off", pytest.param("required", marks=needs_bwrap)])
+@pytest.fixture(params=["off", pytest.param("required", marks=pytest.mark.needs_sandbox)])
 def policy(request, tmp_path):
     return lambda **fields: Policy(writable=(tmp_path,), isolation=request.param, **fields)
 
@@ -70,7 +70,7 @@ def test_a_daemon_that_holds_the_pipes_does_not_hang_the_run(policy, tmp_path):
     wait_until_the_lock_is_free(tmp_path)
 
 
-@needs_bwrap
+@pytest.mark.needs_sandbox
 def test_the_sandbox_dies_with_its_caller(tmp_path):
     code = f"""
 import os, trio, pathlib, skilllens_sandbox as sandbox
@@ -118,7 +118,29 @@ for mode in ("auto", "required"):
     assert f"Unavailable: isolation is required, but {reason}" in done.stderr
 
 
-@needs_bwrap
+@pytest.mark.skipif(sys.platform != "linux", reason="names bwrap")
+@pytest.mark.parametrize(("version", "advised"), [("0.9.0", True), ("0.12.0", False), ("1.0", False)])
+def test_the_version_of_bwrap_is_reported_with_advice_for_an_old_one(tmp_path, version, advised):
+    (tmp_path / "bwrap").write_text(f"#!/bin/sh\necho bubblewrap {version}")
+    (tmp_path / "bwrap").chmod(0o755)
+    code = "from skilllens_sandbox import probe; print(probe().detail)"
+    detail = subprocess.check_output([sys.executable, "-c", code], env={"PATH": str(tmp_path)}, text=True)
+    assert detail.startswith(f"bwrap {version} limits")
+    assert ("use 0.12 or later" in detail) == advised
+
+
+@pytest.mark.needs_sandbox
+@pytest.mark.skipif(not shutil.which("mvn", path=os.defpath), reason="tries the system's Java and Maven")
+def test_programs_with_settings_in_etc_work_but_their_passwords_stay_out(tmp_path):
+    (tmp_path / "Id.java").write_text(
+        "class Id { public static void main(String[] a) { java.util.UUID.randomUUID(); } }"
+    )
+    script = "java Id.java && mvn -v && test ! -e /etc/maven/settings.xml"
+    done = run_blocking(["sh", "-c", script], Policy(writable=(tmp_path,)), cwd=tmp_path)
+    assert done.exit_code == 0, done.stderr
+
+
+@pytest.mark.needs_sandbox
 def test_a_linked_package_script_starts_with_its_installation_and_not_without(tmp_path, monkeypatch):
     venv.create(tmp_path / "venv", symlinks=True)
     monkeypatch.setenv("PATH", str(tmp_path / "venv/bin"))

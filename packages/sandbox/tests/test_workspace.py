@@ -33,6 +33,20 @@ def test_a_write_past_a_limit_names_it_and_changes_nothing(tmp_path, path, conte
     assert list(workspace.entries()) == before
 
 
+@given(st.dictionaries(st.sampled_from(["a", "./a", "b", "c/d", "e"]), st.binary(max_size=6)))
+def test_writing_many_files_is_writing_each_in_turn(files):
+    quota = Quota(max_file_bytes=5, max_files=3, max_total_bytes=9)
+    with Workspace.temporary(quota) as together, Workspace.temporary(quota) as in_turn:
+        with suppress(Refused):
+            together.write_many(files, executables={"b"})
+        with suppress(Refused):
+            for path, content in files.items():
+                in_turn.write(path, content, executable=path == "b")
+        assert list(together.entries()) == list(in_turn.entries())
+        sizes = [entry.size for entry in together.entries()]
+        assert len(sizes) <= 3 and sum(sizes) <= 9
+
+
 def test_replacing_a_file_frees_its_share_of_the_quota(tmp_path):
     workspace = Workspace(tmp_path, Quota(max_files=1, max_total_bytes=4))
     workspace.write("a", b"1234")

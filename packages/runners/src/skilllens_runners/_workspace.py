@@ -32,8 +32,11 @@ def open_workspace(trial: Trial, *, keep: bool) -> Iterator[Workspace]:
         if keep
         else Workspace.temporary(quota, prefix=_PREFIX)
     ) as workspace:
-        for seed in trial.workspace or ():
-            workspace.write(seed.path, seed.content or b"", executable=bool(seed.mode & 0o100))
+        seeds = trial.workspace or ()
+        workspace.write_many(
+            {seed.path: seed.content or b"" for seed in seeds},
+            executables={seed.path for seed in seeds if seed.mode & 0o100},
+        )
         yield workspace
 
 
@@ -75,7 +78,7 @@ def _describe(workspace: Workspace, entry: Entry, room: int) -> File:
     if entry.size > room:
         return replace(file, unread=f"a recording holds at most {MAX_RECORDED_BYTES:,} bytes of files")
     try:
-        content = workspace.read(entry.path)
+        content = workspace.read(entry.path, any_size=True)
     except Refused as refusal:
         return replace(file, unread=str(refusal))
     return replace(file, content=content, digest=hashlib.sha256(content).hexdigest())

@@ -1,6 +1,7 @@
 """A policy as options for bubblewrap, on Linux."""
 
 import errno
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -13,6 +14,12 @@ _SYSTEM = (
     "/etc/localtime /etc/timezone "
     "/etc/os-release /etc/mime.types /etc/fonts /etc/protocols /etc/services /etc/ssl/openssl.cnf"
 )
+# Debian's packages link from /usr to these. Not the whole of Java's or Maven's folder, which may hold passwords.
+_SETTINGS_OF_PROGRAMS = (
+    "etc/java*/security etc/java*/jfr etc/java*/jvm*.cfg etc/java*/logging.properties etc/java*/swing.properties etc/maven/m2.conf etc/maven/logging "
+    "etc/libreoffice etc/texmf etc/R etc/ImageMagick* etc/ghostscript etc/papersize etc/paperspecs etc/perl "
+    "etc/python3* etc/xml etc/sgml var/lib/libreoffice var/lib/texmf var/lib/ghostscript var/cache/fontconfig"
+)
 # Not the whole of /etc/ssl or /etc/pki, which also hold private keys.
 _NETWORK = (
     "/etc/resolv.conf /etc/host.conf /etc/gai.conf /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem "
@@ -24,6 +31,7 @@ _PRIVATE = {Path("/tmp"): "--tmpfs", Path("/proc"): "--proc", Path("/dev"): "--d
 def options(policy: Policy, program: Path, cwd: Path) -> list[str]:
     """Everything but the command. It holds the environment, so it is not for a command line."""
     system = [Path(name) for name in _SYSTEM.split() + (_NETWORK.split() if policy.network else [])]
+    system += _settings_of_programs()
     rules = rules_of(policy, system, _PRIVATE)
     if not is_shared(real(program), rules):
         raise FileNotFoundError(
@@ -42,6 +50,11 @@ def options(policy: Policy, program: Path, cwd: Path) -> list[str]:
         if not is_shared(link, rules):
             words += ["--symlink", str(target), str(link)]
     return [*words, *_seals(rules)]
+
+
+@functools.cache
+def _settings_of_programs() -> list[Path]:
+    return [path for pattern in _SETTINGS_OF_PROGRAMS.split() for path in sorted(Path("/").glob(pattern))]
 
 
 def _mount(path: Path, access: Access) -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from typing import Literal
 
 from . import _bwrap, _seatbelt
 from ._policy import Policy
+
+# Before this version, setting a sandbox up could follow a link out of it.
+_PATCHED_BWRAP = (0, 12)
 
 
 class Unavailable(Exception):
@@ -52,7 +56,18 @@ def probe() -> Isolation:
     if trial.returncode:
         reason = trial.stderr.strip().removeprefix(f"{backend}: ") or f"exit code {trial.returncode}"
         return Isolation("none", f"{backend} cannot start: {reason}")
+    if backend == "bwrap":
+        return Isolation(backend, _describe_bwrap(launcher))
     return Isolation(backend, f"{backend} limits files and network to the policy")
+
+
+def _describe_bwrap(launcher: str) -> str:
+    answer = subprocess.run([launcher, "--version"], capture_output=True, errors="replace", env={}).stdout
+    found = re.search(r"(\d+)\.(\d+)[.\d]*", answer)
+    detail = f"bwrap {found[0] if found else 'of an unknown version'} limits files and network to the policy"
+    if found and (int(found[1]), int(found[2])) >= _PATCHED_BWRAP:
+        return detail
+    return f"{detail}; use 0.12 or later, or a package that is patched for GHSA-pxhw-h44j-8pfx"
 
 
 @functools.cache

@@ -8,7 +8,8 @@ from ._view import rules_of
 _SYSTEM = (
     "/usr /bin /sbin /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple "
     "/Library/Frameworks /Library/Developer/CommandLineTools /opt/homebrew/Cellar /opt/homebrew/opt "
-    "/opt/homebrew/lib /private/var/db/timezone /private/var/db/dyld /private/var/select /private/etc/passwd "
+    "/opt/homebrew/lib /opt/homebrew/etc/openssl@3/openssl.cnf /opt/homebrew/etc/openssl@3/cert.pem "
+    "/opt/homebrew/etc/ca-certificates /private/var/db/timezone /private/var/db/dyld /private/var/select /private/etc/passwd "
     "/private/etc/group /private/etc/hosts /private/etc/ssl/openssl.cnf /private/etc/ssl/cert.pem"
 )
 _BASE = """(version 1)

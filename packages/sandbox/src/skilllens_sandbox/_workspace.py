@@ -4,7 +4,7 @@ import os
 import stat
 import tempfile
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -58,23 +58,38 @@ class Workspace:
         with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as folder:
             yield cls(Path(folder), quota)
 
-    def read(self, path: str) -> bytes:
-        """The content of a regular file that is within `max_file_bytes`."""
+    def read(self, path: str, *, any_size: bool = False) -> bytes:
+        """The content of a regular file, which must be within `max_file_bytes` unless `any_size`."""
         with _refusing("read", path):
             target = self._locate(path)
-            self._check_file_size(path, _regular_size(target, path))
+            size = _regular_size(target, path)
+            if not any_size:
+                self._check_file_size(path, size)
             return target.read_bytes()
 
     def write(self, path: str, content: bytes, *, executable: bool = False) -> None:
         """Create or replace a regular file, with its parent folders, if the quota allows."""
-        with _refusing("write", path):
-            target = self._locate(path)
-            self._check_file_size(path, len(content))
-            self._check_room(path, len(content), _regular_size(target, path) if target.exists() else None)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
-            if executable:
-                target.chmod(0o755)
+        self.write_many({path: content}, executables=[path] if executable else [])
+
+    def write_many(self, files: Mapping[str, bytes], *, executables: Container[str] = ()) -> None:
+        """`write` each file in turn. The folder is measured once, and not for every file."""
+        sizes = [entry.size for entry in self.entries()]
+        count, total = len(sizes), sum(sizes)
+        for path, content in files.items():
+            with _refusing("write", path):
+                target = self._locate(path)
+                self._check_file_size(path, len(content))
+                if target.exists():
+                    total -= _regular_size(target, path)
+                else:
+                    count += 1
+                    self._check_count(path, count)
+                total += len(content)
+                self._check_total(path, total)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(content)
+                if path in executables:
+                    target.chmod(0o755)
 
     def entries(self) -> Iterator[Entry]:
         """Every entry, shallowest first and by name within a folder. Links are not followed."""
@@ -107,11 +122,12 @@ class Workspace:
         if size > self.quota.max_file_bytes:
             raise Refused(f"{path!r} is {size:,} bytes, over max_file_bytes ({self.quota.max_file_bytes:,})")
 
-    def _check_room(self, path: str, size: int, replaced_size: int | None) -> None:
-        sizes = [entry.size for entry in self.entries()]
-        if replaced_size is None and len(sizes) >= self.quota.max_files:
+    def _check_count(self, path: str, count: int) -> None:
+        if count > self.quota.max_files:
             raise Refused(f"{path!r} would be one file more than max_files ({self.quota.max_files:,})")
-        if sum(sizes) - (replaced_size or 0) + size > self.quota.max_total_bytes:
+
+    def _check_total(self, path: str, total: int) -> None:
+        if total > self.quota.max_total_bytes:
             raise Refused(f"{path!r} would pass max_total_bytes ({self.quota.max_total_bytes:,})")
 
 

@@ -1,0 +1,1 @@
+"""The main job on a small real model: `just test-real-model`."""
