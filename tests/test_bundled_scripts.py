@@ -42,7 +42,7 @@ def script(path, *args):
     return Call("run_script", {"path": path, "args": [*map(str, args)]})
 
 
-@pytest.mark.parametrize("sandbox", ["required", "off"])
+@pytest.mark.parametrize("sandbox", [pytest.param("required", marks=pytest.mark.needs_sandbox), "off"])
 def test_a_script_reaches_only_its_workspace_in_the_sandbox(project, model, sandbox):
     """With the sandbox off, every attempt but the key works: the probe itself is sound."""
     other = {"name": "other", "task": "o", "workspace": {"files": {"marker.txt": "marker"}}}
@@ -65,6 +65,29 @@ def test_a_script_reaches_only_its_workspace_in_the_sandbox(project, model, sand
     assert f"scripts: on, sandbox: {'none' if sandbox == 'off' else 'bwrap'}" in result.stdout
 
 
+@pytest.mark.needs_sandbox
+def test_scripts_and_script_checks_read_what_the_config_shares_and_cannot_change_it(project, model):
+    shared, private = (project.write(f"{name}/word", name) for name in ("shared", "private"))
+    look = f"cat {shared} {private}; echo changed > {shared}"
+    check = {"kind": "script", "run": f"grep -q shared {shared} && test ! -e {private}"}
+    project.skill(cases=[CASE | {"assertions": [check]}], files={"scripts/look.sh": look})
+    project.config(sandbox_readable=["shared"])
+    model.script = [script("scripts/look.sh"), Say("done")]
+    result = project.report(*model.flags, "--allow-scripts")
+
+    assert "\nshared\n" in model.requests[-1].tool_results[0]
+    assert (result.code, shared.read_text()) == (0, "shared")
+
+
+@pytest.mark.needs_sandbox
+def test_checks_read_a_file_that_a_script_made_past_max_file_bytes(project, model):
+    checks = [{"kind": "contains", "file": "out.txt", "value": "5000"}]
+    project.skill(cases=[CASE | {"assertions": checks}], files={"scripts/count.sh": "seq 5000 > out.txt"})
+    project.config(max_file_bytes=100)
+    model.script = [script("scripts/count.sh"), Say("done")]
+    assert project.report(*model.flags, "--allow-scripts").code == 0
+
+
 def running(marker):
     lines = []
     for path in Path("/proc").glob("[0-9]*/cmdline"):
@@ -75,7 +98,7 @@ def running(marker):
     return [line for line in lines if marker.encode() in line]
 
 
-@pytest.mark.parametrize("sandbox", ["required", "off"])
+@pytest.mark.parametrize("sandbox", [pytest.param("required", marks=pytest.mark.needs_sandbox), "off"])
 def test_a_script_is_bounded_and_nothing_outlives_it(project, model, sandbox):
     marker = str(project.tmp)
     files = {

@@ -29,5 +29,5 @@ def test_only_the_answer_is_scored(project, model, runner, model_id, wire, path)
     project.skill(cases=[{"name": f"{n}", "task": f"{n}", "assertions": checks} for n in range(len(replies))])
     result = project.report("--runner", runner, "--model", model_id, "--base-url", model.url + path)
 
-    outputs = [outcome["result"]["output"] for outcome in result.outcomes.values()]
+    outputs = [outcome["output"] for outcome in result.outcomes.values()]
     assert (result.code, outputs) == (0, list(ANSWERS.values()))

@@ -36,8 +36,9 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
             *_PROGRAMS,
             *(word for script in scripts for word in script.run.split()[:1] if word.isalnum()),
         }
+        installations = [path for program in programs for path in installation_of(program)]
         policy = Policy(
-            readable=tuple(path for program in programs for path in installation_of(program)),
+            readable=(*installations, *map(Path, trial.runner.sandbox_readable)),
             writable=(folder,),
             hidden=tuple(map(Path, trial.hidden)),
             env=basic_environment() | {"TMPDIR": str(scratch)},

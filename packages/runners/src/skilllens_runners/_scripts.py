@@ -25,6 +25,7 @@ async def run_bundled(
     workspace: Path,
     rules: ScriptRules,
     hidden: Sequence[str],
+    readable: Sequence[str] = (),
 ) -> Completed:
     """Run one script from a fresh, read-only copy of the bundle."""
     program, *options = rules.interpreter(path)
@@ -34,7 +35,7 @@ async def run_bundled(
         write_files(skill, bundle)
         scratch.mkdir()
         policy = Policy(
-            readable=(skill, *installation_of(executable)),
+            readable=(skill, *installation_of(executable), *map(Path, readable)),
             writable=(workspace, scratch),
             hidden=tuple(map(Path, hidden)),
             env=basic_environment() | {"TMPDIR": str(scratch)},
