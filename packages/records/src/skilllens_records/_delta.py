@@ -1,5 +1,7 @@
 """Candidate against baseline. Field names are the JSON report's keys."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 
@@ -91,3 +93,17 @@ class BaselineNote(Struct, frozen=True, kw_only=True):
     reason: str
     is_new: bool = False
     """There is no baseline because the skill did not exist."""
+
+
+class SuiteChange(Struct, frozen=True, kw_only=True):
+    """A skill or case of the base revision that is gone, or asks something else now.
+
+    Both arms run today's cases, so no comparison can show what such a case would have caught.
+    """
+
+    kind: Literal["skill_deleted", "case_removed", "case_changed", "cases_unreadable"]
+    """`cases_unreadable`: the skill's earlier eval files do not load, so what changed in them is unknown."""
+    skill_name: str
+    case_name: str = ""
+    parts: tuple[str, ...] = ()
+    """For `case_changed`: the fields of the case that differ, such as `assertions` or `prompts`."""
