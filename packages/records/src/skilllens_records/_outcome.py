@@ -7,7 +7,8 @@ from msgspec import Struct
 from ._recording import Hook
 from ._trial import Arm, TrialId
 
-Status = Literal["passed", "failed", "errored"]
+Status = Literal["passed", "failed", "errored", "ungraded"]
+"""`ungraded`: all that the case has is a rubric, and the run left it out."""
 
 
 class Check(Struct, frozen=True):
@@ -36,6 +37,8 @@ class Score(Struct, frozen=True, kw_only=True):
     score: float
     detail: str = ""
     errored: bool = False
+    setup_fault: bool = False
+    """It could not decide because the judge is wrongly set up."""
     cost_usd: float | None = 0.0
     cost_note: str = ""
     checks: tuple[Check, ...] = ()
@@ -46,6 +49,8 @@ class Call(Struct, frozen=True):
 
     name: str
     arguments: dict[str, Any]
+    error: str = ""
+    """What the agent was told, if the call failed."""
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -59,6 +64,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     repeat_index: int = 0
     output: str = ""
     error: str | None = None
+    setup_fault: bool = False
+    """Waiting cannot cure `error`: the user must mend a key, a model's name or a server's settings."""
     tokens: int | None = 0
     latency_ms: int = 0
     cost_usd: float | None = 0.0
@@ -81,6 +88,13 @@ class Outcome(Struct, frozen=True, kw_only=True):
     @property
     def id(self) -> TrialId:
         return TrialId(self.skill_name, self.case_name, self.runner, self.arm, self.repeat_index)
+
+    @property
+    def setup_error(self) -> str:
+        """What the user must mend, for the agent or the judge; empty if nothing."""
+        if self.setup_fault:
+            return self.error or ""
+        return next((score.detail for score in self.scores if score.setup_fault), "")
 
     @property
     def spend_usd(self) -> float:
@@ -121,10 +135,12 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     skill_name: str
     case_name: str
     runner: str
-    status: Status
+    status: Status | Literal["unfinished"]
+    """`unfinished`: repetitions that were not run could change it."""
     runs: int
     passed: int
     errored: int
+    not_run: int = 0
     slug: str = ""
     """Its key in `feedback.json`."""
     label: str = ""

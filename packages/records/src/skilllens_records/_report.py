@@ -1,5 +1,7 @@
 """A whole run. Field names are the JSON report's keys."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from ._delta import BaselineNote, Delta
@@ -15,7 +17,9 @@ class SkillSummary(Struct, frozen=True, kw_only=True):
     passed: int
     failed: int
     errored: int
-    pass_rate: float
+    not_run: int = 0
+    pass_rate: float | None
+    """`None` if none of its cases has a result yet."""
     measured_pass_rate: float | None = None
     interval: tuple[float, float] | None = None
     """The 95% Wilson interval of `measured_pass_rate`, which leaves errors out."""
@@ -53,6 +57,10 @@ class Gate(Struct, frozen=True, kw_only=True):
     """The reasons that no failed or errored outcome shows by itself."""
     on_regression: bool = False
     """It asks whether a skill got worse, so trials may fail under a gate that passes."""
+    skills_at_fault: tuple[str, ...] = ()
+    """The skills that the reasons are about."""
+    applies: bool = True
+    """False for a run that only measures, such as a benchmark."""
 
 
 class SpendCeiling(Struct, frozen=True, kw_only=True):
@@ -101,19 +109,34 @@ class Product(Struct, frozen=True, kw_only=True):
     """Of the files and variables that choose its model, so that a change of them is not taken for the same agent."""
 
 
+class CaseChange(Struct, frozen=True, kw_only=True):
+    """A case that the base had, and that no longer asks the same of the skill."""
+
+    skill_name: str
+    case_name: str
+    change: Literal["removed", "changed"]
+
+
 class RunFacts(Struct, frozen=True, kw_only=True):
     """What is known of a run apart from its outcomes."""
 
     run_id: str
     partial: str = ""
     """Why the run stopped before its end; empty if it did not."""
+    in_progress: bool = False
+    """It is partial because it is still going."""
     not_run: tuple[NotRun, ...] = ()
+    ungraded: tuple[str, ...] = ()
+    """The statements of a rubric that was left out, since no judge was set."""
     baseline_notes: tuple[BaselineNote, ...] = ()
     skipped_skills: tuple[str, ...] = ()
     tag_filtered_skills: tuple[str, ...] = ()
     case_filtered_skills: tuple[str, ...] = ()
     unchanged_skills: tuple[str, ...] = ()
     """Left out by `--changed`."""
+    deleted_skills: tuple[str, ...] = ()
+    """The base had them, and they are gone."""
+    case_changes: tuple[CaseChange, ...] = ()
     scripts: ScriptStatus | None = None
     script_notes: tuple[ScriptNote, ...] = ()
     products: tuple[Product, ...] = ()

@@ -24,10 +24,12 @@ class Verdict(Struct, frozen=True, kw_only=True):
     runner: str
     verdict: Conclusion
     delta: float | None = None
-    """The mean over cases of candidate minus baseline."""
+    """Candidate minus baseline: the mean over cases, unless `interval` is about the deciding case."""
+    mean_delta: float | None = None
+    """Always the mean over cases."""
     low: float | None = None
     high: float | None = None
-    interval: Literal["these cases", "similar cases"] | None = None
+    interval: Literal["these cases", "similar cases", "deciding case"] | None = None
     """What the 95% interval from `low` to `high` is about."""
     p_value: float | None = None
     """One-sided, in the direction of the change."""
@@ -44,7 +46,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     repeats_to_decide: int | None = None
     """About how many repetitions would settle a change of the size that was seen."""
     reason: str = ""
-    """Why it is incomplete."""
+    """Why it is incomplete, or why its interval seems to say something else."""
     reused: bool = False
     earlier: tuple[str, ...] = ()
     """The verdicts of earlier runs on the same two versions."""
@@ -69,7 +71,7 @@ class Misfire(Struct, frozen=True, kw_only=True):
 
 
 class Triggering(Struct, frozen=True, kw_only=True):
-    """The candidate's offered trials, without the errored ones."""
+    """The candidate's offered trials."""
 
     skill_name: str
     runner: str
@@ -77,6 +79,8 @@ class Triggering(Struct, frozen=True, kw_only=True):
     false_positives: int
     false_negatives: int
     true_negatives: int
+    unknown: int = 0
+    """Errored, not run, or cut short before the skill was loaded. The other figures leave these out."""
     precision: float | None
     recall: float | None
     misfires: tuple[Misfire, ...]
