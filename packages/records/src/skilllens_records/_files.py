@@ -34,3 +34,10 @@ class SkillSnapshot(Struct, frozen=True, kw_only=True):
     files: tuple[File, ...]
     """The bundle, `SKILL.md` included."""
     digest: str
+    when_to_use: str = ""
+    model_invocable: bool = True
+    """False if the model is never offered the skill."""
+    user_invocable: bool = True
+    """False if `/name` does not load it."""
+    paths: tuple[str, ...] = ()
+    """Globs. If there are any, Claude Code offers the skill only once a matching file is worked on."""
