@@ -1,6 +1,6 @@
 """Files, and a skill as the files that an install would copy."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -41,3 +41,8 @@ class SkillSnapshot(Struct, frozen=True, kw_only=True):
     """False if `/name` does not load it."""
     paths: tuple[str, ...] = ()
     """Globs. If there are any, Claude Code offers the skill only once a matching file is worked on."""
+    arguments: tuple[str, ...] | None = None
+    """The names of its arguments; `None` unless the frontmatter says that it takes any."""
+
+    # The digest covers them.
+    not_in_fingerprint: ClassVar = ("when_to_use", "model_invocable", "user_invocable", "paths", "arguments")
