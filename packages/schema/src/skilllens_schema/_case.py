@@ -1,6 +1,7 @@
 """The one model of a case, whichever file it came from."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -113,10 +114,21 @@ class SeedFile(Struct, frozen=True):
     """A file that is in the workspace before the agent starts."""
 
     path: str
-    content: bytes
+    inline: bytes = b""
+    """Its content, if the eval file gives it."""
     executable: bool = False
-    copied: bool = False
-    """It comes from disk, so it adds to the workspace's limits and does not count against them."""
+    source: str = ""
+    """The absolute path of the file that it copies, which is read only when it is needed."""
+
+    @property
+    def copied(self) -> bool:
+        """It comes from disk, so it adds to the workspace's limits and does not count against them."""
+        return bool(self.source)
+
+    @property
+    def content(self) -> bytes:
+        """Reads a copied file anew each time."""
+        return Path(self.source).read_bytes() if self.source else self.inline
 
 
 class ScriptCheck(Weighted, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from ._case import SeedFile
+from ._lfs import FETCH_LFS, is_lfs_pointer
 
 MAX_FILES = 2_000
 MAX_BYTES = 50_000_000
@@ -37,9 +38,10 @@ def read_fixture(
                     f"the fixture {source} is past the limit of {MAX_FILES:,} files and {MAX_BYTES:,} bytes"
                 )
             name = os.fsencode(placed).decode(errors="replace")
-            seeds.append(
-                SeedFile(name, path.read_bytes(), executable or bool(status.st_mode & 0o100), copied=True)
-            )
+            if is_lfs_pointer(path):
+                raise BadFixture(f"the fixture {path} is a Git LFS pointer, not the file: {FETCH_LFS}")
+            runs = executable or bool(status.st_mode & 0o100)
+            seeds.append(SeedFile(name, executable=runs, source=str(path)))
     except OSError as error:
         raise BadFixture(f"the fixture {error.filename} cannot be read: {error.strerror}") from error
     return seeds

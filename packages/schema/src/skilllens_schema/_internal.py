@@ -1,8 +1,24 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
-from ._case import BUNDLE_TOOLS, WORKSPACE_TOOLS
+from ._case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS
+from ._config_file import CONFIG_FILE
+from ._diagnostics import nearest
+from ._discovery import skill_files
+from ._lfs import FETCH_LFS, is_lfs_pointer
 from ._skillmaker_project import with_providers
 from ._text import MAX_FILE_BYTES
 from ._tools import arguments_match
 
-__all__ = ["BUNDLE_TOOLS", "MAX_FILE_BYTES", "WORKSPACE_TOOLS", "arguments_match", "with_providers"]
+__all__ = [
+    "BUNDLE_TOOLS",
+    "CONFIG_FILE",
+    "FETCH_LFS",
+    "MAX_FILE_BYTES",
+    "MAX_REPEAT",
+    "WORKSPACE_TOOLS",
+    "arguments_match",
+    "is_lfs_pointer",
+    "nearest",
+    "skill_files",
+    "with_providers",
+]

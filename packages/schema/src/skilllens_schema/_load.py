@@ -36,12 +36,16 @@ def load_suite(
         raise UserError(f"--evals {evals} does not exist")
     problems: list[Diagnostic] = []
     loader = CaseLoader(problems, config.formats, config.pass_rule) if config else CaseLoader(problems)
-    skills = _distinct((skill for path in paths for skill in _skills_at(Path(path), problems)), problems)
-    loaded = tuple(loader.load(skill, None if evals is None else Path(evals)) for skill in skills)
+    given, evals_path = [Path(path) for path in paths], None if evals is None else Path(evals)
+    skills = _distinct((skill for path in given for skill in _skills_at(path, problems)), problems)
+    loaded = tuple(loader.load(skill, evals_path) for skill in skills)
     result = parsed(loaded, problems)
     if result.value is None:
         raise InvalidInput(result.diagnostics)
-    return Suite(loaded, result.diagnostics)
+    searched = [path for path in given if os.path.exists(path)]
+    if Path("all") in given and Path("all") not in searched:
+        searched.append(Path())
+    return Suite(loaded, result.diagnostics, paths=tuple(searched), evals=evals_path)
 
 
 def find_skills(paths: Iterable[AnyPath]) -> tuple[Skill, ...]:

@@ -40,3 +40,7 @@ class Suite(Struct, frozen=True):
 
     skills: tuple[SkillEvals, ...] = ()
     warnings: tuple[Diagnostic, ...] = ()
+    paths: tuple[Path, ...] = ()
+    """The files and folders in which the skills were looked for."""
+    evals: Path | None = None
+    """Where the cases were read from, if not from each skill's own files."""

@@ -225,6 +225,7 @@ settings:
     script_timeout_seconds: The time limit of a script.
     max_script_output_bytes: How much of a script's output is kept.
     script_interpreters: The command for each file suffix.
+    sandbox_readable: More paths that sandboxed scripts and products may read.
     product_sandbox: Whether agent products run in the sandbox.
     permissive: Grant what an agent product asks permission for.
     runners: How to start each agent product.
