@@ -21,7 +21,7 @@ from ._lint_paths import lint_paths
 from ._lint_text import lint_text
 from ._load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
 from ._suite import Skill, SkillEvals, Suite
-from ._tools import Lookup, MockTool
+from ._tools import Lookup, MockTool, ToolError
 
 __all__ = [
     "Assertion",
@@ -45,6 +45,7 @@ __all__ = [
     "Skill",
     "SkillEvals",
     "Suite",
+    "ToolError",
     "Trajectory",
     "UserError",
     "find_config",

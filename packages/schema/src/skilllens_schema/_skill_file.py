@@ -30,9 +30,39 @@ def read_skill(text: str, path: Path, problems: list[Diagnostic]) -> Skill:
         name=name or os.fsencode(Path(os.path.abspath(path)).parent.name).decode(errors="replace"),
         description=description,
         body=body.strip(),
-        version=version or None,
+        version=version or _metadata_version(fields) or None,
         folder=path.parent,
+        when_to_use=_text(fields.get("when_to_use")),
+        model_invocable=_flag(fields.get("disable-model-invocation"), path) is not True,
+        user_invocable=_flag(fields.get("user-invocable"), path) is not False,
+        paths=_paths(fields.get("paths")),
+        context=_text(fields.get("context")),
     )
+
+
+def _metadata_version(fields: Fields) -> str:
+    """The version, where the Agent Skills specification puts it."""
+    metadata = fields.get("metadata")
+    return _text(metadata.value.get("version")) if metadata and isinstance(metadata.value, dict) else ""
+
+
+def _text(node: Node | None) -> str:
+    """An optional key of the wrong type stops no agent, so here it counts as absent."""
+    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
+
+
+def _flag(node: Node | None, path: Path) -> bool | None:
+    """`None` for what is neither true nor false."""
+    return Reader(path, problems=[]).flag(node, "")
+
+
+def _paths(node: Node | None) -> tuple[str, ...]:
+    """A list, or one text with commas between the globs. A comma in braces belongs to its glob."""
+    if node and isinstance(node.value, list):
+        globs = [_text(item) for item in node.value]
+    else:
+        globs = [glob.strip() for glob in re.findall(r"(?:\{[^{}]*\}|[^,])+", _text(node))]
+    return tuple(filter(None, globs))
 
 
 def read_frontmatter(text: str, reader: Reader) -> tuple[Fields, str]:

@@ -19,6 +19,16 @@ class Skill(Struct, frozen=True, kw_only=True):
     folder: Path
     bundle: Path | None = None
     """The skillmaker bundle that the skill belongs to."""
+    when_to_use: str = ""
+    """Claude Code shows it to the model after the description."""
+    model_invocable: bool = True
+    """False under `disable-model-invocation`: the model is never offered the skill."""
+    user_invocable: bool = True
+    """False if `/name` does not load it."""
+    paths: tuple[str, ...] = ()
+    """Globs. If there are any, Claude Code offers the skill only once a matching file is worked on."""
+    context: str = ""
+    """`fork` if Claude Code runs the body in a subagent."""
 
     @property
     def tool_name(self) -> str:

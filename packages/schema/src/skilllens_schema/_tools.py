@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ._arguments import misfit
+
 TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -30,10 +32,16 @@ def arguments_match(expected: Any, actual: Any, *, exact: bool = False) -> bool:
     return isinstance(expected, bool) == isinstance(actual, bool) and bool(expected == actual)
 
 
+class ToolError(Struct, frozen=True):
+    """A reply that tells the agent that its call failed."""
+
+    error: str
+
+
 class Lookup(Struct, frozen=True):
     """The answer to calls whose arguments contain `when`. An empty `when` takes every call."""
 
-    value: str
+    value: str | ToolError
     when: dict[str, Any] = {}
 
 
@@ -45,10 +53,14 @@ class MockTool(Struct, frozen=True):
     input_schema: dict[str, Any] = field(
         default_factory=lambda: {"type": "object", "properties": {}, "additionalProperties": False}
     )
-    replies: tuple[str, ...] = ("",)
+    replies: tuple[str | ToolError, ...] = ("",)
     lookups: tuple[Lookup, ...] = ()
 
-    def answer(self, arguments: Mapping[str, Any], earlier_calls: int = 0) -> str:
+    def rejection(self, arguments: Mapping[str, Any]) -> str:
+        """Why a real tool with these parameters would refuse the call. Empty if the arguments fit."""
+        return misfit(arguments, self.input_schema)
+
+    def answer(self, arguments: Mapping[str, Any], earlier_calls: int = 0) -> str | ToolError:
         """The tool's reply, given how often it has been called in this conversation."""
         if not self.lookups:
             return self.replies[min(earlier_calls, len(self.replies) - 1)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import count
 from posixpath import normpath
 from typing import Any
 
@@ -10,9 +9,10 @@ from msgspec import Struct
 
 from skilllens_records import File, ScriptRules, SkillSnapshot
 from skilllens_sandbox import Completed, Refused, Workspace
-from skilllens_schema import MockTool
+from skilllens_schema import MockTool, ToolError
 
 from .._conversation import Conversation
+from .._mock_tools import MockAnswers
 from .._scripts import run_bundled
 from .._scrub import valid_unicode
 from .endpoint import ToolSpec
@@ -22,7 +22,19 @@ _MAX_ARGUMENT_CHARS = 30_000
 
 
 class ToolRefusal(Exception):
-    """A call that was not carried out. The model reads the message."""
+    """A call that was not carried out. The model reads the `reply`."""
+
+    @property
+    def reply(self) -> str:
+        return f"refused: {self}"
+
+
+class MockFailure(ToolRefusal):
+    """A mock tool answered with an error."""
+
+    @property
+    def reply(self) -> str:
+        return f"error: {self}"
 
 
 class Tool(Struct, frozen=True):
@@ -33,7 +45,8 @@ class Tool(Struct, frozen=True):
 def toolbox(conversation: Conversation) -> dict[str, Tool]:
     """Fresh tools by name, so that mock sequences restart in each session."""
     trial, workspace = conversation.trial, conversation.workspace
-    tools = [_mock(mock) for mock in trial.tools]
+    answers = MockAnswers(conversation)
+    tools = [_mock(mock, answers) for mock in trial.tools]
     if trial.skill and trial.mode == "offered":
         tools += (
             _built_in(rival.tool_name, rival.description, partial(str, rival.body)) for rival in trial.rivals
@@ -54,11 +67,12 @@ def _readable_files(skill: SkillSnapshot) -> dict[str, File]:
     return {file.path: file for file in skill.files if file.digest not in withheld}
 
 
-def _mock(mock: MockTool) -> Tool:
-    calls = count()
-
+def _mock(mock: MockTool, answers: MockAnswers) -> Tool:
     async def run(arguments: dict[str, Any]) -> str:
-        return mock.answer(arguments, next(calls))
+        reply = answers.answer(mock, arguments)
+        if isinstance(reply, ToolError):
+            raise MockFailure(reply.error)
+        return reply
 
     return Tool(ToolSpec(mock.name, mock.description, mock.input_schema), run)
 

@@ -7,16 +7,17 @@ in the agent's reach, and the SDK is imported once a run and not once a trial.
 import re
 import secrets
 import sys
-from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import trio
 
-from skilllens_schema import MockTool
+from skilllens_schema import ToolError
 
+from .._conversation import Conversation
+from .._mock_tools import MockAnswers
 from .._protocol import RunnerFault
 from .lines import lines
 
@@ -28,10 +29,10 @@ _MAX_REQUEST_BYTES = 100_000_000
 class Mocks:
     """The mock tools of one conversation."""
 
-    def __init__(self, tools: Sequence[MockTool]) -> None:
+    def __init__(self, conversation: Conversation) -> None:
         self.command: tuple[str, ...] = ()
-        self._tools = {tool.name: tool for tool in tools}
-        self._calls: Counter[str] = Counter()
+        self._tools = {tool.name: tool for tool in conversation.trial.tools}
+        self._answers = MockAnswers(conversation)
         self._listed = False
         self._token = secrets.token_hex(16)
 
@@ -79,10 +80,10 @@ class Mocks:
 
         async def call_tool(_: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
             tool = self._tools.get(call.name)
-            text = tool.answer(call.arguments or {}, self._calls[call.name]) if tool else "no such tool"
-            self._calls[call.name] += 1
+            reply = self._answers.answer(tool, call.arguments or {}) if tool else ToolError("no such tool")
+            text = reply.error if isinstance(reply, ToolError) else reply
             return types.CallToolResult(
-                content=[types.TextContent(type="text", text=text)], is_error=not tool
+                content=[types.TextContent(type="text", text=text)], is_error=isinstance(reply, ToolError)
             )
 
         return Server(SERVER_NAME, version="1", on_list_tools=list_tools, on_call_tool=call_tool)

@@ -15,7 +15,7 @@ async def set_scene(
     installed: Installed, conversation: Conversation
 ) -> AsyncIterator[tuple[Stage, Mocks, str]]:
     """Deliver the skill and serve the mocks. Gives the prompt, and afterwards checks that the trial was fair."""
-    trial, mocks = conversation.trial, Mocks(conversation.trial.tools)
+    trial, mocks = conversation.trial, Mocks(conversation)
     with open_stage(
         installed, conversation.workspace.root if conversation.workspace else None, trial
     ) as stage:

@@ -64,13 +64,14 @@ def _expect_triggered(recording: Recording, expected: bool | None) -> None:
 
 async def mock_tool_is_answered(bench: Bench) -> None:
     schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-    tool = MockTool("get_weather", "The weather in a city.", schema, ("sleetstorm",))
+    reply = "sleetstorm"
+    tool = MockTool("get_weather", "The weather in a city.", schema, (reply,))
     call = CallMock(tool.name, {"city": "Tromsø"})
     recording = await bench.complete([call, _DONE], tools=(tool,))
-    expect(bench.heard(tool.replies[0]), "the model never got the tool's result")
+    expect(bench.heard(reply), "the model never got the tool's result")
     if bench.capabilities.reports_calls:
         calls = [(c.arguments, c.result, c.failed) for c in recording.tool_calls if c.name == tool.name]
-        expect(calls == [(call.arguments, tool.replies[0], False)], f"the calls are {recording.tool_calls}")
+        expect(calls == [(call.arguments, reply, False)], f"the calls are {recording.tool_calls}")
 
 
 async def produced_file_is_listed(bench: Bench) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._diagnostics import nearest
 from ..._reader import Fields, Reader
-from ..._tools import TOOL_NAME, Lookup, MockTool, arguments_match
+from ..._tools import TOOL_NAME, Lookup, MockTool, ToolError, arguments_match
 from ..._tree import Node
 from ..._validity import read_schema
 
@@ -89,10 +89,13 @@ def _with_answers(reader: Reader, tool: MockTool, node: Node | None) -> MockTool
     if node is None:
         return tool
     if not isinstance(node.value, list):
-        return replace(tool, replies=(reader.text(node, "`returns`"),), lookups=())
-    keyed = {isinstance(item.value, dict) for item in node.value}
+        return replace(tool, replies=(_read_reply(reader, node, "`returns`"),), lookups=())
+    keyed = {isinstance(item.value, dict) and not _is_error(item) for item in node.value}
+    if True in keyed and all(isinstance(item.value, dict) for item in node.value):
+        keyed = {True}  # Among `when` entries, a lone `error` is the fallback.
     if keyed == {False}:
-        return replace(tool, replies=tuple(reader.text(item, "a reply") for item in node.value), lookups=())
+        replies = tuple(_read_reply(reader, item, "a reply") for item in node.value)
+        return replace(tool, replies=replies, lookups=())
     if keyed != {True}:
         message = "`returns` mixes text with `when` entries" if keyed else "`returns` is an empty list"
         reader.error(
@@ -105,13 +108,28 @@ def _with_answers(reader: Reader, tool: MockTool, node: Node | None) -> MockTool
     return tool
 
 
+def _is_error(node: Node) -> bool:
+    return isinstance(node.value, dict) and list(node.value) == ["error"]
+
+
+def _read_reply(reader: Reader, node: Node, what: str) -> str | ToolError:
+    if _is_error(node):
+        return ToolError(reader.words(reader.mapping(node, what)["error"], "`error`"))
+    return reader.text(node, what)
+
+
 def _read_lookups(reader: Reader, items: list[Node], schema: dict[str, Any]) -> tuple[Lookup, ...]:
     lookups: list[tuple[Node, Lookup]] = []
     for item in items:
-        fields = reader.fields(item, "an entry of `returns`", ("when", "value"), ("value",))
+        answer = "error" if isinstance(item.value, dict) and "error" in item.value else "value"
+        fields = reader.fields(item, "an entry of `returns`", ("when", "value", "error"), (answer,))
+        if "value" in fields and "error" in fields:
+            reader.error(item, "conflict", "an entry of `returns` has both `value` and `error`", "keep one")
         when = _read_when(reader, fields["when"], schema) if "when" in fields else {}
-        value = reader.text(fields.get("value"), "`value`")
-        if when is None or "value" not in fields:
+        value: str | ToolError = reader.text(fields.get("value"), "`value`")
+        if "error" in fields:
+            value = ToolError(reader.words(fields["error"], "`error`"))
+        if when is None or answer not in fields:
             continue
         if first := next((at for at, earlier in lookups if arguments_match(earlier.when, when)), None):
             message = f"this entry is never reached: the one on line {first.line + 1} takes all its calls"
