@@ -36,6 +36,7 @@ def read_skill(text: str, path: Path, problems: list[Diagnostic]) -> Skill:
         model_invocable=_flag(fields.get("disable-model-invocation"), path) is not True,
         user_invocable=_flag(fields.get("user-invocable"), path) is not False,
         paths=_paths(fields.get("paths")),
+        arguments=_argument_names(fields),
         context=_text(fields.get("context")),
     )
 
@@ -54,6 +55,12 @@ def _text(node: Node | None) -> str:
 def _flag(node: Node | None, path: Path) -> bool | None:
     """`None` for what is neither true nor false."""
     return Reader(path, problems=[]).flag(node, "")
+
+
+def _argument_names(fields: Fields) -> tuple[str, ...] | None:
+    if not (names := fields.get("arguments")):
+        return () if "argument-hint" in fields else None
+    return tuple(map(_text, names.value) if isinstance(names.value, list) else _text(names).split())
 
 
 def _paths(node: Node | None) -> tuple[str, ...]:

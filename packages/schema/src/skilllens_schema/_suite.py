@@ -27,6 +27,8 @@ class Skill(Struct, frozen=True, kw_only=True):
     """False if `/name` does not load it."""
     paths: tuple[str, ...] = ()
     """Globs. If there are any, Claude Code offers the skill only once a matching file is worked on."""
+    arguments: tuple[str, ...] | None = None
+    """The names of its arguments; `None` unless the frontmatter says that it takes any."""
     context: str = ""
     """`fork` if Claude Code runs the body in a subagent."""
 
