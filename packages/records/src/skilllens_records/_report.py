@@ -1,10 +1,8 @@
 """A whole run. Field names are the JSON report's keys."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-from ._delta import BaselineNote, Delta
+from ._delta import BaselineNote, Delta, SuiteChange
 from ._outcome import CaseResult, NotRun, Outcome
 from ._verdict import Reliability, Triggering, Verdict
 
@@ -109,14 +107,6 @@ class Product(Struct, frozen=True, kw_only=True):
     """Of the files and variables that choose its model, so that a change of them is not taken for the same agent."""
 
 
-class CaseChange(Struct, frozen=True, kw_only=True):
-    """A case that the base had, and that no longer asks the same of the skill."""
-
-    skill_name: str
-    case_name: str
-    change: Literal["removed", "changed"]
-
-
 class RunFacts(Struct, frozen=True, kw_only=True):
     """What is known of a run apart from its outcomes."""
 
@@ -134,9 +124,7 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     case_filtered_skills: tuple[str, ...] = ()
     unchanged_skills: tuple[str, ...] = ()
     """Left out by `--changed`."""
-    deleted_skills: tuple[str, ...] = ()
-    """The base had them, and they are gone."""
-    case_changes: tuple[CaseChange, ...] = ()
+    suite_changes: tuple[SuiteChange, ...] = ()
     scripts: ScriptStatus | None = None
     script_notes: tuple[ScriptNote, ...] = ()
     products: tuple[Product, ...] = ()
