@@ -92,20 +92,25 @@ def read_frontmatter(text: str, reader: Reader) -> tuple[Fields, str]:
     return {key: node for key, node in fields.items() if not node.is_null}, text[closing.end() :]
 
 
-def _as_yaml(source: str, reader: Reader) -> Fields | None:
-    duplicates: list[Diagnostic] = []
+def _as_yaml(source: str, reader: Reader, first_line: int = 0) -> Fields | None:
+    found: list[Diagnostic] = []
     try:
-        root = parse_yaml(source, str(reader.path), duplicates)
+        root = parse_yaml(source, str(reader.path), found)
     except InvalidInput as refusal:
         if refusal.diagnostics[0].code == "limit":
             raise
         return None
     if root.is_null:
         return {}
-    if duplicates or not isinstance(root.value, dict):
+    if any(each.severity == "error" for each in found) or not isinstance(root.value, dict):
         return None
     description = root.value.get("description")
-    return root.value if description is None or isinstance(description.value, str) else None
+    if description and not isinstance(description.value, str):
+        return None
+    for each in found:
+        place = Node("", first_line + each.location.line - 1, each.location.column - 1)
+        reader.warn(place, each.code, each.message, each.suggestion)
+    return root.value
 
 
 def _entry_by_entry(source: str, reader: Reader) -> Fields:
@@ -121,7 +126,7 @@ def _entry_by_entry(source: str, reader: Reader) -> Fields:
                 f"the key {key!r} is already on line {fields[key].line + 1}",
                 "keep one",
             )
-        if parsed := _as_yaml(entry, reader):
+        if parsed := _as_yaml(entry, reader, line):
             fields[key] = next(iter(parsed.values()))
             fields[key].line += line
             continue
@@ -131,7 +136,9 @@ def _entry_by_entry(source: str, reader: Reader) -> Fields:
             reader.error(place, "frontmatter", f"`{key}` is not valid YAML", "put the whole value in quotes")
         else:
             advice = pasting_hint(entry[: len(key) + 2]) or "put it in quotes"
-            reader.warn(place, "frontmatter", f"`{key}` is not YAML text, and is read as typed", advice)
+            # Claude Code's own pages write `argument-hint: [a] [b]`.
+            code = "not-portable" if key == "argument-hint" else "frontmatter"
+            reader.warn(place, code, f"`{key}` is not YAML text, and is read as typed", advice)
         fields[key] = Node(value, line, len(key) + 2)
     return fields
 

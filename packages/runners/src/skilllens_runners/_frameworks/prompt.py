@@ -10,7 +10,7 @@ _WORKSPACE = (
 )
 
 
-def system_prompt(trial: Trial) -> str:
+def system_prompt(trial: Trial, task: str = "") -> str:
     """What the model is told before the task."""
     if trial.instructions:
         return trial.instructions

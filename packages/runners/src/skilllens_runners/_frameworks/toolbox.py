@@ -1,13 +1,13 @@
 """The tools of one conversation: mocks, the offered skill, the workspace and the bundle."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from functools import partial
 from posixpath import normpath
 from typing import Any
 
 from msgspec import Struct
 
-from skilllens_records import File, ScriptRules, SkillSnapshot
+from skilllens_records import File, ScriptRules, SkillSnapshot, Trial
 from skilllens_sandbox import Completed, Refused, Workspace
 from skilllens_schema import MockTool, ToolError
 
@@ -57,7 +57,7 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
         if trial.skill and (bundle := _readable_files(trial.skill)):
             tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
             if trial.scripts and any(map(trial.scripts.interpreter, bundle)):
-                tools.append(_script_tool(bundle, workspace, trial.scripts, trial.hidden))
+                tools.append(_script_tool(bundle, workspace, trial.scripts, trial))
     return {tool.spec.name: tool for tool in tools}
 
 
@@ -120,9 +120,7 @@ def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool
     yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
 
 
-def _script_tool(
-    bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, hidden: Sequence[str]
-) -> Tool:
+def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, trial: Trial) -> Tool:
     scripts = [path for path in bundle if rules.interpreter(path)]
 
     async def run(arguments: dict[str, Any]) -> str:
@@ -135,9 +133,11 @@ def _script_tool(
             raise ToolRefusal("args must be a list of texts")
         if sum(map(len, args)) > _MAX_ARGUMENT_CHARS:
             raise ToolRefusal(f"args may hold {_MAX_ARGUMENT_CHARS:,} characters; put long input in a file")
-        return _describe(
-            await run_bundled(normpath(path), args, bundle.values(), workspace.root, rules, hidden), rules
+        hidden, readable = trial.hidden, trial.runner.sandbox_readable
+        done = await run_bundled(
+            normpath(path), args, bundle.values(), workspace.root, rules, hidden, readable
         )
+        return _describe(done, rules)
 
     schema = {
         "type": "object",

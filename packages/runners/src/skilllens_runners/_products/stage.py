@@ -45,7 +45,7 @@ class Stage:
 
     def policy(self) -> Policy:
         return Policy(
-            readable=self.installed.readable,
+            readable=(*self.installed.readable, *map(Path, self.installed.settings.sandbox_readable)),
             writable=(self._root, self.workspace),
             hidden=tuple(map(Path, self._hidden)),
             network=True,
