@@ -1,6 +1,6 @@
 """The settings of `skill-lens.toml`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ Rate = Annotated[float, Meta(ge=0, le=1)]
 Change = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
+Dollars = Annotated[float, Meta(ge=0)]
 Temperature = Annotated[float, Meta(ge=0)] | Literal["unset"]
 SandboxMode = Literal["auto", "required", "off"]
 MAX_REPEAT = 10_000
@@ -34,6 +35,26 @@ class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     invoke: str | None = None
 
 
+class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A `[model_settings]` table: what each request asks of the model. An unset key is left to the provider."""
+
+    max_output_tokens: Count | None = None
+    thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    cache: bool = False
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
+    service_tier: Literal["auto", "default", "flex", "priority"] | None = None
+    extra_body: dict[str, Any] = {}
+
+
+class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A `[prices."MODEL"]` table, in US dollars a million tokens. Cached tokens cost `input` by default."""
+
+    input: Dollars
+    output: Dollars
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Every key of `skill-lens.toml`, with its default."""
 
@@ -47,6 +68,9 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     judge_model: str = ""
     judge_base_url: str = ""
     judge_temperature: Temperature = 0.0
+    model_settings: ModelSettings = ModelSettings()
+    judge_model_settings: ModelSettings = ModelSettings()
+    prices: dict[str, Price] = {}
 
     min_pass_rate: Rate | None = None
     per_skill_min: dict[str, Rate] = {}

@@ -10,7 +10,7 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import fields, replace
 
-from ._config import BASELINE_KEYS, Config, Format, RunnerConfig
+from ._config import BASELINE_KEYS, Config, Format, ModelSettings, Price, RunnerConfig
 from ._config_rules import runner_problems, value_problem
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed, pasting_hint
 from ._reader import collecting
@@ -86,7 +86,8 @@ class _ConfigReader:
     def read(self, defaults: Config) -> Config:
         table = self._toml()
         runners = table.pop("runners") if isinstance(table.get("runners"), dict) else {}
-        config = replace(defaults, **self._values(table, Config, ()))
+        model_tables = self._take_model_tables(table)
+        config = replace(defaults, **self._values(table, Config, ()), **model_tables)
         interpreters = {
             key.lstrip(".").lower(): command for key, command in config.script_interpreters.items()
         }
@@ -116,6 +117,24 @@ class _ConfigReader:
             raise InvalidInput(
                 [Diagnostic(where, "invalid-toml", f"not valid TOML: {reason}", advice)]
             ) from error
+
+    def _take_model_tables(self, table: dict[str, Any]) -> dict[str, Any]:
+        """Read apart from the rest, so that a mistake is shown at its own key."""
+        values: dict[str, Any] = {}
+        for key in ("model_settings", "judge_model_settings"):
+            if isinstance(table.get(key), dict):
+                values[key] = ModelSettings(**self._values(table.pop(key), ModelSettings, (key,)))
+        if isinstance(table.get("prices"), dict):
+            values["prices"] = {model: self._price(model, keys) for model, keys in table.pop("prices").items()}
+        return values
+
+    def _price(self, model: str, keys: Any) -> Price:
+        trail, free = ("prices", model), Price(input=0, output=0)
+        if not isinstance(keys, dict) or not {"input", "output"} <= keys.keys():
+            advice = 'write [prices."provider:name"], with its quotes, and US dollars a million tokens'
+            self._note(trail, "bad-value", "must be a table with `input` and `output`", advice)
+            return free
+        return replace(free, **self._values(keys, Price, trail))
 
     def _runner(self, name: str, keys: Any) -> RunnerConfig:
         trail = ("runners", name)
@@ -165,6 +184,8 @@ class _ConfigReader:
 def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
     if re.search(r"api_?key|secret|password|^token$", key, re.IGNORECASE):
         return "keep credentials in environment variables"
+    if key == "max_tokens" and "max_output_tokens" in known:
+        return "did you mean `max_output_tokens`?"
     if in_table and key in Config.__struct_fields__:
         return "move it above the first [table]"
     return nearest(key, known)

@@ -1,5 +1,6 @@
 """What a setting's type cannot say about it. Each rule gives the fix for a wrong value."""
 
+import json
 import math
 import re
 import string
@@ -69,12 +70,21 @@ def _paths(value: tuple[str, ...]) -> str | None:
     return None if all(path.strip() for path in value) else "must not hold a blank path"
 
 
+def _json(value: dict[str, Any]) -> str | None:
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError):
+        return "must hold only what JSON can: no date, time, inf or nan"
+    return None
+
+
 _RULES: dict[str, Callable[[Any], str | None]] = {
     "default_runner": _runners,
     "model": _named,
     "judge": _named,
     "base_url": _url,
     "judge_base_url": _url,
+    "extra_body": _json,
     "sandbox_readable": _paths,
     "scheduler": _scheduler,
     "script_interpreters": _interpreters,
