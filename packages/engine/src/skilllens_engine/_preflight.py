@@ -5,8 +5,9 @@ from difflib import get_close_matches
 
 from skilllens_records import Trial
 from skilllens_runners import Capabilities
+from skilllens_runners._frameworks.providers import maker_of
 from skilllens_schema import Case, Diagnostic
-from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS
+from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS, schema_objections
 
 
 def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
@@ -26,8 +27,18 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
         return
     if case.trajectory and not capabilities.own_tools:
         yield from _unknown_tools(case, trial)
+    if capabilities.reads_model:
+        yield from _rejected_tools(case, trial)
     if trial.workspace:
         yield from _oversized_seeds(case, trial)
+
+
+def _rejected_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    for tool in case.tools:
+        for objection in schema_objections(tool.input_schema):
+            if objection.provider == maker_of(trial.runner.model):
+                message = f"tool {tool.name!r} of case {case.name!r} cannot be offered: {objection}"
+                yield Diagnostic(case.location, "rejected-schema", message, objection.fix)
 
 
 def _unknown_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from skilllens_records import ProductSettings, RunnerSettings
 from skilllens_runners import Capabilities, find_runner
+from skilllens_runners._frameworks.abilities import rejects_temperature, suffers_when_cold
 from skilllens_schema import Config, RunnerConfig, UserError
 
 
@@ -37,23 +38,50 @@ def timeout_of(config: Config, name: str) -> float:
 
 def agent_settings(config: Config, name: str) -> RunnerSettings:
     """The settings of one runner. It gets only those that it reads."""
-    settings = RunnerSettings(
-        name=name,
-        retries=config.retries,
-        retry_backoff_seconds=config.retry_backoff_seconds,
-        sandbox_readable=config.sandbox_readable,
-    )
+    settings = RunnerSettings(name=name, sandbox_readable=config.sandbox_readable)
     capabilities = capabilities_of(config, name)
     if capabilities.is_product:
         table = config.runners.get(name, RunnerConfig())
-        product = _product_settings(config, table)
-        return RunnerSettings(
-            name=name, model=table.model, product=product, sandbox_readable=config.sandbox_readable
+        settings = replace(settings, model=table.model, product=_product_settings(config, table))
+    else:
+        settings = replace(
+            settings, retries=config.retries, retry_backoff_seconds=config.retry_backoff_seconds
         )
-    if not capabilities.reads_model:
-        return settings
-    temperature = None if config.temperature == "unset" else config.temperature
-    return replace(settings, model=config.model, base_url=config.base_url, temperature=temperature)
+        if capabilities.reads_model:
+            settings = replace(
+                settings,
+                model=config.model,
+                base_url=config.base_url,
+                temperature=_temperature(config),
+                model_settings=config.model_settings,
+            )
+    endpoint = find_runner(settings.plugin).endpoint(settings)
+    return replace(settings, endpoint=endpoint, price=config.prices.get(settings.model))
+
+
+def _temperature(config: Config) -> float | None:
+    if config.temperature is None:
+        return None if suffers_when_cold(config.model) else 0.0
+    return None if config.temperature == "unset" else config.temperature
+
+
+def temperature_warnings(config: Config, *, judged: bool) -> list[str]:
+    """A warning for each temperature that the user set, and that its model rejects or does badly with."""
+    agents = [agent_settings(config, name) for name in config.runner_names]
+    chosen = [("temperature", agent) for agent in agents]
+    if judged and (judge := judge_settings(config)):
+        chosen.append(("judge_temperature", judge))
+    warnings = []
+    for key, settings in chosen:
+        if getattr(config, key) is None or settings.temperature is None:
+            continue
+        if rejects_temperature(settings):
+            warnings.append(f"warning: {key} is not sent, since {settings.model} would reject it")
+        elif suffers_when_cold(settings.model) and settings.temperature < 1:
+            warnings.append(
+                f"warning: {settings.model} may loop and reason worse with {key} below 1; remove it"
+            )
+    return list(dict.fromkeys(warnings))
 
 
 def judge_settings(config: Config) -> RunnerSettings | None:
@@ -67,6 +95,7 @@ def judge_settings(config: Config) -> RunnerSettings | None:
         model=config.judge_model or config.model,
         base_url=config.judge_base_url or inherited_url,
         temperature=config.judge_temperature,
+        model_settings=config.judge_model_settings,
     )
     return agent_settings(as_agent, config.judge)
 

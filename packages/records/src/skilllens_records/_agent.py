@@ -1,8 +1,10 @@
 """Which agent runs a trial, and how it is set up."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
+
+from skilllens_schema import ModelSettings, Price
 
 
 class ProductSettings(Struct, frozen=True, kw_only=True):
@@ -28,11 +30,19 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     model: str = ""
     base_url: str = ""
     temperature: float | None = None
+    """Left out of the requests to a model that would reject it."""
     retries: int = 2
     retry_backoff_seconds: float = 1.0
     product: ProductSettings | None = None
     sandbox_readable: tuple[str, ...] = ()
     """More absolute paths that sandboxed scripts and products may read."""
+    endpoint: str = ""
+    """The server that a variable such as `OPENAI_BASE_URL` chooses, when there is no `base_url`."""
+    model_settings: ModelSettings = ModelSettings()
+    price: Price | None = None
+    """The user's price for the model, which wins over a known one."""
+
+    not_in_fingerprint: ClassVar = ("price",)
 
     @property
     def plugin(self) -> str:

@@ -61,13 +61,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     formats: Annotated[tuple[Format, ...], Meta(min_length=1)] | None = None
     pass_rule: PassRule | None = None
     default_runner: str | tuple[str, ...] = "fake"
-    model: str = "openai:gpt-4o-mini"
+    model: str = "openai:gpt-6-luna"
     base_url: str = ""
-    temperature: Temperature = 0.0
+    temperature: Temperature | None = None
     judge: str = "fake"
     judge_model: str = ""
     judge_base_url: str = ""
-    judge_temperature: Temperature = 0.0
+    judge_temperature: Temperature | None = None
     model_settings: ModelSettings = ModelSettings()
     judge_model_settings: ModelSettings = ModelSettings()
     prices: dict[str, Price] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
 from skilllens_records import RunnerSettings
 from skilllens_schema import UserError
@@ -9,6 +10,7 @@ from skilllens_schema import UserError
 from .._protocol import Capabilities, Runner, RunnerPlugin
 from .loop import FrameworkRunner
 from .prices import why_unpriced
+from .providers import endpoint_of
 
 
 @asynccontextmanager
@@ -33,5 +35,12 @@ async def _open_langchain(settings: RunnerSettings) -> AsyncIterator[Runner]:
         yield FrameworkRunner(endpoint, settings)
 
 
-LANGCHAIN = RunnerPlugin(Capabilities(reads_model=True), _open_langchain, why_unpriced)
-PYDANTIC_AI = RunnerPlugin(Capabilities(reads_model=True), _open_pydantic_ai, why_unpriced)
+LANGCHAIN = RunnerPlugin(
+    Capabilities(reads_model=True),
+    _open_langchain,
+    why_unpriced,
+    endpoint=partial(endpoint_of, langchain=True),
+)
+PYDANTIC_AI = RunnerPlugin(
+    Capabilities(reads_model=True), _open_pydantic_ai, why_unpriced, endpoint=endpoint_of
+)

@@ -43,6 +43,12 @@ class Reply(Struct, frozen=True, kw_only=True):
     model: str
     usage: Usage
     seconds: float
+    reason: str = ""
+    """Why it ended, in the provider's word; empty if it gave none."""
+    refusal: str = ""
+    """What the provider said in place of an answer."""
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class RequestFailed(Exception):

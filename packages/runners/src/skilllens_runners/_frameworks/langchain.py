@@ -16,9 +16,11 @@ from skilllens_records import RunnerSettings, Usage
 from .._bridge import in_asyncio
 from .._scrub import valid_unicode
 from . import failures, prices
+from .abilities import no_tools_over_chat, tools_need_responses_api
 from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
 from .http_client import SharedClient
 from .langchain_models import connect
+from .providers import NO_SUCH_ROUTE
 from .wire_clock import timing
 
 _Bound = Runnable[LanguageModelInput, AIMessage]
@@ -31,9 +33,15 @@ class LangChainEndpoint:
         self._settings = settings
         self._http = SharedClient()
         self._model = connect(settings, self._http)
+        self._model_for_tools = (
+            connect(settings, self._http, responses_api=True)
+            if tools_need_responses_api(settings)
+            else self._model
+        )
 
     def start(self, opening: Opening) -> "LangChainDialogue":
-        return LangChainDialogue(_bind(self._model, opening), opening, self._settings)
+        model = self._model_for_tools if opening.tools else self._model
+        return LangChainDialogue(_bind(model, opening), opening, self._settings)
 
     async def aclose(self) -> None:
         await in_asyncio(self._http.aclose)
@@ -48,12 +56,16 @@ class LangChainDialogue:
         self._structured = opening.response_schema is not None
         self._messages: list[BaseMessage] = [SystemMessage(opening.system), HumanMessage(opening.prompt)]
         self._call_ids: list[str] = []
+        self._needs_responses_api = bool(opening.tools) and tools_need_responses_api(settings)
 
     async def request(self) -> Reply:
         try:
             message, seconds = await in_asyncio(partial(_invoke, self._model, self._messages))
         except Exception as error:
-            raise _failure(error) from error
+            failure = _failure(error)
+            if self._needs_responses_api and _lacks_route(failure, error):
+                raise no_tools_over_chat(self._settings) from error
+            raise failure from error
         if isinstance(message.content, str):
             message.content = valid_unicode(message.content)
         self._messages.append(message)
@@ -66,8 +78,18 @@ class LangChainDialogue:
             answer = calls[0].arguments
             text, calls = answer if isinstance(answer, str) else json.dumps(answer), ()
         served = message.response_metadata.get("model_name") or message.response_metadata.get("model") or ""
-        usage = _usage(message, self._settings, served)
-        return Reply(text=text, calls=calls, model=served, usage=usage, seconds=seconds)
+        counts: dict[str, Any] = dict(message.usage_metadata or {})
+        return Reply(
+            text=text,
+            calls=calls,
+            model=served,
+            usage=_usage(message, self._settings, served),
+            seconds=seconds,
+            reason=_reason(message),
+            refusal=_refusal(message),
+            input_tokens=counts.get("input_tokens", 0),
+            output_tokens=counts.get("output_tokens", 0),
+        )
 
     def add_results(self, results: Sequence[str]) -> None:
         pairs = zip(self._call_ids, results, strict=True)
@@ -94,7 +116,8 @@ def _bind(model: BaseChatModel, opening: Opening) -> _Bound:
         shape: dict[str, Any] = {"response_format": {"type": "json_schema", "json_schema": answer}}
         # Told of a format, OpenAI's SDK raises on a reply that was cut short, and its cost would be lost.
         chat = not native and not getattr(model, "use_responses_api", False)
-        return model.bind(extra_body=shape) if chat else model.bind(**shape)
+        extra = getattr(model, "extra_body", None) or {}
+        return model.bind(extra_body={**extra, **shape}) if chat else model.bind(**shape)
     tool = _definition(ToolSpec(ANSWER_TOOL, "Give the answer.", schema), {})
     return model.bind_tools([tool], tool_choice="any")
 
@@ -113,6 +136,26 @@ def _failure(error: Exception) -> RequestFailed:
     if isinstance(error, ModelConnectionError | ModelTimeoutError):
         return failures.connection_failure(error.__cause__ or error)
     return failures.unreadable_reply(error)
+
+
+def _lacks_route(failure: RequestFailed, error: Exception) -> bool:
+    return failure.status in NO_SUCH_ROUTE and getattr(error, "code", None) != "model_not_found"
+
+
+def _reason(message: AIMessage) -> str:
+    """Why the reply ended. Each provider's package keeps that under its own key."""
+    metadata = message.response_metadata
+    if _refusal(message) or (metadata.get("prompt_feedback") or {}).get("block_reason"):
+        return "refusal"
+    why_incomplete = (metadata.get("incomplete_details") or {}).get("reason")
+    keys = ("stop_reason", "stopReason", "done_reason", "finish_reason", "status")
+    return str(why_incomplete or next(filter(None, map(metadata.get, keys)), ""))
+
+
+def _refusal(message: AIMessage) -> str:
+    blocks = [block for block in message.content if isinstance(block, dict)]
+    said = (each.get("refusal") for each in (message.additional_kwargs, *blocks))
+    return str(next(filter(None, said), ""))
 
 
 def _usage(message: AIMessage, settings: RunnerSettings, served: str) -> Usage:

@@ -8,10 +8,14 @@ import trio
 from skilllens_records import RunnerSettings, Stop
 
 from .._conversation import Conversation
-from .endpoint import Dialogue, Endpoint, Opening, ToolRequest
+from .._finish import finish_of, promises_calls, stop_for
+from .._protocol import RunnerFault
+from .endpoint import Dialogue, Endpoint, Opening, Reply, ToolRequest
+from .lost_context import check_context
 from .prompt import system_prompt
 from .retry import Retrier
 from .toolbox import Tool, ToolRefusal, toolbox
+from .unparsed_calls import unparsed_call
 
 # Recordings are walked recursively, and no real call comes near this.
 _MAX_ARGUMENT_DEPTH = 100
@@ -26,7 +30,7 @@ class FrameworkRunner:
 
     async def converse(self, conversation: Conversation) -> None:
         trial, tools = conversation.trial, toolbox(conversation)
-        system = system_prompt(trial)
+        system = system_prompt(trial, conversation.prompt)
         conversation.say("system", system)
         conversation.say("user", conversation.prompt)
         conversation.agent_seconds = 0
@@ -43,13 +47,18 @@ class FrameworkRunner:
         reply = await self._retrier.send(dialogue.request)
         conversation.spend(reply.usage)
         conversation.model = reply.model
+        conversation.agent_seconds = (conversation.agent_seconds or 0) + reply.seconds
+        check_context(conversation, reply.input_tokens)
         if reply.text or not reply.calls:
             conversation.say("assistant", reply.text)
-        conversation.agent_seconds = (conversation.agent_seconds or 0) + reply.seconds
-        conversation.stop = _token_stop(conversation)
-        if conversation.stop:
+        fault = _fault(conversation, reply, tools)
+        conversation.stop = None if fault else _reply_stop(conversation, reply) or _token_stop(conversation)
+        if fault or conversation.stop:
             for call in reply.calls:
                 conversation.call(call.name, _parse_arguments(call) or {})
+        if fault:
+            conversation.output = ""  # It stays in the transcript, but is no answer.
+            raise fault
         if conversation.stop or not reply.calls:
             return True
         started = trio.current_time()
@@ -57,6 +66,31 @@ class FrameworkRunner:
         dialogue.add_results([await _run_tool(conversation, tools, call) for call in reply.calls])
         conversation.agent_seconds += trio.current_time() - started
         return False
+
+
+def _fault(conversation: Conversation, reply: Reply, tools: dict[str, Tool]) -> RunnerFault | None:
+    """What went wrong with a reply that is the provider's doing, and says nothing of the skill."""
+    finish = finish_of(reply.reason)
+    if finish == "broken":
+        reason = f"finish reason {reply.reason[:100]!r}" if reply.reason else "no finish reason"
+        return RunnerFault(f"the provider did not complete its reply ({reason})")
+    if reply.calls or conversation.trial.response_schema is not None:
+        return None
+    if fault := unparsed_call(conversation.output, tools):
+        return fault
+    if promises_calls(reply.reason):
+        return RunnerFault(
+            f"the provider's reply holds no tool call, though its finish reason is {reply.reason!r}"
+        )
+    return None
+
+
+def _reply_stop(conversation: Conversation, reply: Reply) -> Stop | None:
+    limit = conversation.trial.runner.model_settings.max_output_tokens
+    # Not every server owns up to a cut.
+    if limit and reply.output_tokens >= limit:
+        return Stop("max_tokens", f"the reply was cut short at max_output_tokens ({limit})")
+    return stop_for(reply.reason, reply.refusal[:500])
 
 
 def _token_stop(conversation: Conversation) -> Stop | None:
@@ -76,7 +110,7 @@ async def _run_tool(conversation: Conversation, tools: dict[str, Tool], call: To
             raise ToolRefusal(f"the arguments must be one JSON object, not {str(call.arguments)[:200]!r}")
         result, failed = await tools[call.name].run(arguments), False
     except ToolRefusal as refusal:
-        result, failed = f"refused: {refusal}", True
+        result, failed = refusal.reply, True
     conversation.answer(handle, result, failed=failed)
     return result
 

@@ -1,6 +1,9 @@
 """Whether a model has a price, and what a reply cost."""
 
 from skilllens_records import RunnerSettings, Usage
+from skilllens_schema import Price
+
+from .providers import provider_of
 
 _NO_COUNTS = "the provider reported no token counts"
 UNCOUNTED = Usage(tokens=None, cost_usd=None, usage_note=_NO_COUNTS, cost_note=_NO_COUNTS)
@@ -17,17 +20,39 @@ _PRICED_AS = {
 
 def why_unpriced(settings: RunnerSettings) -> str:
     if priced(settings, "", input_tokens=1, output_tokens=0).cost_usd is None:
-        return f"genai-prices knows no price for {settings.model}"
+        return f"genai-prices knows no price for {settings.model}; {how_to_price(settings.model)}"
     return ""
+
+
+def how_to_price(model: str) -> str:
+    return (
+        f'give `input` and `output`, in dollars a million tokens, under [prices."{model}"] in skill-lens.toml'
+    )
+
+
+def at_price(
+    price: Price,
+    input_tokens: int,
+    output_tokens: int,
+    cache_read_tokens: int = 0,
+    cache_write_tokens: int = 0,
+) -> float:
+    """The cost in dollars at a price that the user gave. Input includes cached tokens."""
+    uncached = max(0, input_tokens - cache_read_tokens - cache_write_tokens)
+    read = price.input if price.cache_read is None else price.cache_read
+    write = price.input if price.cache_write is None else price.cache_write
+    cached = cache_read_tokens * read + cache_write_tokens * write
+    return (uncached * price.input + cached + output_tokens * price.output) / 1e6
 
 
 def priced(settings: RunnerSettings, served: str, **counts: int) -> Usage:
     """The usage of one reply from its counts, named as in genai-prices. Input includes cached tokens."""
+    tokens = counts["input_tokens"] + counts["output_tokens"]
+    if settings.price:
+        return Usage(tokens=tokens, cost_usd=at_price(settings.price, **counts))
     import genai_prices
 
-    provider, _, requested = settings.model.partition(":")
-    provider = provider.removeprefix("gateway/").removesuffix("-chat").removesuffix("-responses")
-    name, tokens = served or requested, counts["input_tokens"] + counts["output_tokens"]
+    provider, name = provider_of(settings.model), served or settings.model.partition(":")[2]
     try:
         usage = genai_prices.Usage(**counts)
         price = genai_prices.calc_price(usage, name, provider_id=_PRICED_AS.get(provider, provider))

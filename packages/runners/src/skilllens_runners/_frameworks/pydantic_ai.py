@@ -1,10 +1,7 @@
 """The `pydantic-ai` endpoint, on `pydantic_ai.direct`."""
 
-import inspect
-import os
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from pydantic_ai import direct, exceptions
 from pydantic_ai.messages import (
@@ -17,40 +14,35 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
-from pydantic_ai.models import Model, ModelRequestParameters, infer_model
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
-from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
-from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from skilllens_records import RunnerSettings, Usage
-from skilllens_schema import UserError
 
 from .._bridge import in_asyncio
+from .._finish import finish_of
 from .._scrub import valid_unicode
 from . import failures, prices
+from .abilities import no_tools_over_chat, tools_need_responses_api
 from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
 from .http_client import SharedClient
+from .providers import NO_SUCH_ROUTE
+from .pydantic_ai_models import connect, model_ids, request_settings
 from .wire_clock import timing
 
 _TRIO_NATIVE_SDKS = {"openai", "anthropic"}
-_NO_SUCH_ROUTE = {404, 405, 501}
 
 
 class PydanticAiEndpoint:
     """One model and one HTTP client for every trial: a new client costs more than a whole case."""
 
     def __init__(self, settings: RunnerSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._http = SharedClient()
-        self._model_settings = ModelSettings()
-        if settings.temperature is not None:
-            self._model_settings["temperature"] = settings.temperature
-        self.model = self._connect(settings.model)
-        provider, _, name = settings.model.partition(":")
-        own_server = provider == "openai" and (settings.base_url or os.environ.get("OPENAI_BASE_URL"))
-        self._chat_id = f"openai-chat:{name}" if own_server else ""
-        self._first_model = self.model
+        first, *self._other_ids = model_ids(settings)
+        self.model = self._first_model = connect(settings, first, self._http)
+        self._model_settings = request_settings(settings, self.model)
         client = getattr(self.model, "client", None)
         self._trio_native = type(client).__module__.partition(".")[0] in _TRIO_NATIVE_SDKS
 
@@ -63,23 +55,25 @@ class PydanticAiEndpoint:
     async def send(
         self, messages: list[ModelMessage], parameters: ModelRequestParameters
     ) -> tuple[ModelResponse, float]:
-        """One response and its seconds. A server without the Responses API gets chat completions."""
+        """One response and its seconds. A server that lacks the first API gets the other from then on."""
         model = self.model
         try:
             answer = await self._send_to(model, messages, parameters)
         except RequestFailed as failure:
-            if not self._chat_id or model is not self._first_model or failure.status not in _NO_SUCH_ROUTE:
+            if not self._other_ids or model is not self._first_model or failure.status not in NO_SUCH_ROUTE:
                 raise
             if self.model is self._first_model:
-                self.model = self._connect(self._chat_id)
+                self.model = connect(self.settings, self._other_ids[0], self._http)
             return await self._send_to(self.model, messages, parameters)
         if model is self.model is self._first_model:
-            self._chat_id = ""
+            self._other_ids = []
         return answer
 
     async def _send_to(
         self, model: Model, messages: list[ModelMessage], parameters: ModelRequestParameters
     ) -> tuple[ModelResponse, float]:
+        if parameters.function_tools and _speaks_chat(model) and tools_need_responses_api(self.settings):
+            raise no_tools_over_chat(self.settings)
         request = partial(self._request, model, messages, parameters)
         try:
             return await (request() if self._trio_native else in_asyncio(request))
@@ -99,34 +93,6 @@ class PydanticAiEndpoint:
                 model, messages, model_settings=self._model_settings, model_request_parameters=parameters
             )
             return response, clock.seconds
-
-    def _connect(self, model_id: str) -> Model:
-        if ":" not in model_id and model_id != "test":
-            raise UserError(f"model {model_id!r} names no provider; write it like 'openai:{model_id}'")
-        try:
-            model = infer_model(model_id, self._provider)
-        except (exceptions.UserError, ImportError, ValueError) as error:
-            raise UserError(f"model {model_id!r} cannot be used: {_first_advice(error)}") from error
-        if model.system in _TRIO_NATIVE_SDKS:
-            # These take any schema, so the author's need not lose its titles. Others need their rewrite.
-            model.profile["json_schema_transformer"] = None
-        return model
-
-    def _provider(self, name: str) -> Provider[Any]:
-        base_url = self._settings.base_url
-        build: Any = (
-            partial(infer_provider, name) if name.startswith("gateway/") else infer_provider_class(name)
-        )
-        accepted = inspect.signature(build).parameters
-        if base_url and "base_url" not in accepted:
-            raise UserError(
-                f"provider {name!r} takes no base URL; drop it, or use 'openai:MODEL' for a compatible server"
-            )
-        options = {"base_url": base_url, "http_client": self._http}
-        provider: Provider[Any] = build(**{k: v for k, v in options.items() if v and k in accepted})
-        if hasattr(provider.client, "max_retries"):
-            provider.client.max_retries = 0
-        return provider
 
 
 class PydanticAiDialogue:
@@ -152,7 +118,15 @@ class PydanticAiDialogue:
             text, self._calls = self._calls[0].args_as_json_str(), []
         calls = tuple(ToolRequest(call.tool_name, call.args or {}) for call in self._calls)
         return Reply(
-            text=text, calls=calls, model=response.model_name or "", usage=_usage(response), seconds=seconds
+            text=text,
+            calls=calls,
+            model=response.model_name or "",
+            usage=_usage(response, self._endpoint.settings),
+            seconds=seconds,
+            reason=_reason(response, self._endpoint.model),
+            refusal=str((response.provider_details or {}).get("refusal") or ""),
+            input_tokens=response.usage.input_tokens,
+            output_tokens=response.usage.output_tokens,
         )
 
     def add_results(self, results: Sequence[str]) -> None:
@@ -181,10 +155,13 @@ def _definition(tool: ToolSpec) -> ToolDefinition:
     )
 
 
-def _usage(response: ModelResponse) -> Usage:
+def _usage(response: ModelResponse, settings: RunnerSettings) -> Usage:
     usage = response.usage
     if usage.unmeasured_requests or not usage.total_tokens:
         return prices.UNCOUNTED
+    if settings.price:
+        counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
+        return Usage(tokens=usage.total_tokens, cost_usd=prices.at_price(settings.price, *counts))
     try:
         cost = usage.cost if usage.cost is not None else response.cost().total_price
     except (LookupError, ValueError):
@@ -192,7 +169,19 @@ def _usage(response: ModelResponse) -> Usage:
     return Usage(tokens=usage.total_tokens, cost_usd=float(cost))
 
 
-def _first_advice(error: Exception) -> str:
-    """The library's message, without the ways out that only a Python caller has."""
-    text, cut, _ = str(error).partition(" or pass it via")
-    return text if cut else " ".join(text.split())
+def _reason(response: ModelResponse, model: Model) -> str:
+    """The provider's own word, unless the library understood more, as it does a refusal that ends in `stop`."""
+    own = str((response.provider_details or {}).get("finish_reason") or "")
+    understood = response.finish_reason or ""
+    if model.system == "test":
+        return "stop"
+    if not own and understood == "stop" and _speaks_chat(model) and model.system != "snowflake":
+        return ""  # The library makes up a missing reason. Only Snowflake is known never to give one.
+    if not understood or finish_of(own) == finish_of(understood) or finish_of(own) in ("cut", "refused"):
+        return own or understood
+    return understood
+
+
+def _speaks_chat(model: Model) -> bool:
+    # By name, since importing the class would load OpenAI's SDK for every provider.
+    return any(kind.__name__ == "OpenAIChatModel" for kind in type(model).__mro__)
