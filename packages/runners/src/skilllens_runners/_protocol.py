@@ -18,7 +18,7 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     spends: bool = True
     """Trials may cost money."""
     reads_model: bool = False
-    """The settings `model`, `base_url` and `temperature` apply."""
+    """The settings `model`, `base_url`, `temperature` and `model_settings` apply."""
     mock_tools: bool = True
     reports_calls: bool = True
     """The recording lists the agent's tool calls, so `trajectory` can be checked."""
@@ -50,6 +50,8 @@ class RunnerPlugin(Struct, frozen=True):
     """Why trials with these settings could never have a price, which rules out a spend ceiling."""
     describe: Callable[[RunnerSettings], Awaitable[Product]] | None = None
     """A product's version and isolation, for the report. Called once, after `open`; it may raise `UserError`."""
+    endpoint: Callable[[RunnerSettings], str] = lambda _: ""
+    """The server that the environment chooses for these settings, if any. Trials on two servers are not the same."""
 
 
 class NotInstalled(UserError):

@@ -13,7 +13,7 @@ from ._case import (
     SeedFile,
     Trajectory,
 )
-from ._config import Config, RunnerConfig
+from ._config import Config, ModelSettings, Price, RunnerConfig
 from ._config_file import find_config, load_config, parse_config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
 from ._json_schema import json_schema
@@ -37,7 +37,9 @@ __all__ = [
     "Location",
     "Lookup",
     "MockTool",
+    "ModelSettings",
     "Parsed",
+    "Price",
     "Rubric",
     "RunnerConfig",
     "ScriptCheck",

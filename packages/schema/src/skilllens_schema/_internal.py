@@ -5,6 +5,7 @@ from ._config_file import CONFIG_FILE
 from ._diagnostics import nearest
 from ._discovery import skill_files
 from ._lfs import FETCH_LFS, is_lfs_pointer
+from ._provider_rules import schema_objections
 from ._skillmaker_project import with_providers
 from ._text import MAX_FILE_BYTES
 from ._tools import arguments_match
@@ -19,6 +20,7 @@ __all__ = [
     "arguments_match",
     "is_lfs_pointer",
     "nearest",
+    "schema_objections",
     "skill_files",
     "with_providers",
 ]

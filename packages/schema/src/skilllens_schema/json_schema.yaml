@@ -196,11 +196,14 @@ settings:
     default_runner: The runner, or runners, that each case goes through.
     model: The agent's model, as provider:name.
     base_url: Another endpoint for the agent's model.
-    temperature: The agent's temperature, or "unset" to send none.
+    temperature: The agent's temperature, or "unset" to send none. By default 0, for models that do well with it.
     judge: The runner that decides rubrics.
     judge_model: The judge's model.
     judge_base_url: Another endpoint for the judge's model.
-    judge_temperature: The judge's temperature, or "unset" to send none.
+    judge_temperature: The judge's temperature, or "unset" to send none. By default 0, for models that do well with it.
+    model_settings: What each request asks of the agent's model.
+    judge_model_settings: What each request asks of the judge's model.
+    prices: Prices by model, in place of the known ones.
     min_pass_rate: The lowest pass rate that meets the gate.
     per_skill_min: The lowest pass rate for each named skill.
     fail_on_error: Whether an errored trial fails the gate.
@@ -229,6 +232,18 @@ settings:
     product_sandbox: Whether agent products run in the sandbox.
     permissive: Grant what an agent product asks permission for.
     runners: How to start each agent product.
+  ModelSettings:
+    max_output_tokens: The most tokens in one reply, reasoning included.
+    thinking: Whether the model reasons, or how hard.
+    cache: Ask for prompt caching where it is not automatic.
+    seed: The seed for sampling.
+    service_tier: The provider's tier of service.
+    extra_body: More fields for each request's JSON.
+  Price:
+    input: US dollars a million input tokens.
+    output: US dollars a million output tokens.
+    cache_read: US dollars a million tokens read from the cache. By default as input.
+    cache_write: US dollars a million tokens written to the cache. By default as input.
   RunnerConfig:
     protocol: Set to "acp" for an agent that speaks the Agent Client Protocol.
     command: The program and its arguments.
