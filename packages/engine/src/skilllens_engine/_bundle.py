@@ -53,6 +53,11 @@ def snapshot(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> 
         body=skill.body,
         files=files,
         digest=_version_hash(files),
+        when_to_use=skill.when_to_use,
+        model_invocable=skill.model_invocable,
+        user_invocable=skill.user_invocable,
+        paths=skill.paths,
+        arguments=skill.arguments,
     )
 
 

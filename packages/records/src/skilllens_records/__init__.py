@@ -20,6 +20,7 @@ from ._delta import (
     Delta,
     DeltaFigures,
     RunnerDelta,
+    SuiteChange,
     UnsteadyCase,
 )
 from ._files import File, SkillSnapshot
@@ -96,6 +97,7 @@ __all__ = [
     "SpendCeiling",
     "Stop",
     "StoredRun",
+    "SuiteChange",
     "Summary",
     "Timing",
     "ToolCall",
