@@ -20,7 +20,9 @@ def build():
     """Downloads 3.4 GB and writes 1.8 GB, once."""
     script = ["uv", "run", "--quiet", "--script"]
     if not (LLAMA / "bin/llama-server").exists():
-        subprocess.run([*script, HERE.parent / "products/conda_forge.py", LLAMA, "llama.cpp * cpu*"], check=True)
+        subprocess.run(
+            [*script, HERE.parent / "products/conda_forge.py", LLAMA, "llama.cpp * cpu*"], check=True
+        )
     if not WEIGHTS.exists():
         unfinished = WEIGHTS.with_suffix(".part")
         subprocess.run([*script, HERE / "to_gguf.py", MODEL, unfinished], check=True)
@@ -28,7 +30,7 @@ def build():
 
 
 @contextmanager
-def serve(log):
+def serve(log, *flags):
     """The base URL of a server that answers one request at a time."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -44,7 +46,7 @@ def serve(log):
         # The model's own chat template has no tools.
         "--chat-template-file": HERE / "tools.jinja",
     }
-    command = [LLAMA / "bin/llama-server", "--jinja", "--no-mmap"]
+    command = [LLAMA / "bin/llama-server", "--jinja", "--no-mmap", *flags]
     command += [str(word) for option in options.items() for word in option]
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
