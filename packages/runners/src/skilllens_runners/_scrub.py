@@ -1,8 +1,9 @@
-"""Makes a recording fit to be written anywhere."""
+"""Makes a value fit to be written anywhere: valid Unicode, and no credential."""
 
 import hashlib
 import os
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -16,6 +17,13 @@ T = TypeVar("T")
 _SECRET_NAME = re.compile(r"API_?KEY|SECRET|PASSW|CREDENTIAL|(^|_)(KEY|TOKEN|AUTH|PAT)$", re.IGNORECASE)
 # Shorter values are placeholders such as "ollama", and replacing them would alter honest text.
 _MIN_SECRET_CHARS = 8
+# Local servers ask for no key and their clients insist on one, so people set `placeholder` or `not-needed`.
+_DUMMY_WORDS = re.compile(
+    r"(?:(?:any|anything|api|change|dummy|empty|example|fake|here|key|lm|local|me|needed|no|none|not"
+    r"|ollama|password|placeholder|required|secret|set|sk|something|studio|test|testing|token|unused"
+    r"|used|whatever|your)[-_ ]?)+",
+    re.IGNORECASE,
+)
 _REDACTED = b"[redacted]"
 
 
@@ -26,19 +34,46 @@ def valid_unicode(text: str) -> str:
 
 def scrub(value: T) -> T:
     """`value` with valid Unicode in every string that it holds, and none of the environment's credentials."""
+    encoded = _encoded(value)
+    is_fit = encoded is not None and not any(secret in encoded for secret in _secrets())
+    return value if is_fit else cast(T, _rewrite(value, _redact))
+
+
+def mend(value: T) -> tuple[T, list[bytes]]:
+    """`value` with valid Unicode in every string, and the credentials that it holds, which stay in it."""
+    encoded = _encoded(value)
+    if encoded is None:
+        parts: list[bytes] = []
+
+        def collect(part: bytes) -> bytes:
+            parts.append(part)
+            return part
+
+        value = _rewrite(value, collect)
+        encoded = b"\0".join(parts)
+    return value, [secret for secret in _secrets() if secret in encoded]
+
+
+def learn_secrets(more: Iterable[bytes]) -> None:
+    """Redact these too from now on: they are another machine's."""
+    known = _secrets()
+    known[:] = sorted({*known, *more}, key=len, reverse=True)
+
+
+def _encoded(value: object) -> bytes | None:
+    """All the text and bytes in `value`, to search at once; `None` if it has to be walked."""
     try:
-        encoded = msgspec.msgpack.encode(value)
+        return msgspec.msgpack.encode(value)
     except (UnicodeEncodeError, OverflowError):
-        return cast(T, _rewrite(value))
-    return cast(T, _rewrite(value)) if any(secret in encoded for secret in _secrets()) else value
+        return None
 
 
 @cache
 def _secrets() -> list[bytes]:
+    """Longest first, since one may hold another."""
     values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
-    return sorted(
-        (os.fsencode(value) for value in values if len(value) >= _MIN_SECRET_CHARS), key=len, reverse=True
-    )
+    real = (each for each in values if len(each) >= _MIN_SECRET_CHARS and not _DUMMY_WORDS.fullmatch(each))
+    return sorted(map(os.fsencode, real), key=len, reverse=True)
 
 
 def _redact(content: bytes) -> bytes:
@@ -47,18 +82,17 @@ def _redact(content: bytes) -> bytes:
     return content
 
 
-def _rewrite(value: Any) -> Any:
+def _rewrite(value: Any, change: Callable[[bytes], bytes]) -> Any:
     match value:
         case str():
-            return _redact(valid_unicode(value).encode()).decode(errors="replace")
-        case File(content=bytes(content)) if (clean := _redact(content)) != content:
-            return _rewrite(
-                replace(value, content=clean, size=len(clean), digest=hashlib.sha256(clean).hexdigest())
-            )
+            return change(valid_unicode(value).encode()).decode(errors="replace")
+        case File(content=bytes(content)) if (clean := change(content)) != content:
+            digest = hashlib.sha256(clean).hexdigest()
+            return _rewrite(replace(value, content=clean, size=len(clean), digest=digest), change)
         case msgspec.Struct():
-            return type(value)(**{name: _rewrite(item) for name, item in asdict(value).items()})
+            return type(value)(**{name: _rewrite(item, change) for name, item in asdict(value).items()})
         case dict():
-            return {_rewrite(key): _rewrite(item) for key, item in value.items()}
+            return {_rewrite(key, change): _rewrite(item, change) for key, item in value.items()}
         case list() | tuple():
-            return type(value)(map(_rewrite, value))
+            return type(value)(_rewrite(item, change) for item in value)
     return value

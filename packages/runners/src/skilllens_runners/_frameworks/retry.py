@@ -1,25 +1,31 @@
 """The one retry layer."""
 
+import math
 import random
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 import trio
 
 from skilllens_records import RunnerSettings
 
+from .._conversation import Conversation
 from .._deadline import queuing
 from .._protocol import RunnerFault
+from .diagnosis import Cause, denies_access, diagnose
 from .endpoint import Reply, RequestFailed
+from .receipt import Receipt, filling, waste
 from .throttle import Throttle
 
+Request = Callable[[], Awaitable[Reply]]
+
 _MAX_BACKOFF_SECONDS = 60
-_OUT_OF_CREDIT = {"insufficient_quota", "billing_error"}
-_REJECTED_SETTING = {"unsupported_parameter", "unsupported_value", "model_not_found"}
-_ADVICE = {
-    401: "check the API key in the environment",
-    403: "check that the API key may use this model",
-    404: "check the model id and the base URL",
-}
+_MAX_RETRY_AFTER_SECONDS = 600
+_OVERLOAD_PATIENCE_SECONDS = 60
+# With no backoff set, a minute of overload would otherwise be a minute of hammering.
+_MIN_OVERLOAD_PAUSE_SECONDS = 0.25
+# A firewall may block a prompt or two. So many in a row, with none let through, are about the key.
+_TELLING_PROMPTS = 3
 
 
 class Retrier:
@@ -28,27 +34,74 @@ class Retrier:
     def __init__(self, settings: RunnerSettings) -> None:
         self._settings = settings
         self._throttle = Throttle()
+        self._overloaded_since = math.inf
+        self._forbidden_prompts: set[str] = set()
 
-    async def send(self, request: Callable[[], Awaitable[Reply]]) -> Reply:
-        """The reply, within `retries + 1` attempts, throttled ones aside. Raises `RunnerFault`."""
-        throttle, failures, throttled = self._throttle, 0, 0
+    async def send(self, request: Request, conversation: Conversation | None = None) -> Reply:
+        """The reply, within `retries + 1` attempts, throttled ones aside. Raises `RunnerFault`.
+
+        `conversation` is charged for every attempt but the one that gave the reply, even at a timeout.
+        """
+        receipts: list[Receipt] = []
+        served = conversation.model if conversation else ""
+        try:
+            reply = await self._repeat(
+                partial(_attempt, request, receipts), conversation.prompt if conversation else ""
+            )
+            self._overloaded_since = math.inf
+            receipts.pop()
+            served = reply.model if conversation else ""
+            return reply
+        finally:
+            for receipt in receipts if conversation else ():
+                assert conversation
+                usage, note = waste(receipt, self._settings, served)
+                conversation.spend(usage)
+                if note:
+                    conversation.notes.append(note)
+
+    async def _repeat(self, request: Request, prompt: str) -> Reply:
+        throttle, failures, borne, patient_until = self._throttle, 0, 0, math.inf
         while True:
             with queuing():
                 attempt = await throttle.turn()
             try:
                 return await throttle.send(attempt, request)
             except RequestFailed as failure:
-                if not _may_pass(failure):
-                    raise self._fault(failure, failures + 1) from failure
+                attempts = failures + borne + 1
+                cause, advice = diagnose(failure)
+                if cause is Cause.DOUBTFUL:
+                    cause = Cause.SETUP if self._would_hit_all(failure, prompt) else Cause.REQUEST
+                if cause not in (Cause.PASSING, Cause.OVERLOAD):
+                    fatal, setup = cause is not Cause.REQUEST, cause is Cause.SETUP
+                    raise _fault(failure, attempts, advice, fatal=fatal, setup=setup) from failure
+                _refuse_long_wait(failure, attempts)
                 # Under throttling the pause grows slowly and not far, since the limit may lift at any time.
-                doublings = failures + min(throttled // 2, 3)
-                resume_at = trio.current_time() + self._pause(failure, doublings)
-                if attempt.refused and await throttle.others_succeed(attempt):
+                pause = self._pause(failure, doublings=failures + min(borne // 2, 3))
+                now = trio.current_time()
+                if cause is Cause.OVERLOAD:
+                    # The minute is the endpoint's, or a long outage would cost one for each trial.
+                    self._overloaded_since = min(self._overloaded_since, now)
+                    patient_until = min(patient_until, self._overloaded_since + _OVERLOAD_PATIENCE_SECONDS)
+                if cause is Cause.OVERLOAD and now < patient_until:
+                    pause = max(pause, _MIN_OVERLOAD_PAUSE_SECONDS)
+                    borne += 1
+                elif attempt.refused and await throttle.others_succeed(attempt):
                     throttle.slow_down(attempt)
-                    throttled += 1
+                    borne += 1
                 elif (failures := failures + 1) > self._settings.retries:
-                    raise self._fault(failure, failures) from failure
-            await trio.sleep_until(resume_at)
+                    raise _fault(failure, attempts) from failure
+                # Sleeping into the timeout would hide the provider's error behind it.
+                if now + pause >= trio.current_effective_deadline():
+                    advice = f"a pause of {pause:.0f} s before the next attempt would outlast the timeout"
+                    raise _fault(failure, attempts, advice) from failure
+            await trio.sleep_until(now + pause)
+
+    def _would_hit_all(self, failure: RequestFailed, prompt: str) -> bool:
+        if self._throttle.successes:
+            return False
+        self._forbidden_prompts.add(prompt)
+        return denies_access(failure) or len(self._forbidden_prompts) >= _TELLING_PROMPTS
 
     def _pause(self, failure: RequestFailed, doublings: int) -> float:
         backoff = min(self._settings.retry_backoff_seconds * 2.0 ** min(doublings, 30), _MAX_BACKOFF_SECONDS)
@@ -56,24 +109,27 @@ class Retrier:
             return failure.retry_after + random.uniform(0, 0.1) * backoff
         return random.uniform(0.75, 1.25) * backoff
 
-    def _fault(self, failure: RequestFailed, attempts: int) -> RunnerFault:
-        status, message = failure.status, str(failure)
-        advice = _ADVICE.get(status or 0)
-        rejects_temperature = status == 400 and "temperature" in message
-        if rejects_temperature:
-            advice = 'set temperature (or judge_temperature) to "unset" in skill-lens.toml'
-        fatal = (
-            status in (401, 402)
-            or rejects_temperature
-            or failure.code in _OUT_OF_CREDIT | _REJECTED_SETTING
-            # Once others have got through, these are about one request, such as a moderated prompt.
-            or (status in (403, 404) and not self._throttle.successes)
-        )
-        tries = f" (after {attempts} attempts)" if attempts > 1 else ""
-        return RunnerFault(f"{message}{tries}{f'; {advice}' if advice else ''}", fatal=fatal)
+
+async def _attempt(request: Request, receipts: list[Receipt]) -> Reply:
+    receipt = Receipt()
+    receipts.append(receipt)
+    try:
+        with filling(receipt):
+            return await request()
+    except RequestFailed:
+        if receipt.failure:
+            raise receipt.failure from None
+        raise
 
 
-def _may_pass(failure: RequestFailed) -> bool:
-    status = failure.status
-    transient = status is None or status in (408, 409, 429) or status >= 500
-    return transient and failure.code not in _OUT_OF_CREDIT
+def _refuse_long_wait(failure: RequestFailed, attempts: int) -> None:
+    if (wait := failure.retry_after or 0) > _MAX_RETRY_AFTER_SECONDS:
+        advice = f"it asks for a wait of {wait:,.0f} s ({wait / 3600:.1f} h); use --resume after that"
+        raise _fault(failure, attempts, advice, fatal=True) from failure
+
+
+def _fault(
+    failure: RequestFailed, attempts: int, advice: str = "", *, fatal: bool = False, setup: bool = False
+) -> RunnerFault:
+    tries = f" (after {attempts} attempts)" if attempts > 1 else ""
+    return RunnerFault(f"{failure}{tries}{f'; {advice}' if advice else ''}", fatal=fatal, setup=setup)
