@@ -19,6 +19,8 @@ SUITE = load_suite([Path(__file__).parents[3] / "docs/examples/offline"])
 class Shop:
     """An executor that bills whole dollars, and notes how much was billed when each trial began."""
 
+    abandoned = ()
+
     def __init__(self, trials):
         self.due, self.billed, self.billed_at_start = list(trials), 0, []
 

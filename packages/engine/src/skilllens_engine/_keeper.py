@@ -40,11 +40,11 @@ class Keeper:
         self.replays: Replays = {
             id: entry for id, entry in self._store.trials(journal.run_id).items() if not entry.errored
         }
-        self.spent_usd = sum(
-            entry.spend_usd for entry in (*earlier, *self._store.paid_for(journal.run_id, judge=True))
-        )
-        """By this run, before it was resumed."""
-        self._wasted = {entry.id: entry.spend_usd for entry in earlier if entry.errored}
+        # Each attempt at a trial carries what those before it cost, so the last one holds the sum.
+        self._paid = {entry.id: entry.spend_usd for entry in earlier}
+        self.agents_usd = sum(self._paid.values())
+        """Paid by this run before it was resumed, as is `judge_usd`."""
+        self.judge_usd = sum(entry.spend_usd for entry in self._store.paid_for(journal.run_id, judge=True))
         self._keys: dict[TrialId, int] = {}
         self._judge_keys: dict[TrialId, list[int]] = defaultdict(list)
 
@@ -67,8 +67,8 @@ class Keeper:
         )
 
     def with_waste(self, trial: Trial, recording: Recording) -> Recording:
-        """`recording`, with what the errored attempt before it cost."""
-        if trial.instructions or not (wasted := self._wasted.get(trial.id)):
+        """`recording`, with what the attempts before it cost."""
+        if trial.instructions or not (wasted := self._paid.get(trial.id)):
             return recording
         return replace(
             recording, usage=replace(recording.usage, retry_cost_usd=recording.usage.retry_cost_usd + wasted)

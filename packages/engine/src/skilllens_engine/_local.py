@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial
-from skilllens_runners import Runner, find_runner, record
+from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial, Usage
+from skilllens_runners import Runner, find_runner
+from skilllens_runners._internal import record_for_scoring, redacted
 
 from ._seams import Sink
 
@@ -18,6 +19,7 @@ class LocalExecutor:
     ) -> None:
         self._offline = offline
         self.products: dict[str, Product] = {}
+        self.abandoned: list[tuple[Trial, Usage]] = []
         self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
         self._runners: list[tuple[RunnerSettings, Runner]] = []
 
@@ -38,12 +40,19 @@ class LocalExecutor:
             return Recording(
                 fault=Fault("the store has no matching recording, and --offline allows no request")
             )
-        runner = await self.open(trial.runner)
+        runner, abandon = await self.open(trial.runner), partial(self._abandon, trial)
         if trial.instructions:
-            return await record(runner, trial)
-        return await record(
-            runner, trial, keep_workspace=self._keep_workspace, listener=partial(self._heard, trial)
+            return redacted(await record_for_scoring(runner, trial, on_cancel=abandon))
+        return await record_for_scoring(
+            runner,
+            trial,
+            keep_workspace=self._keep_workspace,
+            listener=partial(self._heard, trial),
+            on_cancel=abandon,
         )
+
+    def _abandon(self, trial: Trial, usage: Usage) -> None:
+        self.abandoned.append((trial, usage))
 
     def _heard(self, trial: Trial, exchange: Exchange) -> None:
         for sink in self._sinks:

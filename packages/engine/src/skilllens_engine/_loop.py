@@ -7,7 +7,7 @@ import trio
 from msgspec.structs import asdict, replace
 
 from skilllens_records import Fault, NotRun, Outcome, Question, Recording, Report, Trial, TrialId
-from skilllens_runners._internal import run_checks
+from skilllens_runners._internal import redacted, run_checks, scrub
 from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 
@@ -16,6 +16,7 @@ from ._follow_up import FollowUp
 from ._keeper import Keeper
 from ._plan import Plan
 from ._seams import Executor, Planner, Sink
+from ._secrets import score_real_text
 from ._spend import Ceiling
 from ._subjects import Job
 
@@ -32,7 +33,8 @@ class Loop:
         self._not_run: list[NotRun] = list(plan.facts.not_run)
         self._stopped_runners: dict[str, str] = {}
         self._stopped_judge = ""
-        self._ceiling = Ceiling(plan.config.max_spend_usd, keeper.spent_usd if keeper else 0)
+        earlier = (keeper.agents_usd, keeper.judge_usd) if keeper else (0, 0)
+        self._ceiling = Ceiling(plan.config.max_spend_usd, *earlier)
         self._partial = ""
         self._scope = trio.CancelScope()
 
@@ -51,6 +53,10 @@ class Loop:
         for each in () if self._partial else self._follow_ups:
             with trio.CancelScope() as self._scope:
                 await each.follow_up(self._ask_later)
+        # What an interrupted trial had used was paid for too.
+        for trial, usage in self._executor.abandoned:
+            if usage.cost_usd or usage.retry_cost_usd:
+                self._account_for(trial, Recording(usage=usage, fault=Fault(self._partial)))
 
     def unusable(self) -> list[Trial]:
         """The follow-up questions whose replies could not be read."""
@@ -76,7 +82,7 @@ class Loop:
             return case, each.arm == "baseline", runner, each.repeat_index
 
         facts = replace(
-            self._plan.facts,
+            self._ceiling.with_unscored(self._plan.facts, self._outcomes),
             partial=self._partial or self._plan.facts.partial,
             not_run=tuple(sorted(self._not_run, key=plan_order)),
         )
@@ -112,24 +118,29 @@ class Loop:
 
     async def _attempt(self, job: Job) -> None:
         trial = job.trial
-        recording = (
-            Recording(fault=Fault(job.case.problem)) if job.case.problem else await self._execute(trial)
-        )
+        real = Recording(fault=Fault(job.case.problem)) if job.case.problem else await self._execute(trial)
+        recording = redacted(real)
         for sink in self._sinks:
             sink.recorded(trial, recording)
         if recording.fault and recording.fault.fatal and trial.id.runner not in self._stopped_runners:
             reason = f"runner {trial.id.runner} was stopped: {recording.fault.message}"
             self._stopped_runners[trial.id.runner] = reason
             self._warn(reason)
-        judge = self._judge_of(trial.id) if self._plan.judge else None
-        outcome = await score(
-            job.case, trial.id, recording, judge, partial(run_checks, trial) if trial.scripts else None
-        )
+        outcome = await self._score(job, real, recording)
         self._outcomes.append(outcome)
         if self._keeper:
             self._try_store(partial(self._keeper.keep_outcome, outcome, has_checks=job.case.has_checks))
         for sink in self._sinks:
             sink.scored(outcome)
+
+    async def _score(self, job: Job, real: Recording, shown: Recording) -> Outcome:
+        trial = job.trial
+        judge = self._judge_of(trial.id) if self._plan.judge else None
+        grader = partial(run_checks, trial) if trial.scripts else None
+        scorer = partial(score, job.case, trial.id, grader=grader)
+        outcome = await (scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge))
+        # Evidence quotes the check too, and one against a leak may spell out the key.
+        return replace(outcome, scores=scrub(outcome.scores))
 
     def _judge_of(self, about: TrialId) -> Judge:
         judge: Judge = partial(self._ask_judge, about)
@@ -159,11 +170,14 @@ class Loop:
         keeper = self._keeper
         if keeper and (stored := keeper.recall(trial)):
             return stored
-        recording = await self._executor.execute(trial)
-        self._ceiling.add(recording.usage)
-        if keeper:
+        return self._account_for(trial, await self._executor.execute(trial))
+
+    def _account_for(self, trial: Trial, recording: Recording) -> Recording:
+        """Count and keep what was just paid for. The result has the cost of earlier attempts too."""
+        self._ceiling.add(recording.usage, judge=bool(trial.instructions))
+        if keeper := self._keeper:
             recording = keeper.with_waste(trial, recording)
-            self._try_store(partial(keeper.keep, trial, recording))
+            self._try_store(partial(keeper.keep, trial, redacted(recording)))
         return recording
 
     def _try_store(self, write: Callable[[], None]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from skilllens_records import Exchange, NotRun, Outcome, Product, Recording, Trial
+from skilllens_records import Exchange, NotRun, Outcome, Product, Recording, Trial, Usage
 
 from ._forecast import Forecast
 from ._plan import Plan
@@ -22,9 +22,14 @@ class Executor(Protocol):
 
     products: dict[str, Product]
     """The installed agents that it runs, by runner."""
+    abandoned: list[tuple[Trial, Usage]]
+    """The trials that were cancelled, with what each is known to have used."""
 
     async def execute(self, trial: Trial) -> Recording:
-        """A failure is part of the recording, not an exception."""
+        """A failure is part of the recording, not an exception.
+
+        An agent's recording may hold a credential: keep or show it only through `redacted`.
+        """
 
 
 class Sink:

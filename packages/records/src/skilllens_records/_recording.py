@@ -101,6 +101,8 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """False if the agent may have called tools that the recording does not list."""
     finish_checked: bool = False
     """The runner looked at how each reply ended, so one that was cut short has a `stop` or a `fault`."""
+    holds_secret: bool = False
+    """The transcript or the files held a credential. Once it is redacted, they are not what checks saw."""
     exchanges: tuple[Exchange, ...] = ()
     fault: Fault | None = None
     stop: Stop | None = None

@@ -11,6 +11,7 @@ from skilllens_sandbox import Policy, installation_of, run
 from skilllens_schema import ScriptCheck
 
 from ._scripts import basic_environment
+from ._threads import entered_in_thread, in_thread
 from ._workspace import scratch_folder, write_files
 
 TIMEOUT_SECONDS = 120
@@ -19,15 +20,15 @@ _PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
 
 async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Recording) -> list[ScriptRun]:
     """The trial gives the sandbox's settings. A script that cannot run is a result, never an exception."""
-    with scratch_folder() as folder:
+    async with entered_in_thread(scratch_folder()) as folder:
         root, scratch = folder / "work", folder / "tmp"
         work = root / scripts[0].folder
         try:
             scratch.mkdir()
             work.mkdir(parents=True)
             if scripts[0].folder and trial.skill:
-                write_files(root, trial.skill.files)
-            _lay_out(work, scripts, recording)
+                await in_thread(write_files, root, trial.skill.files)
+            await in_thread(_lay_out, work, scripts, recording)
         except OSError as error:
             return [
                 ScriptRun(exit_code=None, stderr=f"the workspace cannot be copied: {error.strerror}")

@@ -1,8 +1,10 @@
 """Trial to Recording: the part that is the same for every runner."""
 
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 
 import trio
+from msgspec.structs import replace
 
 from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Trial, Usage
 from skilllens_sandbox import Refused, Workspace
@@ -11,32 +13,73 @@ from ._conversation import Conversation, Listener
 from ._deadline import deadline
 from ._fake import Instant
 from ._protocol import Runner, RunnerFault
-from ._scrub import scrub
+from ._scrub import mend, scrub
+from ._threads import entered_in_thread, in_thread
 from ._workspace import manifest, open_workspace
 
 
 async def record(
     runner: Runner, trial: Trial, *, keep_workspace: bool = False, listener: Listener | None = None
 ) -> Recording:
-    """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception."""
+    """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception.
+
+    The environment's credentials are redacted from it.
+    """
+    return redacted(await record_for_scoring(runner, trial, keep_workspace=keep_workspace, listener=listener))
+
+
+async def record_for_scoring(
+    runner: Runner,
+    trial: Trial,
+    *,
+    keep_workspace: bool = False,
+    listener: Listener | None = None,
+    on_cancel: Callable[[Usage], None] = lambda _: None,
+) -> Recording:
+    """Like `record`, with the transcript and the files as they were. Keep or show it only through `redacted`.
+
+    A cancelled trial has no recording, so `on_cancel` is told what it had used.
+    """
     held: list[Conversation] = []
     workspace: Workspace | None = None
     files: tuple[File, ...] = ()
-    with ExitStack() as cleanup:
+    try:
+        # A product always needs a folder to run in.
+        if trial.workspace is None and not trial.runner.product:
+            fault = await _hold_sessions(runner, trial, None, held, listener)
+            return mark_secrets(_joined(held, files, fault, None))
         try:
-            # A product always needs a folder to run in.
-            if trial.workspace is not None or trial.runner.product:
-                workspace = cleanup.enter_context(open_workspace(trial, keep=keep_workspace))
-            fault = await _hold_sessions(runner, trial, workspace, held, listener)
-            files = (
-                manifest(workspace, trial.workspace or (), held[-1].harness_paths if held else ())
-                if workspace
-                else ()
-            )
+            async with entered_in_thread(open_workspace(trial, keep=keep_workspace)) as workspace:
+                fault = await _hold_sessions(runner, trial, workspace, held, listener)
+                left_out = held[-1].harness_paths if held else ()
+                # The trial is paid for by now, so Ctrl-C must not cost its recording.
+                with trio.CancelScope(shield=True):
+                    files = await in_thread(manifest, workspace, trial.workspace or (), left_out)
         except (OSError, Refused) as error:
             fault = Fault(f"the workspace failed: {error}")
+    except BaseException:
+        on_cancel(held[-1].usage if held else Usage())
+        raise
     kept = str(workspace.root) if workspace and keep_workspace else None
-    return scrub(_joined(held, files, fault, kept))
+    with trio.CancelScope(shield=True):
+        recording = await in_thread(mark_secrets, _joined(held, files, fault, kept))
+    return recording
+
+
+def redacted(recording: Recording) -> Recording:
+    """`recording`, fit to be kept, shown or sent to a judge."""
+    return scrub(recording) if recording.holds_secret else recording
+
+
+def mark_secrets(recording: Recording) -> Recording:
+    """Valid Unicode throughout, and a credential only in what checks read."""
+    recording, secrets = mend(recording)
+    if not secrets:
+        return recording
+    clean = scrub(recording)
+    if (clean.sessions, clean.files) == (recording.sessions, recording.files):
+        return clean
+    return replace(clean, sessions=recording.sessions, files=recording.files, holds_secret=True)
 
 
 def _joined(
@@ -108,4 +151,13 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
     finally:
         if conversation.agent_seconds is None:
             conversation.agent_seconds = trio.current_time() - started
-    return None
+    return _unanswered(conversation)
+
+
+def _unanswered(conversation: Conversation) -> Fault | None:
+    """A stop counts against a skill. A judge has none, so its cut or refused reply is an error, and no answer."""
+    stop = conversation.stop
+    if conversation.trial.response_schema is None or not stop or stop.limit == "max_turns":
+        return None
+    conversation.stop, conversation.output = None, ""
+    return Fault(stop.message)

@@ -8,6 +8,7 @@ from pathlib import Path
 from skilllens_records import File, ScriptRules
 from skilllens_sandbox import Completed, Policy, installation_of, run
 
+from ._threads import entered_in_thread, in_thread
 from ._workspace import scratch_folder, write_files
 
 _INHERITED = ("PATH", "HOME", "LANG", "LANGUAGE", "TZ")
@@ -30,9 +31,9 @@ async def run_bundled(
     """Run one script from a fresh, read-only copy of the bundle."""
     program, *options = rules.interpreter(path)
     executable = os.path.abspath(shutil.which(program) or program)
-    with scratch_folder() as folder:
+    async with entered_in_thread(scratch_folder()) as folder:
         skill, scratch = folder / "skill", folder / "tmp"
-        write_files(skill, bundle)
+        await in_thread(write_files, skill, bundle)
         scratch.mkdir()
         policy = Policy(
             readable=(skill, *installation_of(executable), *map(Path, readable)),

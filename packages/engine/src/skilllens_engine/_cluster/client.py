@@ -14,8 +14,8 @@ import dask.config
 import distributed
 import trio
 
-from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial
-from skilllens_runners._internal import scratch_folder, scrub
+from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial, Usage
+from skilllens_runners._internal import learn_secrets, mark_secrets, scratch_folder, scrub
 from skilllens_schema import Config, UserError
 
 from . import worker
@@ -29,6 +29,8 @@ _LOOPBACK = "127.0.0.1"
 class ClusterExecutor:
     def __init__(self, client: Any, order: worker.Order, products: dict[str, Product]) -> None:
         self.products = products
+        self.abandoned: list[tuple[Trial, Usage]] = []
+        """Stays empty: only its worker knew what a cancelled trial had used."""
         self._client, self._order = client, order
         self._waiting: set[trio.Event] = set()
         self._lost = ""
@@ -36,7 +38,10 @@ class ClusterExecutor:
 
     async def execute(self, trial: Trial) -> Recording:
         try:
-            return scrub(await self._submit(trial))
+            recording, workers_secrets = await self._submit(trial)
+            learn_secrets(workers_secrets)
+            # It may hold a credential that only this machine knows for one.
+            return scrub(recording) if trial.instructions else mark_secrets(recording)
         except distributed.KilledWorker:
             return Recording(fault=Fault("every worker that took this trial died"))
         except CancelledError:
@@ -45,7 +50,7 @@ class ClusterExecutor:
             reason = self._lost or f"the cluster failed: {type(error).__name__}: {error}"
             return Recording(fault=Fault(scrub(" ".join(reason.split())), fatal=True))
 
-    async def _submit(self, trial: Trial) -> Recording:
+    async def _submit(self, trial: Trial) -> worker.Result:
         done, token = trio.Event(), trio.lowlevel.current_trio_token()
 
         def wake(_: object) -> None:
@@ -66,7 +71,7 @@ class ClusterExecutor:
                 # If its worker dies just now, the result is made again, which needs a cluster.
                 with suppress(TimeoutError):
                     fetch = partial(future.result, _NO_WORKER_SECONDS)
-                    result: Recording = await trio.to_thread.run_sync(fetch, abandon_on_cancel=True)
+                    result: worker.Result = await trio.to_thread.run_sync(fetch, abandon_on_cancel=True)
                     return result
             raise ConnectionError(self._lost)
         finally:
@@ -88,7 +93,9 @@ class ClusterExecutor:
 
 @asynccontextmanager
 async def connect(config: Config, needed: Sequence[RunnerSettings]) -> AsyncIterator[ClusterExecutor]:
-    order = worker.Order(secrets.token_hex(8), tuple(needed), config.keep_workspace, worker.harness_digest())
+    order = worker.Order(
+        secrets.token_hex(8), tuple(needed), config.keep_workspace, worker.harness_digest(), worker.library_versions()
+    )
     # Its log lines repeat what we report, as tracebacks.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
     cleanup = ExitStack()

@@ -8,15 +8,15 @@ import time
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
+from importlib import import_module, metadata
 from pathlib import Path
 
 import trio
 from distributed import get_worker
 from msgspec import Struct
 
-import skilllens_records
-import skilllens_runners
 from skilllens_records import Fault, Product, Recording, RunnerSettings, Trial
+from skilllens_runners._internal import mend
 from skilllens_schema import UserError
 
 from .._local import LocalExecutor, open_local
@@ -25,6 +25,15 @@ from .._local import LocalExecutor, open_local
 _IDLE_SECONDS = 300
 _CLOSING_SECONDS = 10
 _ENDED = Recording(fault=Fault("the run had ended"))
+# What a trial runs through: our packages, and the libraries that write its requests and price its replies.
+_OUR_PACKAGES = ("engine", "records", "runners", "sandbox", "schema")
+_LIBRARIES = {
+    *("agent-client-protocol", "genai-prices", "langchain", "mcp", "pydantic-ai-slim"),
+    *("anthropic", "boto3", "google-genai", "groq", "mistralai", "openai", "xai-sdk"),
+}
+
+Result = tuple[Recording, list[bytes]]
+"""A recording, and those of this machine's credentials that it holds, which the client must redact."""
 
 
 class Order(Struct, frozen=True):
@@ -34,14 +43,38 @@ class Order(Struct, frozen=True):
     agents: tuple[RunnerSettings, ...]
     keep_workspace: bool
     harness: str
+    libraries: dict[str, str]
 
 
 @cache
 def harness_digest() -> str:
     """Other code would answer another question, and its recordings would be stored as ours."""
-    folders = (Path(package.__path__[0]) for package in (skilllens_records, skilllens_runners))
+    folders = (Path(import_module(f"skilllens_{name}").__path__[0]) for name in _OUR_PACKAGES)
     sources = (path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
     return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+def library_versions() -> dict[str, str]:
+    """Of those that are installed. LangChain has a package for each provider."""
+    versions: dict[str, str] = {}
+    for each in metadata.distributions():
+        name = (each.name or "").lower().replace("_", "-")
+        if name in _LIBRARIES or name.startswith("langchain-"):
+            # The first on the path is the one that gets imported.
+            versions.setdefault(name, each.version)
+    return versions
+
+
+def _refuse_other_harness(order: Order) -> None:
+    if order.harness != harness_digest():
+        raise UserError("it has another version of skill-lens; install the same one everywhere")
+    # One that only the worker has is no mismatch: the command needs no extra for a provider.
+    for name, version in library_versions().items():
+        if version != order.libraries.get(name, version):
+            raise UserError(
+                f"it has {name} {version}, and this run {order.libraries[name]}; "
+                "install the same one everywhere"
+            )
 
 
 class _Shift(threading.Thread):
@@ -60,8 +93,7 @@ class _Shift(threading.Thread):
                 self.opened.set_exception(error)
 
     async def _serve(self) -> None:
-        if self.order.harness != harness_digest():
-            raise UserError("it has another version of skill-lens; install the same one everywhere")
+        _refuse_other_harness(self.order)
         async with (
             open_local(self.order.agents, keep_workspace=self.order.keep_workspace) as executor,
             trio.open_nursery() as self._nursery,
@@ -133,13 +165,13 @@ async def prepare(order: Order) -> dict[str, Product] | str:
         return str(error)
 
 
-def execute(order: Order, trial: Trial) -> Recording:
+def execute(order: Order, trial: Trial) -> Result:
     try:
         shift = _shift_for(order, trial.limits.timeout_seconds)
-        return shift.execute(trial) if shift else _ENDED
+        return mend(shift.execute(trial) if shift else _ENDED)
     except UserError as error:
         reason = f"the worker at {get_worker().address} cannot serve this run: {error}"
-        return Recording(fault=Fault(reason, fatal=True))
+        return Recording(fault=Fault(reason, fatal=True, setup=True)), []
 
 
 async def finish(order_id: str) -> None:
