@@ -37,7 +37,7 @@ def test_list_counts_cases_and_loads_no_model_library(project):
     ("flags", "code", "names"),
     [
         ([], 1, ["Greets Ada", "greets Bo"]),
-        (["--min-pass-rate", "1", "--min-pass-rate", "0.5"], 0, ["Greets Ada", "greets Bo"]),
+        (["--min-pass-rate", "0.5"], 0, ["Greets Ada", "greets Bo"]),
         (["--tag", "smoke"], 0, ["Greets Ada"]),
         (["--case", "gREETS a"], 0, ["Greets Ada"]),
         (["--tag", "smoke", "--case", "Bo"], 1, []),
@@ -67,7 +67,8 @@ def test_a_flag_beats_the_config_which_beats_the_default(project):
         (["--model", "opnai:gpt-4o"], "opnai"),
         (["--model", "azure:gpt-4o"], "takes no base URL"),
         (["--model", "anthropic:claude-haiku-4-5"], "ANTHROPIC_API_KEY"),
-        (["--base-url", "ftp://127.0.0.1"], "--base-url"),
+        (["--model", "openai:a", "--model", "openai:b"], "--model specified multiple times"),
+        (["--allow-scripts", "--no-allow-scripts"], "multiple times"),
         (["--judge-model", "openai:gpt-4o"], "judge 'fake'"),
         (["--min-pass-rate", "1.5"], "--min-pass-rate"),
         (["--concurrency", "0"], "--concurrency"),
@@ -86,6 +87,13 @@ def test_a_wrong_flag_exits_2_before_any_request(project, model, flags, message)
     result = project.run("run", *model.flags, *flags, env={"ANTHROPIC_API_KEY": None})
     assert (result.code, result.stdout, model.requests) == (2, "", [])
     assert message in result.stderr
+
+
+def test_a_base_url_that_is_not_http_is_refused(project):
+    project.skill(cases=CASES)
+    result = project.run("run", "--runner", "pydantic-ai", "--base-url", "ftp://127.0.0.1")
+    assert result.code == 2
+    assert "--base-url" in result.stderr
 
 
 def test_a_model_that_nothing_reads_is_refused(project):

@@ -8,6 +8,12 @@ __version__ = "0.1.0"
 
 def main() -> int:
     """Run the command line of this process, and return its exit code."""
+    from ._process import guarded
+
+    return guarded(_answer)
+
+
+def _answer() -> int:
     # Answered before the parser is imported, which would take most of the time.
     if sys.argv[1:] == ["--version"]:
         print(__version__)

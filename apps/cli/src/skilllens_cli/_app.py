@@ -1,10 +1,9 @@
 """The table of commands, and what every one of them does with an error."""
 
 import keyword
-import signal
 import warnings
 from collections.abc import Sequence
-from types import FrameType
+from importlib.util import find_spec
 from typing import Any
 
 from cyclopts import App, CycloptsError, Group, Parameter
@@ -13,6 +12,7 @@ from skilllens_schema import InvalidInput, UserError
 
 from . import __version__
 from ._exit import Exit, Failed
+from ._process import Stopping
 from ._terminal import tell
 
 _COMMANDS = {
@@ -49,6 +49,8 @@ _COMPLETION = {
     "--install-completion": ("install", "Set up tab completion for bash, zsh or fish."),
     "--show-completion": ("print_script", "Print the completion script, and change no file."),
 }
+# The others need file locks and process groups, which Windows lacks.
+_PORTABLE = {"init", "lint", "list", "mcp-import", "schema"}
 # The parser would call each of these arguments ARGS.
 _USAGE = {
     **dict.fromkeys(["run", "list", "lint"], "[OPTIONS] [PATH...]"),
@@ -75,11 +77,9 @@ def build_app() -> App:
         name="skill-lens",
         help="The test runner for Agent Skills. `skill-lens COMMAND --help` lists a command's flags.",
         version=__version__,
-        default_parameter=Parameter(negative_iterable=(), allow_repeating=True, show_default=False),
+        default_parameter=Parameter(negative_iterable=(), json_list=False, show_default=False),
         group_parameters=Group.create_default_parameters("Options"),
         group_commands=Group("Options", sort_key=len(_COMMANDS)),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
     )
     for rank, (title, commands) in enumerate(_COMMANDS.items()):
         group = Group(title, sort_key=rank)
@@ -104,24 +104,20 @@ def build_app() -> App:
 def dispatch(arguments: Sequence[str]) -> int:
     """Run one command line. An error of the user's is a message and an exit code, never a traceback."""
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-    stopped = Exit.INTERRUPTED
-
-    def terminate(number: int, frame: FrameType | None) -> None:
-        """Unwind like Ctrl-C, so that nothing is left behind. trio's handler, once set, picks a safe moment."""
-        nonlocal stopped
-        stopped, handler = Exit.TERMINATED, signal.getsignal(signal.SIGINT)
-        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
-
-    signal.signal(signal.SIGTERM, terminate)
     app = build_app()
     if not arguments:
         app.help_print([])
         return Exit.USAGE
-    code = Exit.USAGE
+    command = [name for name in arguments[:1] if any(name in each for each in _COMMANDS.values())]
+    if command and command[0] not in _PORTABLE and not find_spec("fcntl"):
+        tell(f"error: `skill-lens {command[0]}` needs Linux or macOS; on Windows, install and run it in WSL")
+        return Exit.USAGE
+    code, stopping = Exit.USAGE, Stopping()
     try:
-        return int(app(list(arguments), exit_on_error=False, print_error=False) or Exit.OK)
+        function, bound, _ = app.parse_args(list(arguments), exit_on_error=False, print_error=False)
+        stopping.listen()
+        return int(function(*bound.args, **bound.kwargs) or Exit.OK)
     except* CycloptsError as group:
-        command = [name for name in arguments[:1] if any(name in each for each in _COMMANDS.values())]
         tell(f"error: {_first(group)}\nSee: {' '.join(['skill-lens', *command, '--help'])}")
     except* Failed as group:
         tell(f"error: {_first(group)}")
@@ -130,7 +126,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         tell(_describe(_first(group)))
     except* KeyboardInterrupt:
         tell("Interrupted.")
-        code = stopped
+        code = stopping.exit_code
     return code
 
 

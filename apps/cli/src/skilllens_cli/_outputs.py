@@ -1,7 +1,6 @@
 """Report files: checked before the run, written after it."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
@@ -22,6 +21,7 @@ from skilllens_reporting import (
 from skilllens_schema import UserError
 from skilllens_store import Store
 
+from . import _report_file
 from ._flags import REPORTS
 from ._page import render_page
 from ._terminal import show, wants_color
@@ -52,7 +52,7 @@ class Outputs:
         taken: dict[str, str] = {}
         for flag, path in self.paths().items():
             with _naming(flag, path):
-                _probe(path)
+                _report_file.probe(path)
             if (
                 other := taken.setdefault(os.path.realpath(path), flag)
             ) != flag and not path.is_char_device():
@@ -80,8 +80,7 @@ class Outputs:
         for flag, path in self.paths().items():
             try:
                 with _naming(flag, path):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(renderers[flag](report), encoding="utf-8", newline="")
+                    _report_file.write(path, renderers[flag](report).encode())
             except UserError as failure:
                 failures.append(str(failure))
         if failures:
@@ -91,18 +90,6 @@ class Outputs:
         """The files that were asked for, by flag."""
         values = {f"--{field.name.replace('_', '-')}": getattr(self, field.name) for field in fields(self)}
         return {flag: value for flag, value in values.items() if isinstance(value, Path)}
-
-
-def _probe(path: Path) -> None:
-    """Raise what writing would, and leave nothing behind."""
-    if path.is_fifo():
-        return
-    if path.exists():
-        path.open("a").close()
-    else:
-        tempfile.TemporaryFile(
-            dir=next(folder for folder in path.absolute().parents if folder.exists())
-        ).close()
 
 
 @contextmanager
