@@ -82,7 +82,7 @@ class Loop:
             return case, each.arm == "baseline", runner, each.repeat_index
 
         facts = replace(
-            self._ceiling.with_unscored(self._plan.facts, self._outcomes),
+            self._plan.facts,
             partial=self._partial or self._plan.facts.partial,
             not_run=tuple(sorted(self._not_run, key=plan_order)),
         )
