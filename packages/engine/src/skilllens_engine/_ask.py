@@ -1,20 +1,31 @@
 """One question to an agent, outside any run."""
 
-from skilllens_records import Limits, Question, Recording, RunnerSettings, Trial, TrialId
+from collections.abc import Sequence
+
+from skilllens_records import Fault, Limits, Question, Recording, RunnerSettings, Trial, TrialId, Usage
 from skilllens_schema import Config, UserError
 
 from ._local import open_local
 from ._settings import agent_settings, capabilities_of, timeout_of
+from ._spend import Ceiling
 
 
-async def ask(config: Config, question: Question) -> Recording:
-    """Put `question` to the config's runner, which gets no skill and no tools. Raises `UserError`."""
+async def ask(config: Config, question: Question, paid: Sequence[Usage] = ()) -> Recording:
+    """Put `question` to the config's runner, which gets no skill and no tools. Raises `UserError`.
+
+    What the command has `paid` for earlier questions counts against the config's spend ceiling.
+    """
     name, *others = config.runner_names
     if others:
         raise UserError(f"choose one of {', '.join(config.runner_names)} with --runner")
     if not capabilities_of(config, name).judges:
         raise UserError(f"runner {name!r} has no model to ask; choose another with --runner")
     trial = as_trial(question, TrialId("", "", name), agent_settings(config, name), config)
+    ceiling = Ceiling(config.max_spend_usd)
+    for usage in paid:
+        ceiling.add(usage)
+    if ceiling.objection:
+        return Recording(fault=Fault(ceiling.objection))
     async with open_local([trial.runner]) as executor:
         return await executor.execute(trial)
 
