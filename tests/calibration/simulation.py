@@ -32,6 +32,14 @@ class Scenario:
     def true_delta(self):
         return fmean(self.after) - fmean(self.before)
 
+    def covers(self, verdict):
+        """Whether the interval holds the truth of what it says that it is about."""
+        truth = self.true_delta
+        if verdict.interval == "deciding case":
+            case = int(verdict.decided_by)
+            truth = self.after[case] - self.before[case] if verdict.skill_name == SUBJECT else 0
+        return verdict.interval is not None and verdict.low <= truth <= verdict.high
+
     def rate(self, id):
         if id.skill_name != SUBJECT:
             return self.before[-1]
@@ -86,7 +94,7 @@ async def one_run(scenario, dice):
         gate_failed=not report.gate.passed,
         caught=report.verdicts[0].verdict == "worse",
         trials_per_skill=fmean(verdict.trials for verdict in of_interest),
-        covered=fmean(verdict.low <= scenario.true_delta <= verdict.high for verdict in of_interest),
+        covered=fmean(map(scenario.covers, of_interest)),
     )
 
 

@@ -18,6 +18,8 @@ class SkillSummary(Struct, frozen=True, kw_only=True):
     not_run: int = 0
     pass_rate: float | None
     """`None` if none of its cases has a result yet."""
+    best_pass_rate: float | None = None
+    """The pass rate had the errored trials passed."""
     measured_pass_rate: float | None = None
     interval: tuple[float, float] | None = None
     """The 95% Wilson interval of `measured_pass_rate`, which leaves errors out."""
@@ -33,6 +35,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     baseline_errored: int
     not_run: int
     pass_rate: float
+    best_pass_rate: float | None = None
+    """The pass rate had the errored trials passed."""
     measured_pass_rate: float | None
     """Leaves errored trials out."""
     pass_rate_by_skill: dict[str, float]

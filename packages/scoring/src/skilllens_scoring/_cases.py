@@ -1,8 +1,9 @@
 """A case's repetitions under its pass rule."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import Literal
 
 from skilllens_records import CaseResult, NotRun, Outcome
 from skilllens_schema import Case
@@ -20,15 +21,14 @@ def case_key(trial: Outcome | NotRun | CaseResult) -> CaseKey:
 def case_results(
     outcomes: Iterable[Outcome], cases: Cases, not_run: Iterable[NotRun] = ()
 ) -> tuple[CaseResult, ...]:
-    """The candidate arm of each case that has an outcome."""
+    """The candidate arm of each case, whether or not it has started."""
     groups: dict[CaseKey, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if outcome.arm == "candidate":
             groups[case_key(outcome)].append(outcome)
-    unrun: dict[CaseKey, int] = defaultdict(int)
-    for trial in not_run:
-        unrun[case_key(trial)] += trial.arm == "candidate"
-    return tuple(_decide(key, runs, cases.get(key[:2]), unrun.get(key, 0)) for key, runs in groups.items())
+    unrun = Counter(case_key(trial) for trial in not_run if trial.arm == "candidate")
+    keys = dict.fromkeys([*groups, *unrun])
+    return tuple(_decide(key, groups[key], cases.get(key[:2]), unrun[key]) for key in keys)
 
 
 def credit(outcome: Outcome, case: Case | None) -> float:
@@ -43,24 +43,35 @@ def _decide(key: CaseKey, runs: Sequence[Outcome], case: Case | None, unrun: int
     credits = [credit(run, case) for run in runs if run.status != "errored"]
     threshold = case.threshold if case else None
     if threshold is None:
-        met, reachable = sum(credits) == len(runs), sum(credits) == len(credits)
+        met, reachable = sum(credits) == len(runs) + unrun, sum(credits) == len(credits)
     else:
         earned, planned = sum(Fraction(repr(each)) for each in credits), len(runs) + unrun
         rates = (Fraction(earned + missing, planned) for missing in (0, planned - len(credits)))
         met, reachable = (
             rate > 0.5 if threshold == "majority" else rate >= Fraction(repr(threshold)) for rate in rates
         )
+    errored = len(runs) - len(credits)
+    status: Literal["passed", "failed", "errored", "ungraded", "unfinished"]
+    if any(run.status == "ungraded" for run in runs):
+        status = "ungraded"
+    elif met and credits:
+        status = "passed"
+    elif not reachable:
+        status = "failed"
+    else:
+        status = "errored" if errored else "unfinished"
     return CaseResult(
         skill_name=key[0],
         case_name=key[1],
         runner=key[2],
-        status="passed" if met and credits else "errored" if reachable else "failed",
+        status=status,
         runs=len(runs),
         passed=sum(run.status == "passed" for run in runs),
-        errored=len(runs) - len(credits),
+        errored=errored,
+        not_run=unrun,
         slug=case.slug if case else "",
         label=case.label if case else "",
         threshold=threshold,
         pass_rule=case.pass_rule if case else None,
-        rate=round(sum(credits) / len(credits), 12) if credits else None,
+        rate=round(sum(credits) / len(credits), 12) if credits and status != "ungraded" else None,
     )

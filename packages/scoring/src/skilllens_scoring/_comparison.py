@@ -12,6 +12,7 @@ from skilllens_records import BaselineNote, MovedCase, NotRun, Outcome, RunFacts
 from skilllens_schema import Config
 
 from . import _intervals
+from ._agreement import interval_agrees, with_doubt_explained, with_interval_on_its_side
 from ._cases import Cases, credit
 from ._permutation import Arms, smallest_p
 from ._sequential import FIRST_LOOK, Decision, at_once, look_by_look
@@ -180,11 +181,21 @@ def _verdict(key: _Key, drawn: Mapping[str, _Drawn], alpha: Fraction, config: Co
         )
         return replace(verdict, verdict="incomplete", reason=reason, repeats_to_decide=None)
     if verdict.verdict == "inconclusive":
-        return verdict
+        return with_doubt_explained(verdict)
     weakest = max(decisions, key=lambda decision: decision.p_value)
-    return replace(
+    verdict = replace(
         verdict, p_value=float(weakest.p_value), decided_by=weakest.decided_by, repeats_to_decide=None
     )
+    if verdict.decided_by and not interval_agrees(verdict):
+        verdict = _about_its_retest(verdict, drawn[verdict.decided_by], config)
+    return with_interval_on_its_side(verdict)
+
+
+def _about_its_retest(verdict: Verdict, arms: _Drawn, config: Config) -> Verdict:
+    """One case decided, and the mean over all has not been shown to move. So the figures are that case's."""
+    ours, theirs = ({index: each for index, each in arm.items() if index >= FIRST_LOOK} for arm in arms)
+    alone = _with_figures(verdict, _scored({verdict.decided_by: (ours, theirs)}), config)
+    return replace(verdict, delta=alone.delta, low=alone.low, high=alone.high, interval="deciding case")
 
 
 def _with_figures(verdict: Verdict, cases: Mapping[str, Arms], config: Config) -> Verdict:
@@ -196,6 +207,7 @@ def _with_figures(verdict: Verdict, cases: Mapping[str, Arms], config: Config) -
     return replace(
         verdict,
         delta=delta,
+        mean_delta=delta,
         low=low,
         high=high,
         interval="these cases" if repeated else "similar cases",

@@ -1,14 +1,15 @@
 """The rules of the gate that read the baseline."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from skilllens_records import CaseDelta, Delta
 from skilllens_schema import Config
 
+from ._cases import case_key
 from ._checks import listing
 from ._delta import exact_rates
-from ._rules import Reason, Run, shortfall
+from ._rules import Reason, Run, missed_pass_rate, shortfall
+from ._summary import by_skill
 
 
 def comparison_reasons(run: Run, config: Config) -> Iterator[Reason]:
@@ -19,35 +20,54 @@ def comparison_reasons(run: Run, config: Config) -> Iterator[Reason]:
 def _regressions(run: Run, config: Config) -> Iterator[Reason]:
     if not config.fail_on_regression:
         return
-    if run.skills and not run.verdicts:
+    if run.cases and not run.verdicts:
         yield Reason("no case could be compared, so a regression would not have been seen")
     several = len({verdict.runner for verdict in run.verdicts}) > 1
+    passing = _with_a_pass(run)
     for verdict in run.verdicts:
         name = f"skill {verdict.skill_name!r}" + (f" on runner {verdict.runner!r}" if several else "")
         if verdict.verdict == "worse":
-            cases = (
-                [verdict.decided_by]
-                if verdict.decided_by
-                else [case.case_name for case in verdict.worse_cases]
-            )
-            yield Reason(f"{name} got worse, in: {listing(cases)}")
+            fell = [case.case_name for case in verdict.worse_cases]
+            text = f"{name} got worse, in: {listing([verdict.decided_by] if verdict.decided_by else fell)}"
         elif verdict.broken_cases:
-            yield Reason(f"{name} broke, whatever it gained elsewhere, in: {listing(verdict.broken_cases)}")
+            text = f"{name} broke, whatever it gained elsewhere, in: {listing(verdict.broken_cases)}"
         elif verdict.verdict == "incomplete":
-            yield Reason(f"the comparison of {name} is incomplete: {verdict.reason}")
-    yield from _new_skills(run, config)
+            text = f"the comparison of {name} is incomplete: {verdict.reason}"
+        elif verdict.verdict == "inconclusive" and (verdict.skill_name, verdict.runner) not in passing:
+            text = f"{name} passed nothing, and nor did its baseline, so the comparison measured nothing"
+        else:
+            continue
+        yield Reason(text, skill=verdict.skill_name)
+    yield from _uncompared(run, config)
 
 
-def _new_skills(run: Run, config: Config) -> Iterator[Reason]:
+def _with_a_pass(run: Run) -> set[tuple[str, str]]:
+    """The skills and runners on which a compared case passed, in either arm."""
+    met = {case_key(case) for case in run.cases if case.status == "passed"}
+    return {
+        (case.skill_name, case.runner)
+        for case in _comparable(run)
+        if case.candidate.passed
+        or (case.baseline and case.baseline.passed)
+        or (case.skill_name, case.case_name, case.runner) in met
+    }
+
+
+def _uncompared(run: Run, config: Config) -> Iterator[Reason]:
+    """Where there is nothing to compare with, the cases' own results decide."""
+    deltas = run.delta.cases if run.delta else ()
+    compared = {(case.skill_name, case.case_name, case.runner) for case in deltas if case.baseline}
+    compared |= {case_key(trial) for trial in run.facts.not_run if trial.arm == "baseline"}
     new = {verdict.skill_name for verdict in run.verdicts if verdict.verdict == "new"}
-    for skill in (skill for skill in run.skills if skill.skill_name in new):
-        if missed := shortfall(Fraction(skill.passed, skill.total), config.new_skill_min_pass_rate):
-            yield Reason(f"new skill {skill.skill_name!r}: pass rate {missed}", shown_by_outcomes=True)
+    for skill, cases in by_skill(case for case in run.cases if case_key(case) not in compared).items():
+        if missed := missed_pass_rate(cases, config.new_skill_min_pass_rate, config):
+            subject = f"new skill {skill!r}" if skill in new else f"skill {skill!r}, with nothing to compare"
+            yield Reason(f"{subject}: pass rate {missed}", shown_by_outcomes=True, skill=skill)
 
 
 def _untested_changes(run: Run, config: Config) -> Iterator[Reason]:
     """Deleting a skill's evals must not be a way through the gate."""
-    if config.changed and config.fail_on_regression and run.skills and run.facts.skipped_skills:
+    if config.changed and config.fail_on_regression and run.cases and run.facts.skipped_skills:
         yield Reason(f"changed, but without eval cases: {listing(run.facts.skipped_skills)}")
 
 
@@ -60,7 +80,7 @@ def _improvement(run: Run, config: Config) -> Iterator[Reason]:
         yield from _runner_deltas(run.delta, config.min_delta)
     for note in run.facts.baseline_notes:
         if note.kind == "unavailable":
-            yield Reason(f"skill {note.skill_name!r} has no resolvable baseline: {note.reason}")
+            yield Reason(f"skill {note.skill_name!r} has no resolvable baseline: {note.reason}", skill=note.skill_name)
 
 
 def _runner_deltas(delta: Delta, minimum: float) -> Iterator[Reason]:
@@ -90,16 +110,16 @@ def _has_no_past(run: Run) -> set[str]:
 def _skill_deltas(run: Run, config: Config) -> Iterator[Reason]:
     if (bars := config.per_skill_min_delta) is None:
         return
-    bars = bars if isinstance(bars, dict) else dict.fromkeys((skill.skill_name for skill in run.skills), bars)
+    bars = bars if isinstance(bars, dict) else dict.fromkeys(by_skill(run.cases), bars)
     comparable, exempt = _comparable(run), _has_no_past(run)
     for name, minimum in bars.items():
         own = [case for case in comparable if case.skill_name == name]
         if not own and name not in exempt:
-            yield Reason(f"skill {name!r} has a minimum delta, but no comparable case")
+            yield Reason(f"skill {name!r} has a minimum delta, but no comparable case", skill=name)
         for runner in dict.fromkeys(case.runner for case in own):
             candidate, baseline = exact_rates([case for case in own if case.runner == runner])
             if missed := shortfall(candidate - baseline, minimum, sign="+"):
-                yield Reason(f"skill {name!r} pass-rate delta {missed} on runner {runner!r}")
+                yield Reason(f"skill {name!r} pass-rate delta {missed} on runner {runner!r}", skill=name)
 
 
 def _increases(run: Run, config: Config) -> Iterator[Reason]:
@@ -111,7 +131,7 @@ def _increases(run: Run, config: Config) -> Iterator[Reason]:
         if limit is None:
             continue
         comparable = _comparable(run)
-        if not comparable and {skill.skill_name for skill in run.skills} - _has_no_past(run):
+        if not comparable and by_skill(run.cases).keys() - _has_no_past(run):
             yield Reason(f"max_{noun}_increase is set, but no case was comparable")
         for runner in dict.fromkeys(case.runner for case in comparable):
             pairs = [

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from msgspec.structs import replace
 
@@ -13,26 +12,36 @@ from ._cases import Cases, case_results
 from ._checks import listing
 from ._comparison_rules import comparison_reasons
 from ._delta import compare
-from ._rules import Reason, Run, counted, shortfall
-from ._summary import skill_summaries
+from ._rules import Reason, Run, counted, missed_pass_rate
+from ._summary import by_skill
+from ._tally import count
 
 _FAILED = 1
+_WRONGLY_SET_UP = 2
 
 
 def decide(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) -> Gate:
     """The verdict, with every reason for a failure."""
+    to_mend = next((outcome.setup_error for outcome in outcomes if outcome.setup_error), "")
     reasons = _reasons(run, config)
-    if not reasons:
-        return Gate(passed=True, exit_code=0, on_regression=config.fail_on_regression)
-    infra = config.infra_exit_code != _FAILED and not _reasons(
-        _best_case(run, outcomes, config, cases), config
-    )
+    if to_mend:
+        # Neither `fail_on_error` nor `infra_exit_code` may excuse what would be the same tomorrow.
+        reasons.append(Reason(f"the set-up needs mending: {to_mend}"))
+        code = _WRONGLY_SET_UP
+    elif not reasons:
+        code = 0
+    elif config.infra_exit_code != _FAILED and not _reasons(_best_case(run, outcomes, config, cases), config):
+        code = config.infra_exit_code
+    else:
+        code = _FAILED
     return Gate(
-        passed=False,
-        on_regression=config.fail_on_regression,
-        exit_code=config.infra_exit_code if infra else _FAILED,
+        passed=not reasons,
+        exit_code=code,
         reasons=tuple(reason.text for reason in reasons),
         untested_reasons=tuple(reason.text for reason in reasons if not reason.shown_by_outcomes),
+        on_regression=config.fail_on_regression,
+        skills_at_fault=tuple(dict.fromkeys(reason.skill for reason in reasons if reason.skill)),
+        applies=not any(case.status == "ungraded" for case in run.cases),
     )
 
 
@@ -57,7 +66,6 @@ def _best_case(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cas
     return Run(
         facts,
         results,
-        skill_summaries(results),
         compare(imagined, facts, config.baseline_kind),
         ceiling,
         hoped,
@@ -75,12 +83,9 @@ def _favourable(trial: Outcome | NotRun) -> Outcome:
 
 
 def _pass_rate(run: Run, config: Config) -> Iterator[Reason]:
-    total = sum(skill.total for skill in run.skills)
-    if not total and _nothing_changed(run.facts):
-        return
-    if not total:
+    if not any(case.runs for case in run.cases) and not _nothing_changed(run.facts):
         yield Reason(f"no eval cases ran: {_why_none_ran(run.facts)}")
-    elif missed := shortfall(Fraction(sum(s.passed for s in run.skills), total), config.required_pass_rate):
+    elif missed := missed_pass_rate(run.cases, config.required_pass_rate, config):
         yield Reason(f"pass rate {missed}", shown_by_outcomes=True)
 
 
@@ -88,12 +93,12 @@ def _nothing_changed(facts: RunFacts) -> bool:
     left_out = (
         facts.not_run or facts.skipped_skills or facts.tag_filtered_skills or facts.case_filtered_skills
     )
-    return bool(facts.unchanged_skills) and not left_out
+    return bool(facts.unchanged_skills or facts.deleted_skills) and not left_out
 
 
 def _why_none_ran(facts: RunFacts) -> str:
     if facts.not_run:
-        return "the run stopped before any of them started"
+        return "none has ended yet" if facts.in_progress else "the run stopped before any of them ended"
     causes = (
         ("the --tag filter excluded every case of", facts.tag_filtered_skills),
         ("the --case filter matched no case of", facts.case_filtered_skills),
@@ -106,21 +111,18 @@ def _why_none_ran(facts: RunFacts) -> str:
 def _errors(run: Run, config: Config) -> Iterator[Reason]:
     errored = sum(case.errored for case in run.cases)
     if errored and config.fail_on_error:
-        yield Reason(
-            f"{counted(errored, 'case')} errored",
-            shown_by_outcomes=any(skill.errored for skill in run.skills),
-        )
+        yield Reason(f"{counted(errored, 'trial')} errored", shown_by_outcomes=bool(count(run.cases).errored))
 
 
 def _skill_minimums(run: Run, config: Config) -> Iterator[Reason]:
-    skills = {skill.skill_name: skill for skill in run.skills}
+    skills = by_skill(run.cases)
     for name, minimum in config.per_skill_min.items():
         if name in run.facts.unchanged_skills:
             continue
-        if (skill := skills.get(name)) is None:
+        if name not in skills:
             yield Reason(f"skill {name!r} must reach {minimum * 100:g}% but produced no results")
-        elif missed := shortfall(Fraction(skill.passed, skill.total), minimum):
-            yield Reason(f"skill {name!r} pass rate {missed}", shown_by_outcomes=True)
+        elif missed := missed_pass_rate(skills[name], minimum, config):
+            yield Reason(f"skill {name!r} pass rate {missed}", shown_by_outcomes=True, skill=name)
 
 
 def _faults(run: Run, config: Config) -> Iterator[Reason]:

@@ -9,7 +9,7 @@ from ._permutation import Arms
 Z = 1.959964
 
 
-def wilson(passes: float, trials: int) -> tuple[float, float]:
+def wilson(passes: float, trials: float) -> tuple[float, float]:
     """The 95% Wilson score interval. Without trials it is everything."""
     if not trials:
         return 0.0, 1.0

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from math import comb
 from statistics import fmean
 
-from skilllens_records import CaseResult, Misfire, Outcome, Reliability, Triggering
+from skilllens_records import CaseResult, Misfire, NotRun, Outcome, Reliability, Triggering
 
 from ._cases import Cases
+
+_Queries = dict[tuple[str, str, bool], list[bool | None]]
+"""By case, query and whether it should trigger: whether each trial did. `None` is unknown."""
 
 
 def reliability(results: Iterable[CaseResult]) -> tuple[Reliability, ...]:
@@ -31,22 +34,23 @@ def _over_cases(skill: str, runner: str, counts: Sequence[tuple[int, int]]) -> R
     )
 
 
-def triggering(outcomes: Iterable[Outcome], cases: Cases) -> tuple[Triggering, ...]:
-    skills: dict[tuple[str, str], dict[tuple[str, str, bool], list[bool]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for outcome in outcomes:
-        if outcome.skill_triggered is None or outcome.arm != "candidate":
-            continue
-        case = cases.get((outcome.skill_name, outcome.case_name))
+def triggering(trials: Iterable[Outcome | NotRun], cases: Cases) -> tuple[Triggering, ...]:
+    skills: dict[tuple[str, str], _Queries] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        case = cases.get((trial.skill_name, trial.case_name)) if trial.arm == "candidate" else None
         if case and case.trajectory and (wanted := case.trajectory.skill_triggered) is not None:
-            skills[outcome.skill_name, outcome.runner][case.name, case.prompts[0], wanted].append(
-                outcome.skill_triggered
-            )
+            skills[trial.skill_name, trial.runner][case.name, case.prompts[0], wanted].append(_fired(trial))
     return tuple(_confusion(*key, queries) for key, queries in skills.items())
 
 
-def _confusion(skill: str, runner: str, queries: dict[tuple[str, str, bool], list[bool]]) -> Triggering:
+def _fired(trial: Outcome | NotRun) -> bool | None:
+    if isinstance(trial, NotRun) or trial.status == "errored":
+        return None
+    # An agent that was cut short might have gone on to load the skill.
+    return None if trial.stop_note and not trial.skill_triggered else trial.skill_triggered
+
+
+def _confusion(skill: str, runner: str, queries: _Queries) -> Triggering:
     counts = Counter((wanted, fired) for (_, _, wanted), runs in queries.items() for fired in runs)
     hits, false_alarms, misses = counts[True, True], counts[False, True], counts[True, False]
     return Triggering(
@@ -56,6 +60,7 @@ def _confusion(skill: str, runner: str, queries: dict[tuple[str, str, bool], lis
         false_positives=false_alarms,
         false_negatives=misses,
         true_negatives=counts[False, False],
+        unknown=counts[True, None] + counts[False, None],
         precision=hits / (hits + false_alarms) if hits + false_alarms else None,
         recall=hits / (hits + misses) if hits + misses else None,
         misfires=tuple(
@@ -64,7 +69,7 @@ def _confusion(skill: str, runner: str, queries: dict[tuple[str, str, bool], lis
                 query=query,
                 should_trigger=wanted,
                 misfired=runs.count(not wanted),
-                runs=len(runs),
+                runs=len(runs) - runs.count(None),
             )
             for (name, query, wanted), runs in queries.items()
             if (not wanted) in runs

@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from skilllens_records import CaseResult, Delta, RunFacts, SkillSummary, SpendCeiling, Verdict
+from skilllens_records import CaseResult, Delta, RunFacts, SpendCeiling, Verdict
+from skilllens_schema import Config
+
+from ._tally import weigh
 
 
 class Run(Struct, frozen=True):
@@ -14,7 +17,6 @@ class Run(Struct, frozen=True):
 
     facts: RunFacts
     cases: Sequence[CaseResult]
-    skills: Sequence[SkillSummary]
     delta: Delta | None
     ceiling: SpendCeiling | None
     verdicts: Sequence[Verdict]
@@ -23,6 +25,17 @@ class Run(Struct, frozen=True):
 class Reason(NamedTuple):
     text: str
     shown_by_outcomes: bool = False
+    skill: str = ""
+    """The skill that it is about, if it is about one."""
+
+
+def missed_pass_rate(cases: Sequence[CaseResult], minimum: float, config: Config) -> str | None:
+    """Words for a pass rate under `minimum`, unless the trials that were not run could still meet it."""
+    tally = weigh(cases, config)
+    if not tally.total:
+        return None
+    at_best = (tally.passed + tally.unfinished) / (tally.total + tally.unfinished)
+    return shortfall(at_best, minimum) and shortfall(tally.passed / tally.total, minimum)
 
 
 def shortfall(rate: Fraction, minimum: float, sign: str = "") -> str | None:

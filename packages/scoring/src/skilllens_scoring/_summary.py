@@ -3,29 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import fsum
-from operator import add
 
-from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
+from skilllens_records import CaseResult, Outcome, SkillSummary, Summary
+from skilllens_schema import Config
 
 from ._intervals import wilson
+from ._tally import count, weigh
 
 
-def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts: RunFacts) -> Summary:
+def summarise(
+    outcomes: Sequence[Outcome], cases: Sequence[CaseResult], skills: Sequence[SkillSummary], config: Config
+) -> Summary:
     """The figures of the whole run."""
-    total = sum(skill.total for skill in skills)
-    passed = sum(skill.passed for skill in skills)
-    failed = sum(skill.failed for skill in skills)
+    counts, weighed = count(cases), weigh(cases, config)
     tokens = _known_total([o.tokens for o in outcomes])
     return Summary(
-        total=total,
-        passed=passed,
-        failed=failed,
-        errored=total - passed - failed,
+        total=int(counts.total),
+        passed=int(counts.passed),
+        failed=int(counts.failed),
+        errored=int(counts.errored),
         baseline_errored=sum(o.arm == "baseline" and o.status == "errored" for o in outcomes),
-        not_run=sum(trial.arm == "candidate" for trial in facts.not_run),
-        pass_rate=passed / total if total else 0.0,
-        measured_pass_rate=passed / (passed + failed) if passed + failed else None,
-        pass_rate_by_skill={skill.skill_name: skill.pass_rate for skill in skills},
+        not_run=sum(case.not_run for case in cases),
+        pass_rate=weighed.pass_rate or 0.0,
+        best_pass_rate=weighed.best_pass_rate,
+        measured_pass_rate=weighed.measured_pass_rate,
+        pass_rate_by_skill={each.skill_name: each.pass_rate for each in skills if each.pass_rate is not None},
         total_tokens=None if tokens is None else int(tokens),
         total_cost_usd=_known_total(
             [cost for o in outcomes if not o.reused_from for cost in (o.cost_usd, o.retry_cost_usd)]
@@ -37,28 +39,31 @@ def summarise(outcomes: Sequence[Outcome], skills: Sequence[SkillSummary], facts
     )
 
 
-def skill_summaries(cases: Iterable[CaseResult]) -> tuple[SkillSummary, ...]:
-    """A case with a threshold counts once, and any other once for each run."""
-    counts: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+def by_skill(cases: Iterable[CaseResult]) -> dict[str, list[CaseResult]]:
+    skills = defaultdict(list)
     for case in cases:
-        own = (
-            (case.runs, case.passed, case.errored)
-            if case.threshold is None
-            else (1, case.status == "passed", case.status == "errored")
-        )
-        counts[case.skill_name] = [*map(add, counts[case.skill_name], own)]
-    return tuple(
-        SkillSummary(
-            skill_name=name,
-            total=total,
-            passed=passed,
-            failed=total - passed - errored,
-            errored=errored,
-            pass_rate=passed / total,
-            measured_pass_rate=passed / (total - errored) if total > errored else None,
-            interval=wilson(passed, total - errored) if total > errored else None,
-        )
-        for name, (total, passed, errored) in counts.items()
+        skills[case.skill_name].append(case)
+    return dict(skills)
+
+
+def skill_summaries(cases: Iterable[CaseResult], config: Config) -> tuple[SkillSummary, ...]:
+    return tuple(_of_skill(name, own, config) for name, own in by_skill(cases).items())
+
+
+def _of_skill(name: str, cases: Sequence[CaseResult], config: Config) -> SkillSummary:
+    counts, weighed = count(cases), weigh(cases, config)
+    scored = weighed.passed + weighed.failed
+    return SkillSummary(
+        skill_name=name,
+        total=int(counts.total),
+        passed=int(counts.passed),
+        failed=int(counts.failed),
+        errored=int(counts.errored),
+        not_run=sum(case.not_run for case in cases),
+        pass_rate=weighed.pass_rate,
+        best_pass_rate=weighed.best_pass_rate,
+        measured_pass_rate=weighed.measured_pass_rate,
+        interval=wilson(float(weighed.passed), float(scored)) if scored else None,
     )
 
 
