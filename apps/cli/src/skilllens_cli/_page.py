@@ -49,7 +49,8 @@ def render_page(store: Store, report: Report) -> str:
 
     def rerun(skill: str, case: str, runner: str) -> str:
         given = settings.get(runner) or _settings(origin, runner, "")
-        words = [folders.get(skill, skill), *_option("--case", case), "--runner", runner, *_options(given)]
+        # The second `=` asks for this name alone, and not for every name that contains it.
+        words = [folders.get(skill, skill), f"--case=={case}", "--runner", runner, *_options(given)]
         command = shlex.join(["skill-lens", "run", *words])
         return f"{command} {_ASK_FOR_BASE_URL}" if "base_url" in given else command
 

@@ -119,6 +119,8 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     """Why the run stopped before its end; empty if it did not."""
     in_progress: bool = False
     """It is partial because it is still going."""
+    notes: tuple[str, ...] = ()
+    """What a reader must know about the run."""
     not_run: tuple[NotRun, ...] = ()
     ungraded: tuple[str, ...] = ()
     """The statements of a rubric that was left out, since no judge was set."""

@@ -8,15 +8,24 @@ from skilllens_records import CaseDelta, CaseResult, Report
 
 from . import _figures, _notes, _verdicts
 from ._excerpt import candidate_runs, causes, distinct_misses, excerpt, has_miss
+from ._standing import caveats, standing
 from ._text import one_line, plain_text
 
-_LABELS = {"passed": "[PASS]", "failed": "[FAIL]", "errored": "[ERROR]"}
+_LABELS = {
+    "passed": "[PASS]",
+    "failed": "[FAIL]",
+    "errored": "[ERROR]",
+    "unfinished": "[UNFINISHED]",
+    "ungraded": "[NOT GRADED]",
+}
 _COLORS = {
     "[PASS]": 32,
     "[FAIL]": 31,
     "[ERROR]": 33,
     "Gate passed": 32,
     "Gate FAILED": 31,
+    "Stopped": 33,
+    "Still running": 33,
     "WORSE": 31,
     "INCOMPLETE": 33,
     "BETTER": 32,
@@ -33,10 +42,12 @@ def render_console(report: Report, *, full_output: bool = False, color: bool = F
     if len(shown) < len(report.cases):
         blocks.append(f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them.")
     sections = [*_notes.comparison(report), *_notes.steadiness(report), *_notes.circumstances(report)]
+    sections += caveats(report)
     for title, lines in (section for section in sections if not (folds and section[0].startswith(_FOLDED))):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
-    verdict = "Gate passed." if report.gate.passed else "Gate FAILED:"
-    reasons = (f"  - {one_line(reason)}" for reason in report.gate.reasons)
+    stands = standing(report)
+    verdict = stands.title + (":" if stands.reasons else ".")
+    reasons = (f"  - {one_line(reason)}" for reason in stands.reasons)
     blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), verdict, *reasons]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
@@ -53,14 +64,18 @@ def _verdict_lines(report: Report) -> Iterator[str]:
         remarks = [
             *(f"fell: {_verdicts.moved([case])}" for case in verdict.worse_cases),
             *(f"rose: {_verdicts.moved([case])}" for case in rose),
-            *_verdicts.remarks(verdict, moves=False),
+            *_verdicts.remarks(verdict, report, moves=False),
         ]
         yield from (one_line(f"{'':15}{remark}") for remark in remarks)
 
 
 def _unfolded(report: Report) -> list[CaseResult]:
     blamed = _verdicts.needs_attention(report)
-    return [case for case in report.cases if case.status != "passed" and case.skill_name in blamed]
+    return [
+        case
+        for case in report.cases
+        if case.status == "unfinished" or (case.status != "passed" and case.skill_name in blamed)
+    ]
 
 
 def _results(report: Report, cases: Sequence[CaseResult], full: bool) -> Iterator[str]:
@@ -70,8 +85,11 @@ def _results(report: Report, cases: Sequence[CaseResult], full: bool) -> Iterato
     for case in cases:
         key = case.skill_name, case.case_name, case.runner
         label = f"  {case.label}" if case.label else ""
-        if compared or case.threshold is not None:
-            figures = [_figures.against_threshold(case), _arms(compared[key]) if compared else ""]
+        if compared or case.threshold is not None or case.status == "unfinished":
+            figures = [
+                _figures.against_threshold(case) or _figures.progress(case),
+                _arms(compared[key]) if key in compared else "",
+            ]
             label += "  [reused]" * any(run.reused_from for run in runs[key])
             yield one_line(
                 "  ".join(

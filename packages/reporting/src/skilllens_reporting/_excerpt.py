@@ -27,36 +27,39 @@ def candidate_runs(report: Report) -> dict[tuple[str, str, str], list[Outcome]]:
 
 def has_miss(outcome: Outcome) -> bool:
     """A trial can pass with checks that it missed, if they were optional or outweighed."""
-    return outcome.status != "passed" or any(score.score < 1 and score.checks for score in outcome.scores)
+    fell_short = any(score.score < 1 and score.checks for score in outcome.scores)
+    return outcome.status in ("failed", "errored") or fell_short
 
 
 def distinct_misses(runs: Sequence[Outcome], *, full: bool) -> dict[str, Outcome]:
     """A case's excerpts, each with its run: one for each way of failing, since a model never repeats its words."""
     first: dict[object, Outcome] = {}
     for run in filter(has_miss, runs):
-        missed = tuple(
-            (score.evaluator, check.id) for score in run.scores for check in score.checks if not check.passed
-        )
-        first.setdefault(run.repeat_index if full else (run.status, run.error, run.stop_note, missed), run)
+        checks = tuple((evaluator, check.id) for evaluator, check in missed(run))
+        first.setdefault(run.repeat_index if full else (run.status, run.error, run.stop_note, checks), run)
     return {excerpt(run, full=full): run for run in first.values()}
 
 
 def causes(outcome: Outcome) -> list[str]:
-    """Why the trial did not pass, each reason once."""
+    """Why the trial did not pass, each reason once. What decided it comes first."""
     found = [outcome.error, outcome.stop_note]
-    for score in outcome.scores:
-        failed = [check for check in score.checks if not check.passed]
-        if score.errored:
-            found.append(f"{score.evaluator}: {score.detail}")
-        else:
-            found += [f"{score.evaluator} {check.id}{_claim(check)}: {check.evidence}" for check in failed]
+    found += [f"{score.evaluator}: {score.detail}" for score in outcome.scores if score.errored]
+    found += [
+        f"{evaluator} {check.id}{_claim(check)}: {check.evidence}" for evaluator, check in missed(outcome)
+    ]
     return [visible(cause) for cause in dict.fromkeys(found) if cause]
+
+
+def missed(outcome: Outcome) -> list[tuple[str, Check]]:
+    """Each check that did not hold, after its evaluator: the critical ones first, then the weightier."""
+    found = [(s.evaluator, check) for s in outcome.scores for check in s.checks if not check.passed]
+    return sorted(found, key=lambda pair: (not pair[1].required, -pair[1].weight))
 
 
 def _claim(check: Check) -> str:
     words = " ".join(check.text.split())
     words = words if len(words) <= _CLAIM_CHARS else f"{words[:_CLAIM_CHARS]}…"
-    return (f" ({words})" if words else "") + ("" if check.required else " [not critical]")
+    return (f" (not met: {words})" if words else "") + ("" if check.required else " [not critical]")
 
 
 def excerpt(outcome: Outcome, *, full: bool) -> str:
@@ -76,7 +79,8 @@ def _calls(calls: Sequence[Call], full: bool) -> Iterator[str]:
             f"{key}={_cut(json.dumps(value, ensure_ascii=False), _VALUE_CHARS, full)}"
             for key, value in call.arguments.items()
         )
-        yield f"  {call.name}({', '.join(values)})"
+        failure = f" failed: {_cut(' '.join(call.error.split()), _STREAM_CHARS, full)}" if call.error else ""
+        yield f"  {call.name}({', '.join(values)}){failure}"
     if not full and len(calls) > _CALLS:
         yield f"  … {len(calls) - _CALLS} more calls; {_SEE_ALL} them"
 

@@ -1,6 +1,8 @@
 """Numbers as every report words them. One that was not measured is never shown as zero."""
 
-from skilllens_records import ArmStats, CaseResult, DeltaFigures, Summary
+from collections.abc import Iterator
+
+from skilllens_records import ArmStats, CaseResult, DeltaFigures, SkillSummary, Summary
 
 
 def percent(rate: float | None, sign: str = "") -> str:
@@ -20,11 +22,23 @@ def headline(summary: Summary) -> str:
     counts = f"{summary.passed} passed, {summary.failed} failed, {summary.errored} errored"
     if summary.not_run:
         counts += f", {summary.not_run} not run"
-    rate = percent(summary.pass_rate if summary.total else None)
-    if summary.errored and summary.measured_pass_rate is not None:
-        at_best = percent((summary.passed + summary.errored) / summary.total)
-        rate += f" (up to {at_best}, had the errored ones passed)"
+    rate = pass_rate(summary) + "".join(f" ({each})" for each in about_pass_rate(summary))
     return f"{counts} — pass rate {rate}" + (f" ({summary.reused} trial(s) reused)" if summary.reused else "")
+
+
+def pass_rate(results: Summary | SkillSummary) -> str:
+    """The rate that the gate reads, if anything was scored."""
+    return percent(results.pass_rate if results.passed + results.failed else None)
+
+
+def about_pass_rate(results: Summary | SkillSummary) -> Iterator[str]:
+    """What must stand beside the rate, for it not to mislead."""
+    if not results.passed + results.failed:
+        return
+    if results.errored and results.best_pass_rate is not None:
+        yield f"up to {percent(results.best_pass_rate)}, had the errored ones passed"
+    if results.pass_rate != results.passed / results.total:
+        yield "a case that ran more often weighs no more"
 
 
 def usage(summary: Summary) -> str:
@@ -63,9 +77,14 @@ def change(delta: DeltaFigures) -> str:
     )
 
 
+def progress(case: CaseResult) -> str:
+    """How far a case got, if it did not get to its end."""
+    return f"{case.runs} of {case.runs + case.not_run} trial(s) ran" if case.not_run else ""
+
+
 def against_threshold(case: CaseResult) -> str:
     """How a case with a rule of its own fared, and which rule that is."""
-    if case.threshold is None:
+    if case.threshold is None or not case.runs or case.status == "ungraded":
         return ""
     bar = "a majority" if case.threshold == "majority" else percent(case.threshold)
     got = (
@@ -74,4 +93,5 @@ def against_threshold(case: CaseResult) -> str:
         else f"{case.passed}/{case.runs} passed"
     )
     errored = f", {case.errored} errored" if case.errored else ""
-    return f"{got}{errored}, needs {bar}" + (f" ({case.pass_rule} rule)" if case.pass_rule else "")
+    unrun = f", {case.not_run} not run" if case.not_run else ""
+    return f"{got}{errored}{unrun}, needs {bar}" + (f" ({case.pass_rule} rule)" if case.pass_rule else "")

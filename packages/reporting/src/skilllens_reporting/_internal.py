@@ -1,6 +1,7 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
 from ._iteration_folder import IterationFolder, render_benchmark
+from ._json import json_text
 from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
 
 __all__ = [
@@ -8,6 +9,7 @@ __all__ = [
     "TrialFolder",
     "add_grade",
     "close_abandoned",
+    "json_text",
     "keep_version",
     "render_benchmark",
 ]

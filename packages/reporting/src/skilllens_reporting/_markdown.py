@@ -7,6 +7,7 @@ from skilllens_records import CaseResult, Report
 from . import _figures, _notes, _verdicts
 from ._excerpt import candidate_runs, distinct_misses
 from ._markup import bullets, escape, fenced, table
+from ._standing import caveats, standing
 
 _GAP = "\n\n"
 
@@ -14,7 +15,7 @@ _GAP = "\n\n"
 def render_markdown(report: Report, *, full_output: bool = False, max_chars: int | None = None) -> str:
     """To stay within `max_chars`, details go first, then reasons are folded, and then the text is cut."""
     details = list(_details(report, full_output))
-    reasons = report.gate.reasons
+    reasons = standing(report).reasons
     whole = _join([*_verdict(report, reasons), *details])
     if max_chars is None or len(whole) <= max_chars:
         return whole
@@ -32,7 +33,8 @@ def render_markdown(report: Report, *, full_output: bool = False, max_chars: int
 
 
 def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
-    title = f"## skill-lens: gate {'passed' if report.gate.passed else 'FAILED'}{' (partial run)' if report.partial else ''}"
+    words = standing(report).title
+    title = f"## skill-lens: {words[0].lower()}{words[1:]}{' (partial run)' if report.partial else ''}"
     return [title, _notes.headline(report), bullets(reasons)]
 
 
@@ -45,11 +47,13 @@ def _details(report: Report, full: bool) -> Iterator[str]:
                 _verdicts.subject(v, report),
                 v.verdict.upper() if v.verdict == "worse" else v.verdict,
                 _verdicts.size(v, report),
-                "; ".join(_verdicts.remarks(v)),
+                "; ".join(_verdicts.remarks(v, report)),
             )
             for v in _verdicts.by_urgency(report)
         )
         yield table(["Skill", "Verdict", "Change", "Notes"], rows)
+    for title, lines in caveats(report):
+        yield f"### {title}{_GAP}{bullets(lines)}"
     failing = [case for case in report.cases if case.status != "passed"]
     blamed = _verdicts.needs_attention(report) if folds else {case.skill_name for case in failing}
     failures = _failures(report, [case for case in failing if case.skill_name in blamed], full)
@@ -69,16 +73,16 @@ def _details(report: Report, full: bool) -> Iterator[str]:
     yield from () if folds else failures
     if others := _failures(report, [case for case in failing if case.skill_name not in blamed], full):
         yield _folded("Failures that did not fail the gate", _GAP.join(others))
+    if unfinished := [case for case in report.cases if case.status == "unfinished"]:
+        lines = [f"{c.skill_name} :: {c.case_name} ({c.runner}): {_figures.progress(c)}" for c in unfinished]
+        yield f"### Unfinished{_GAP}{bullets(lines)}"
     for title, lines in _notes.circumstances(report):
         yield f"### {title}{_GAP}{bullets(lines)}"
 
 
 def _overview(report: Report) -> Iterator[tuple[str, str]]:
     if report.skills:
-        rows = (
-            (s.skill_name, s.passed, s.failed, s.errored, _figures.percent(s.pass_rate))
-            for s in report.skills
-        )
+        rows = ((s.skill_name, s.passed, s.failed, s.errored, _figures.pass_rate(s)) for s in report.skills)
         yield "Skills", table(["Skill", "Passed", "Failed", "Errored", "Pass rate"], rows)
     for title, lines in (*_notes.comparison(report), *_notes.steadiness(report)):
         yield escape(title), bullets(lines)

@@ -74,7 +74,9 @@ def circumstances(report: Report) -> Iterator[Section]:
     unrun = Counter(trial.reason for trial in report.not_run)
     notes = (note for o in report.outcomes for note in (o.usage_note, o.unpriced) if note)
     remarks = Counter(f"{o.runner}, {o.arm}: {note}" for o in report.outcomes for note in o.notes)
+    stops = Counter(f"{o.runner}, {o.arm}: {o.stop_note}" for o in report.outcomes if o.stop_note)
     sections = {
+        "Cut short, and so failed": [f"{stop} ({count} trial(s))" for stop, count in stops.items()],
         "Not run": [f"{count} trial(s): {reason}" for reason, count in unrun.items()],
         "No baseline": [
             f"{note.skill_name}{note.case_name and ' :: '}{note.case_name}: {note.reason}"
@@ -108,14 +110,16 @@ def _isolation(report: Report) -> Iterator[str]:
 
 
 def headline(report: Report) -> str:
-    if report.unchanged_skills and not report.outcomes and report.gate.passed:
-        return "No skill changed, so nothing was run."
-    trials = _figures.headline(report.summary)
-    return (
-        f"Skills: {_verdicts.tally(report)}. Trials: {trials}"
-        if report.gate.on_regression and report.verdicts
-        else trials
-    )
+    if not report.outcomes and report.gate.passed:
+        return f"No {'remaining ' if report.suite_changes else ''}skill changed, so nothing was run."
+    if report.ungraded and not report.gate.applies:
+        return "The trial ran, and nothing checked it."
+    results = _figures.headline(report.summary)
+    if not (report.gate.on_regression and report.verdicts):
+        return results
+    # A case with a threshold is one result of several trials.
+    unit = "Trials" if all(case.threshold is None for case in report.cases) else "Results"
+    return f"Skills: {_verdicts.tally(report)}. {unit}: {results}"
 
 
 def spending(report: Report) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The scorecard of skill-eval, and the task table of run-skill-eval."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from statistics import fmean
@@ -11,10 +11,17 @@ from . import _verdicts
 from ._excerpt import candidate_runs, causes
 from ._figures import percent
 from ._markup import bullets, escape, table
+from ._standing import caveats
 
 _Runs = dict[CaseResult, list[Outcome]]
 _GRADERS = {"script": "deterministic", "judge": "llm_rubric"}
-_RESULTS = {"passed": "PASS", "failed": "FAIL", "errored": "ERROR"}
+_RESULTS = {
+    "passed": "PASS",
+    "failed": "FAIL",
+    "errored": "ERROR",
+    "unfinished": "UNFINISHED",
+    "ungraded": "NOT GRADED",
+}
 
 
 def render_scorecard(report: Report, *, day: date | None = None) -> str:
@@ -32,6 +39,7 @@ def render_scorecard(report: Report, *, day: date | None = None) -> str:
         blocks += _criteria({case: runs for case, runs in cases.items() if not case.pass_rule})
         blocks += _tasks({case: runs for case, runs in cases.items() if case.pass_rule})
     blocks += (f"No eval cases found for {escape(skill)}" for skill in report.skipped_skills)
+    blocks += (f"### {title}\n{bullets(lines)}" for title, lines in caveats(report))
     if report.not_run:
         blocks.append(f"{len(report.not_run)} trial(s) were not run, and are left out.")
     return "\n\n".join(blocks) + "\n"
@@ -74,15 +82,22 @@ def _criteria(cases: _Runs) -> Iterator[str]:
     met, passed = sum(check.passed for check in checks), sum(case.status == "passed" for case in cases)
     hit_rate = percent(met / len(checks) if checks else None)
     yield f"**Overall: {met}/{len(checks)} criteria passed ({hit_rate})**"
+    scored = any(case.status in ("passed", "failed") for case in cases)
+    rate = percent(passed / len(cases) if scored else None)
     yield bullets(
         [
-            f"Pass rate: {passed}/{len(cases)} cases ({percent(passed / len(cases))})",
+            f"Pass rate: {passed}/{len(cases)} cases ({rate}){_undecided(cases)}",
             f"Criteria hit rate: {hit_rate}",
         ]
     )
     if failures:
         yield f"### Failures\n{bullets(dict.fromkeys(failures))}"
     yield f"### Consistency notes\n{bullets(_consistency(cases))}"
+
+
+def _undecided(cases: _Runs) -> str:
+    counts = Counter(case.status for case in cases if case.status not in ("passed", "failed"))
+    return "".join(f", {count} {status}" for status, count in counts.items())
 
 
 def _consistency(cases: _Runs) -> list[str]:
@@ -106,14 +121,20 @@ def _tasks(cases: _Runs) -> Iterator[str]:
     rows = (
         (
             _name(case, cases),
-            _number(fmean(run.reward or 0 for run in runs)),
+            _mean_reward(runs),
             ", ".join([*_grades(runs), *_errors(runs)]),
         )
         for case, runs in cases.items()
     )
     yield table(["Task", "Score", "Details"], rows)
     rules = dict.fromkeys(f"threshold {case.threshold}, {case.pass_rule} rule" for case in cases)
-    yield f"{sum(case.status == 'passed' for case in cases)}/{len(cases)} tasks passed ({'; '.join(rules)})"
+    passed = sum(case.status == "passed" for case in cases)
+    yield f"{passed}/{len(cases)} tasks passed ({'; '.join(rules)}){_undecided(cases)}"
+
+
+def _mean_reward(runs: Sequence[Outcome]) -> str:
+    rewards = [run.reward or 0 for run in runs if run.status in ("passed", "failed")]
+    return _number(fmean(rewards)) if rewards else "n/a"
 
 
 def _grades(runs: Sequence[Outcome]) -> Iterator[str]:

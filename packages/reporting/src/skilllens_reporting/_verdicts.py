@@ -8,6 +8,10 @@ from skilllens_records import MovedCase, Report, Verdict
 from ._figures import percent
 
 _URGENCY: tuple[str, ...] = ("worse", "incomplete", "new", "inconclusive", "better", "unchanged")
+_INTERVALS: dict[str | None, str] = {
+    "similar cases": " on similar cases",
+    "deciding case": " on the deciding case",
+}
 _MISFIRES_SHOWN = 10
 _MENDED_SHOWN = 3
 _QUERY_CHARS = 100
@@ -32,28 +36,36 @@ def subject(verdict: Verdict, report: Report) -> str:
 
 def size(verdict: Verdict, report: Report) -> str:
     """By how much."""
-    if verdict.verdict == "new":
+    if verdict.verdict in ("new", "unchanged"):
         own = next((skill for skill in report.skills if skill.skill_name == verdict.skill_name), None)
-        return f"passed {own.passed}/{own.total}" if own else ""
+        return f"passed {own.passed}/{own.total}" if own and own.total else ""
     if verdict.delta is None:
         return ""
     return f"{percent(verdict.delta, '+')} ({certainty(verdict)})"
 
 
 def certainty(verdict: Verdict) -> str:
-    about = " on similar cases" if verdict.interval == "similar cases" else ""
-    p_value = (
-        "" if verdict.p_value is None or verdict.verdict == "incomplete" else f", p = {verdict.p_value:.2g}"
-    )
-    return f"95%{about}: {percent(verdict.low, '+')} to {percent(verdict.high, '+')}{p_value}"
+    parts = []
+    if verdict.low is not None and verdict.high is not None:
+        about = _INTERVALS.get(verdict.interval, "")
+        low, high = (percent(end, "+" if end else "") for end in (verdict.low, verdict.high))
+        parts.append(f"95%{about}: {low} to {high}")
+    if verdict.p_value is not None and verdict.verdict != "incomplete":
+        parts.append(f"p = {verdict.p_value:.2g}")
+    return ", ".join(parts)
 
 
-def remarks(verdict: Verdict, *, moves: bool = True) -> Iterator[str]:
+def remarks(verdict: Verdict, report: Report, *, moves: bool = True) -> Iterator[str]:
     """Which cases moved, unless the caller lays them out itself, and what it would take to decide."""
     if verdict.reason:
         yield verdict.reason
     if verdict.decided_by:
         yield f"decided by a retest of {verdict.decided_by!r} alone"
+    if verdict.interval == "deciding case":
+        yield f"the mean change over all cases is {percent(verdict.mean_delta, '+')}"
+    edited = any(change.skill_name == verdict.skill_name for change in report.suite_changes)
+    if edited:
+        yield "speaks only for today's cases: some were removed or changed"
     if verdict.broken_cases and verdict.verdict != "worse":
         yield f"broken, by a retest: {', '.join(verdict.broken_cases)}"
     if moves and verdict.worse_cases:
@@ -64,7 +76,7 @@ def remarks(verdict: Verdict, *, moves: bool = True) -> Iterator[str]:
             f" and {more} more" if more > 0 else ""
         )
     if verdict.verdict == "inconclusive" and not verdict.worse_cases and not verdict.better_cases:
-        yield "no case moved"
+        yield from () if edited else ["no case moved"]
     elif verdict.verdict == "inconclusive":
         repeats = verdict.repeats_to_decide
         yield (
@@ -81,17 +93,15 @@ def remarks(verdict: Verdict, *, moves: bool = True) -> Iterator[str]:
 
 
 def line(verdict: Verdict, report: Report) -> str:
-    return f"{subject(verdict, report)}: {verdict.verdict} {size(verdict, report)}".rstrip()
+    text = f"{subject(verdict, report)}: {verdict.verdict} {size(verdict, report)}".rstrip()
+    return f"{text}; {verdict.reason}" if verdict.reason else text
 
 
 def needs_attention(report: Report) -> set[str]:
     """The skills whose failures a regression gate shows unfolded."""
-    blamed = {
-        skill.skill_name
-        for skill in report.skills
-        if any(repr(skill.skill_name) in each for each in report.gate.reasons)
-    }
-    return blamed | {skill.skill_name for skill in report.skills if skill.errored}
+    if report.gate.reasons and not report.gate.skills_at_fault:
+        return {skill.skill_name for skill in report.skills}
+    return {*report.gate.skills_at_fault, *(skill.skill_name for skill in report.skills if skill.errored)}
 
 
 def moved(cases: Sequence[MovedCase]) -> str:
@@ -110,7 +120,9 @@ def reliability(report: Report) -> list[str]:
 
 def triggering(report: Report) -> Iterator[str]:
     for each in report.triggering:
-        yield f"{each.skill_name} ({each.runner}): precision {percent(each.precision)}, recall {percent(each.recall)}"
+        figures = f"precision {percent(each.precision)}, recall {percent(each.recall)}"
+        unknown = f"; {each.unknown} trial(s) unknown, and left out" if each.unknown else ""
+        yield f"{each.skill_name} ({each.runner}): {figures}{unknown}"
         for miss in each.misfires[:_MISFIRES_SHOWN]:
             query = " ".join(miss.query.split())
             query = query if len(query) <= _QUERY_CHARS else f"{query[:_QUERY_CHARS]}…"

@@ -80,7 +80,9 @@ def _improvement(run: Run, config: Config) -> Iterator[Reason]:
         yield from _runner_deltas(run.delta, config.min_delta)
     for note in run.facts.baseline_notes:
         if note.kind == "unavailable":
-            yield Reason(f"skill {note.skill_name!r} has no resolvable baseline: {note.reason}", skill=note.skill_name)
+            yield Reason(
+                f"skill {note.skill_name!r} has no resolvable baseline: {note.reason}", skill=note.skill_name
+            )
 
 
 def _runner_deltas(delta: Delta, minimum: float) -> Iterator[Reason]:

@@ -59,15 +59,15 @@ def compare(outcomes: Iterable[Outcome], facts: RunFacts, baseline_kind: str) ->
 
 
 def exact_rates(comparable: Sequence[CaseDelta]) -> tuple[Fraction, Fraction]:
-    """The candidate's and the baseline's pass rate, pooled over the scored trials of one or more cases."""
+    """The candidate's and the baseline's pass rate. Each case weighs the same, however often it ran."""
     return (
-        _pooled([case.candidate for case in comparable]),
-        _pooled([case.baseline for case in comparable if case.baseline]),
+        _mean_rate([case.candidate for case in comparable]),
+        _mean_rate([case.baseline for case in comparable if case.baseline]),
     )
 
 
-def _pooled(arms: Sequence[ArmStats]) -> Fraction:
-    return Fraction(sum(arm.passed for arm in arms), sum(arm.runs - arm.errored for arm in arms))
+def _mean_rate(arms: Sequence[ArmStats]) -> Fraction:
+    return Fraction(sum(Fraction(arm.passed, arm.runs - arm.errored) for arm in arms), len(arms))
 
 
 def _pair(key: CaseKey, candidate: list[Outcome], baseline: list[Outcome], *, cut_short: bool) -> _Pair:
@@ -157,17 +157,14 @@ def _figures(comparable: Sequence[_Pair]) -> DeltaFigures:
 
 
 def _mean_change(pairs: Sequence[_Pair], figure: Callable[[Outcome], float | None]) -> float | None:
-    """The change in a trial's mean figure, over the cases that measured it in both arms."""
-    candidate: list[float] = []
-    baseline: list[float] = []
+    """The mean change in a trial's figure, over the cases that measured it in both arms."""
+    changes = []
     for pair in pairs:
-        ours = [value for value in map(figure, pair.candidate) if value is not None]
-        theirs = [value for value in map(figure, pair.baseline) if value is not None]
-        if ours and theirs:
-            candidate += ours
-            baseline += theirs
-    after, before = _mean(candidate), _mean(baseline)
-    return None if after is None or before is None else after - before
+        after = _mean([value for value in map(figure, pair.candidate) if value is not None])
+        before = _mean([value for value in map(figure, pair.baseline) if value is not None])
+        if after is not None and before is not None:
+            changes.append(after - before)
+    return _mean(changes)
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -93,7 +93,8 @@ def _nothing_changed(facts: RunFacts) -> bool:
     left_out = (
         facts.not_run or facts.skipped_skills or facts.tag_filtered_skills or facts.case_filtered_skills
     )
-    return bool(facts.unchanged_skills or facts.deleted_skills) and not left_out
+    deleted = any(change.kind == "skill_deleted" for change in facts.suite_changes)
+    return bool(facts.unchanged_skills or deleted) and not left_out
 
 
 def _why_none_ran(facts: RunFacts) -> str:

@@ -11,6 +11,7 @@ import msgspec
 
 from skilllens_records import Measurement, Report
 
+from .._standing import standing
 from .._text import visible
 from .data import page_data
 from .trials import Captures
@@ -34,9 +35,7 @@ def render_html(
     ).decode()
     style, script = _asset("page.css"), "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     return Template(_asset("page.html")).substitute(
-        title=html.escape(
-            visible(f"skill-lens: gate {'passed' if report.gate.passed else 'failed'}, run {report.run_id}")
-        ),
+        title=html.escape(visible(f"skill-lens: {standing(report).title.lower()}, run {report.run_id}")),
         # Should text ever be taken for markup, it still could not run or fetch anything.
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from skilllens_records import Measurement, Report
 
 from .. import _figures, _notes, _verdicts
+from .._standing import caveats, standing
 from .trials import Captures, TrialViews
 
 _UNGRADED = "The rubric was not graded, since no judge was set: this result covers only the other checks"
@@ -22,14 +23,17 @@ def page_data(
 ) -> dict[str, Any]:
     views = TrialViews(captures)
     trials = [views.of(outcome) for outcome in report.outcomes]
+    stands = standing(report)
     return {
         "run_id": report.run_id,
-        "gate": report.gate,
-        "why": [*report.gate.reasons, _UNGRADED]
-        if ungraded
-        else report.gate.reasons or [_why_it_passed(report)],
+        "standing": {"kind": stands.kind, "title": stands.title.capitalize()},
+        "why": [*stands.reasons, _UNGRADED] if ungraded else stands.reasons or [_why_it_passed(report)],
+        "caveats": list(caveats(report)),
         "totals": list(_totals(report)) if report.outcomes else [],
-        "skills": report.skills,
+        "skills": [
+            asdict(each) | {"rate": _figures.pass_rate(each), "about": list(_figures.about_pass_rate(each))}
+            for each in report.skills
+        ],
         "verdicts": [
             asdict(each)
             | {
@@ -37,7 +41,7 @@ def page_data(
                 "size": _verdicts.size(each, report),
                 "change": _figures.percent(each.delta, "+"),
                 "certainty": _verdicts.certainty(each),
-                "remarks": list(_verdicts.remarks(each, moves=False)),
+                "remarks": list(_verdicts.remarks(each, report, moves=False)),
             }
             for each in _verdicts.by_urgency(report)
         ],
@@ -64,8 +68,10 @@ def page_data(
 
 
 def _why_it_passed(report: Report) -> str:
-    if not report.outcomes:
+    if not report.outcomes or (report.ungraded and not report.gate.applies):
         return _notes.headline(report)
+    if not report.gate.applies:
+        return "This run measures the skill, and sets it no bar"
     if report.gate.on_regression:
         return f"No skill was shown to be worse: {_verdicts.tally(report)}"
     if report.summary.passed == report.summary.total:
@@ -86,10 +92,7 @@ def _totals(report: Report) -> Iterator[tuple[str, str, list[str]]]:
     if summary.measured_pass_rate is None:
         yield "Pass rate", "not measured", rate
     else:
-        if summary.errored:
-            at_best = _figures.percent((summary.passed + summary.errored) / summary.total)
-            rate.append(f"up to {at_best} had the errored ones passed")
-        yield "Pass rate", _figures.percent(summary.pass_rate), rate
+        yield "Pass rate", _figures.pass_rate(summary), [*rate, *_figures.about_pass_rate(summary)]
     baseline = sum(outcome.arm == "baseline" for outcome in report.outcomes)
     trials = {"on the baseline": baseline, "reused": summary.reused}
     yield "Trials", f"{len(report.outcomes):,}", _counted(trials)

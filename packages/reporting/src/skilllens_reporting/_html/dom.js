@@ -1,6 +1,6 @@
 // Elements are only ever built from text nodes, so nothing that a model wrote can become markup.
 const data = JSON.parse(document.getElementById("data").textContent);
-const MARKS = { passed: "✓", failed: "✕", errored: "!", unrun: "·" };
+const MARKS = { passed: "✓", failed: "✕", errored: "!", unrun: "·", unfinished: "·", ungraded: "–" };
 
 function el(spec, attributes, ...children) {
   const [tag, ...classes] = spec.split(".");

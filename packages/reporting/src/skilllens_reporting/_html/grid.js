@@ -1,6 +1,6 @@
 // Cases by runner and arm. Rows are drawn a page at a time, which keeps a large run quick.
 const ROWS_A_PAGE = 200;
-const URGENCY = ["failed", "errored", "unrun", "passed"];
+const URGENCY = ["failed", "errored", "unrun", "ungraded", "passed"];
 const filters = {};
 let matching = [];
 
@@ -49,7 +49,7 @@ function standing(runs, result) {
     return scored.reduce((sum, trial) => sum + worth(trial), 0) / scored.length;
   };
   // Without a threshold every repetition must pass, so one that never ran leaves the case open.
-  const isOpen = has("unrun") && (result?.status === "passed" ? result.threshold == null : result?.status === "errored" && !has("errored"));
+  const isOpen = has("unrun") && (result?.status === "passed" ? result.threshold == null : result?.status !== "failed" && !has("errored"));
   return {
     status: result && !isOpen ? result.status : "unrun",
     mixed: has("passed") && has("failed"),
@@ -60,11 +60,6 @@ function standing(runs, result) {
 function tally(trials) {
   const count = (status) => trials.filter((trial) => trial.status === status).length;
   return { passed: count("passed"), scored: count("passed") + count("failed") };
-}
-
-function firstCause(trial) {
-  const missed = checksOf(trial).find((check) => !check.passed);
-  return trial.error || trial.stop_note || trial.scores.find((score) => score.errored)?.detail || missed?.text || missed?.evidence;
 }
 
 function searchText(row) {
@@ -79,12 +74,12 @@ function gridRow(row) {
     const count = runs.length > 1 && el("span.tally", {}, scored ? `${passed}/${scored}` : "n/a");
     return el("td", { "data-label": columns.length > 1 && `${arm}, ${runner}` }, el("div.runs", {}, count, el("div.marks", {}, runs.map((trial) => mark(trial)))));
   };
-  const cause = row.opened && row.status !== "passed" && firstCause(row.opened);
+  const cause = row.opened && row.status !== "passed" && row.opened.cause;
   const about = [row.skill, row.results[0]?.label, row.results.length === 1 && row.results[0].rule, cause].filter(Boolean).join(" · ");
   return el(
     "tr",
     {},
-    el("td.status", {}, el(`span.word.${row.status}`, {}, row.status === "unrun" ? (row.results.length ? "unfinished" : "not run") : row.status)),
+    el("td.status", {}, el(`span.word.${row.status}`, {}, { unrun: row.opened ? "unfinished" : "not run", ungraded: "not graded" }[row.status] ?? row.status)),
     el("th", { scope: "row" }, row.opened ? el("a", { href: linkTo(row.opened) }, row.name) : row.name, el("div.quiet.line", { title: about }, about)),
     columns.map(cell),
   );

@@ -1,13 +1,14 @@
 // The first screen, and the sections below the grid.
 function gateBanner() {
-  const { gate } = data;
-  const status = gate.passed ? "passed" : "failed";
+  const { kind, title } = data.standing;
+  const caveat = ([heading, lines]) => [el("h3", {}, heading), el("ul", {}, lines.map((line) => el("li", {}, line)))];
   const total = ([title, figure, details]) => el("div", {}, el("dt", {}, title), el("dd.figure", {}, figure), el("dd.quiet", {}, details.join(", ")));
   return el(
     "section.banner",
     {},
-    el("h1", {}, el(`span.mark.${status}`, { "aria-hidden": "true" }, MARKS[status]), `Gate ${status}`),
+    el("h1", {}, el(`span.mark.${kind}`, { "aria-hidden": "true" }, MARKS[kind]), title),
     el("ul.reasons", {}, data.why.map((reason) => el("li", {}, reason))),
+    data.caveats.map(caveat),
     data.totals.length > 0 && el("dl.totals", {}, data.totals.map(total)),
   );
 }
@@ -41,7 +42,7 @@ function verdictRow(each) {
     {},
     el("th", { scope: "row" }, skillLink(each.skill_name, each.subject), " ", badge(each.verdict), el("div.quiet.remarks", {}, remarks)),
     el("td.number", {}, isMeasured && each.change),
-    el("td.wide", {}, isMeasured && plot(each.verdict, each.delta, [each.low, each.high], -1, each.size)),
+    el("td.wide", {}, each.low != null && plot(each.verdict, each.delta, [each.low, each.high], -1, each.size)),
     el("td.detail", {}, isMeasured ? each.certainty : each.size),
   );
 }
@@ -51,25 +52,30 @@ function verdictTable() {
   return data.verdicts.length > 0 && section("Against the baseline", table("table.figures", headings, data.verdicts.map(verdictRow)));
 }
 
-function rateCells(passes, scored, rate, interval, extra) {
+function rateCells(passes, scored, rate, interval) {
   const range = interval && `95%: ${percent(interval[0])} to ${percent(interval[1])}`;
   return [
     el("td.number", {}, interval ? percent(rate) : "n/a"),
     el("td.wide", {}, interval && plot("rate", rate, interval, 0, `${percent(rate)}, ${range}`)),
-    el("td.detail", {}, interval ? `${range}, from ${passes} of ${scored}` : "nothing was scored", extra),
+    el("td.detail", {}, interval ? `${range}, from ${passes} of ${scored}` : "nothing was scored"),
   ];
 }
 
+// The rate is the gate's, as in the headline. The interval leaves errors out, so it is not shown beside them.
+function skillCells(skill) {
+  const range = [skill.pass_rate, skill.best_pass_rate ?? skill.pass_rate];
+  const cells =
+    skill.errored && skill.interval
+      ? [el("td.number", {}, skill.rate), el("td.wide", {}, plot("errored", skill.pass_rate, range, 0, skill.rate)), el("td.detail", {}, `${skill.passed} of ${skill.total}`)]
+      : rateCells(skill.passed, skill.total, skill.pass_rate, skill.interval);
+  const beside = present([skill.errored > 0 && `${skill.errored} errored`, skill.not_run > 0 && `${skill.not_run} not run`, skill.about]);
+  if (beside.length) cells.at(-1).append(el("div.quiet", {}, beside.join("; ")));
+  return cells;
+}
+
 function skillTable() {
-  const skills = [...data.skills].sort((a, b) => (a.measured_pass_rate ?? -1) - (b.measured_pass_rate ?? -1));
-  const rows = skills.map((each) =>
-    el(
-      "tr",
-      {},
-      el("th", { scope: "row" }, skillLink(each.skill_name, each.skill_name)),
-      rateCells(each.passed, each.passed + each.failed, each.measured_pass_rate, each.interval, each.errored > 0 && el("div.quiet", {}, `${each.errored} errored, left out`)),
-    ),
-  );
+  const skills = [...data.skills].sort((a, b) => (a.pass_rate ?? -1) - (b.pass_rate ?? -1));
+  const rows = skills.map((each) => el("tr", {}, el("th", { scope: "row" }, skillLink(each.skill_name, each.skill_name)), skillCells(each)));
   return rows.length > 0 && section("Pass rate", table("table.figures", ["Skill", "Rate", axis("0", "50%", "100%"), "Interval"], rows));
 }
 
@@ -94,7 +100,8 @@ function confusion(each) {
       {},
       el("h3", {}, each.skill_name),
       el("p.quiet", {}, `${each.runner} · precision ${percent(each.precision)} · recall ${percent(each.recall)}`),
-      each.misfires.length ? el("ul", {}, each.misfires.map(misfire)) : el("p", {}, "No query misfired."),
+      each.unknown > 0 && el("p", {}, `${plural(each.unknown, "trial")} unknown, and left out: errored, cut short or not run.`),
+      each.misfires.length ? el("ul", {}, each.misfires.map(misfire)) : !each.unknown && el("p", {}, "No query misfired."),
     ),
   );
 }

@@ -34,13 +34,14 @@ function checkList(trial) {
   const item = (status, title, aside, evidence) =>
     el("li", {}, el(`span.mark.${status}`, { role: "img", "aria-label": status }, MARKS[status]), el("div", {}, el("div.claim", {}, title, "  ", el("span.quiet", {}, aside)), el("div.evidence", {}, evidence)));
   const aside = (check) => [check.id, check.weight !== 1 && `weight ${check.weight}`, check.score != null && `score ${check.score}`, !check.required && "not critical"].filter(Boolean).join(", ");
+  const claim = (check) => (check.text ? `${check.passed ? "" : "Not met: "}${check.text}` : check.evidence);
   const items = present([
     trial.error && item("errored", "The trial broke", "", [trial.error, trial.stderr && el("pre", {}, trial.stderr)]),
     trial.stop_note && item("failed", trial.stop_note),
     trial.scores.filter((score) => score.errored || !score.checks.length).map((score) => item("errored", "Not decided", score.evaluator, score.detail)),
-    checksOf(trial).sort((a, b) => a.passed - b.passed).map((check) => item(check.passed ? "passed" : "failed", check.text || check.evidence, aside(check), check.text && check.evidence)),
+    checksOf(trial).sort((a, b) => a.passed - b.passed || b.required - a.required).map((check) => item(check.passed ? "passed" : "failed", claim(check), aside(check), check.text && check.evidence)),
   ]);
-  return items.length ? el("ul.checks", {}, items) : el("p.quiet", {}, "This case has no checks.");
+  return items.length ? el("ul.checks", {}, items) : el("p.quiet", {}, trial.status === "ungraded" ? "Not graded: this case has only a rubric, and no judge was set." : "This case has no checks.");
 }
 
 function fileView(file) {

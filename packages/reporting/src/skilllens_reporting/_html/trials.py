@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from skilllens_records import File, Message, Outcome, Recording, SkillSnapshot, ToolCall, Trial, TrialId
 
+from .._excerpt import missed
 from .._trial_folder import looks_like_credentials
 
 Captures = Callable[[TrialId], tuple[Trial, Recording] | None]
@@ -37,6 +38,7 @@ class TrialViews:
             "scores": scores,
             "output": self._text(outcome.output),
             "tool_calls": len(outcome.tool_calls),
+            "cause": _cause(outcome),
         }
         if not (captured := self._captures(outcome.id)):
             return view
@@ -94,6 +96,13 @@ class TrialViews:
                 return view | {"unshown": _TOO_LARGE}
             self._room -= size
         return view | {"image" if kind else "text": self._held(shown)}
+
+
+def _cause(outcome: Outcome) -> str:
+    """What decided the trial, short enough for a row of the grid."""
+    undecided = [score.detail for score in outcome.scores if score.errored]
+    misses = [f"Not met: {check.text}" if check.text else check.evidence for _, check in missed(outcome)[:1]]
+    return next(filter(None, [outcome.error, outcome.stop_note, *undecided, *misses]), "")
 
 
 def _cut(text: str) -> str:
