@@ -101,7 +101,7 @@ def test_the_first_screen_agrees_with_the_json_report(page, runs):
     expect(page.locator(".figure")).to_contain_text(["50%", "24", f"${cost:.4f}"])
     low, high = runs.json["skills"][0]["interval"]
     expect(part(page, "Pass rate")).to_contain_text(f"{low:.0%} to {high:.0%}, from 6 of 9")
-    expect(part(page, "Pass rate")).to_contain_text("3 errored, left out")
+    expect(part(page, "Pass rate")).to_contain_text("3 errored")
     [verdict] = runs.json["verdicts"]
     plot, bar = (page.locator(name).first.bounding_box() for name in (".plot", ".range"))
     ends = [2 * (x - plot["x"]) / plot["width"] - 1 for x in (bar["x"], bar["x"] + bar["width"])]

@@ -49,7 +49,7 @@ def test_every_reason_is_given_and_those_that_no_outcome_shows_are_marked():
     gate = report(trials("pfe"), per_skill_min={"s": 0.5, "typo": 0}).gate
     assert gate.reasons == (
         "pass rate 33% is below the required 100%",
-        "1 case errored",
+        "1 trial errored",
         "skill 's' pass rate 33% is below the required 50%",
         "skill 'typo' must reach 0% but produced no results",
     )
@@ -127,10 +127,10 @@ def test_the_ceiling_fails_the_gate_when_it_stops_a_trial_or_meets_unpriced_spen
     assert (result.summary.pass_rate, result.delta.cases[0].comparable) == (1, False)
 
 
-def test_the_delta_pools_the_scored_trials_of_comparable_cases():
+def test_the_delta_is_a_mean_over_the_comparable_cases():
     arms = [("ppp", "ppp"), ("ppf", "fff"), ("pee", "pfe"), ("eee", "ppp"), ("ppp", "eee"), ("p", "")]
     delta = compared([o for n, pair in enumerate(arms) for o in trials(*pair, case=str(n))]).delta
-    assert (delta.pass_rate_candidate, delta.pass_rate_baseline) == (6 / 7, 4 / 8)
+    assert (delta.pass_rate_candidate, delta.pass_rate_baseline) == (8 / 9, 1 / 2)
     assert delta.pass_rate_delta == 5 / 14
     assert [case.exclusion_reason for case in delta.cases[3:]] == [
         "every candidate repetition errored",

@@ -134,6 +134,10 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     scripts: ScriptStatus | None = None
     script_notes: tuple[ScriptNote, ...] = ()
     products: tuple[Product, ...] = ()
+    unscored_cost_usd: float = 0.0
+    """Paid to agents for work that no outcome shows, such as a trial that was interrupted."""
+    unscored_judge_cost_usd: float = 0.0
+    """Likewise to the judge, such as for blind comparisons."""
 
 
 class Report(RunFacts, frozen=True, kw_only=True):

@@ -124,7 +124,7 @@ def headline(report: Report) -> str:
 
 def spending(report: Report) -> Iterator[str]:
     """Cost, and the ceiling if there was one."""
-    if report.outcomes:
+    if report.outcomes or report.unscored_cost_usd:
         yield _figures.usage(report.summary)
     if ceiling := report.spend_ceiling:
         yield f"Spent {_figures.dollars(ceiling.spent_usd)} under a ceiling of ${ceiling.max_spend_usd:g}"

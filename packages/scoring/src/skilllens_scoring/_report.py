@@ -29,12 +29,12 @@ def build_report(
     results = case_results(outcomes, cases or {}, facts.not_run)
     skills = skill_summaries(results, config)
     delta = compare(outcomes, facts, config.baseline_kind)
-    ceiling = _spend_ceiling(outcomes, config)
+    ceiling = _spend_ceiling(outcomes, facts, config)
     concluded = verdicts(outcomes, facts, config, cases or {})
     return Report(
         **asdict(facts),
         gate=decide(Run(facts, results, delta, ceiling, concluded), outcomes, config, cases or {}),
-        summary=summarise(outcomes, results, skills, config),
+        summary=summarise(outcomes, results, skills, facts, config),
         skills=skills,
         cases=results,
         outcomes=tuple(outcomes),
@@ -52,11 +52,12 @@ def _as_graded(outcome: Outcome) -> Outcome:
     return replace(outcome, status="ungraded") if is_empty else outcome
 
 
-def _spend_ceiling(outcomes: Sequence[Outcome], config: Config) -> SpendCeiling | None:
+def _spend_ceiling(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> SpendCeiling | None:
     if config.max_spend_usd is None:
         return None
+    unscored = facts.unscored_cost_usd + facts.unscored_judge_cost_usd
     return SpendCeiling(
         max_spend_usd=config.max_spend_usd,
-        spent_usd=fsum(outcome.spend_usd for outcome in outcomes),
+        spent_usd=fsum([unscored, *(outcome.spend_usd for outcome in outcomes)]),
         unpriced=next((outcome.unpriced for outcome in outcomes if outcome.unpriced), ""),
     )

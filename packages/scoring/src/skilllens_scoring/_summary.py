@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import fsum
 
-from skilllens_records import CaseResult, Outcome, SkillSummary, Summary
+from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
 from skilllens_schema import Config
 
 from ._intervals import wilson
@@ -12,11 +12,17 @@ from ._tally import count, weigh
 
 
 def summarise(
-    outcomes: Sequence[Outcome], cases: Sequence[CaseResult], skills: Sequence[SkillSummary], config: Config
+    outcomes: Sequence[Outcome],
+    cases: Sequence[CaseResult],
+    skills: Sequence[SkillSummary],
+    facts: RunFacts,
+    config: Config,
 ) -> Summary:
     """The figures of the whole run."""
     counts, weighed = count(cases), weigh(cases, config)
     tokens = _known_total([o.tokens for o in outcomes])
+    agent_costs = [cost for o in outcomes if not o.reused_from for cost in (o.cost_usd, o.retry_cost_usd)]
+    judge_costs = [score.cost_usd for o in outcomes for score in o.scores]
     return Summary(
         total=int(counts.total),
         passed=int(counts.passed),
@@ -29,11 +35,9 @@ def summarise(
         measured_pass_rate=weighed.measured_pass_rate,
         pass_rate_by_skill={each.skill_name: each.pass_rate for each in skills if each.pass_rate is not None},
         total_tokens=None if tokens is None else int(tokens),
-        total_cost_usd=_known_total(
-            [cost for o in outcomes if not o.reused_from for cost in (o.cost_usd, o.retry_cost_usd)]
-        ),
+        total_cost_usd=_known_total([*agent_costs, facts.unscored_cost_usd]),
         total_latency_ms=sum(o.latency_ms for o in outcomes),
-        judge_cost_usd=_known_total([score.cost_usd for o in outcomes for score in o.scores]),
+        judge_cost_usd=_known_total([*judge_costs, facts.unscored_judge_cost_usd]),
         reused=sum(bool(o.reused_from) for o in outcomes),
         unpriced_trials=sum(bool(o.unpriced) for o in outcomes),
     )

@@ -29,7 +29,7 @@ def page_data(
         "standing": {"kind": stands.kind, "title": stands.title.capitalize()},
         "why": [*stands.reasons, _UNGRADED] if ungraded else stands.reasons or [_why_it_passed(report)],
         "caveats": list(caveats(report)),
-        "totals": list(_totals(report)) if report.outcomes else [],
+        "totals": list(_totals(report)) if report.outcomes or report.unscored_cost_usd else [],
         "skills": [
             asdict(each) | {"rate": _figures.pass_rate(each), "about": list(_figures.about_pass_rate(each))}
             for each in report.skills
