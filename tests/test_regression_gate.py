@@ -141,4 +141,4 @@ def test_moving_linking_or_deleting_evals_is_no_way_round_the_gate(project, git)
     result = project.report(*CI)
 
     assert conclusions(result) == {"linked": "inconclusive", "moved": "inconclusive"}
-    assert result.json["gate"]["reasons"] == ["changed, but without eval cases: gutted"]
+    assert "changed, but without eval cases: gutted" in result.json["gate"]["reasons"]

@@ -131,7 +131,7 @@ def test_the_delta_is_a_mean_over_the_comparable_cases():
     arms = [("ppp", "ppp"), ("ppf", "fff"), ("pee", "pfe"), ("eee", "ppp"), ("ppp", "eee"), ("p", "")]
     delta = compared([o for n, pair in enumerate(arms) for o in trials(*pair, case=str(n))]).delta
     assert (delta.pass_rate_candidate, delta.pass_rate_baseline) == (8 / 9, 1 / 2)
-    assert delta.pass_rate_delta == 5 / 14
+    assert delta.pass_rate_delta == 7 / 18
     assert [case.exclusion_reason for case in delta.cases[3:]] == [
         "every candidate repetition errored",
         "every baseline repetition errored",
