@@ -28,7 +28,8 @@ def with_key(line):
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        ("\ufeff" + GOOD.replace("\n", "\r\n"), []),
+        ("\ufeff" + GOOD.replace("\n", "\r\n"), ["1 warning not-portable"]),
+        (GOOD.replace("\n", "\r\n"), []),
         ("Hi", ["1 error frontmatter"]),
         ("---\nname: greeter\n", ["1 error frontmatter"]),
         ("---\n---\n", ["1 error missing-key"] * 2),
@@ -39,9 +40,9 @@ def with_key(line):
         (GOOD.replace("Greets.", "x" * 1025), ["3 error too-long"]),
         (GOOD.replace("Greets.", "a <b>"), ["3 warning angle-brackets"]),
         (with_key("compatibility: ''"), ["4 error blank"]),
-        (with_key("metadata: {a: [b], c: 1}"), ["4 error wrong-type"]),
-        (with_key("allowed-tools: [Read]"), ["4 error wrong-type"]),
-        (with_key("model: big"), ["4 warning unknown-key"]),
+        (with_key("metadata: {a: [b], c: 1}"), ["4 warning not-portable", "4 error wrong-type"]),
+        (with_key("allowed-tools: {Read: all}"), ["4 error wrong-type"]),
+        (with_key("colour: red"), ["4 warning unknown-key"]),
         (GOOD + ("x" * 50 + "\n") * 500, ["1 warning many-tokens", "500 warning many-lines"]),
         (GOOD + "[a](../a.md)\n[b](a/b/c.md)", ["5 warning outside-reference", "6 warning deep-reference"]),
         (GOOD + "[a](./a/b.md) [b](https://a.example/b/c) `[c](/c)`\n```\n[d](/d)\n```", []),

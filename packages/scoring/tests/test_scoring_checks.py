@@ -69,7 +69,7 @@ def test_contains_and_its_negation_always_disagree(value, output):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize(
     "pattern",
-    ["a{d}", "a{e<=1}", "^a{2}$", "^a{,1}$", "[[:alpha:]]", r"\{d}", r"\N{DIGIT ONE}", r"^\w$", r"(a)\1"],
+    ["a{d}", "a{e<=1}", "^a{2}$", "^a{,1}$", "[[:a:]]", r"\{d}", r"\N{DIGIT ONE}", r"^\w$", r"(a)\1"],
 )
 def test_a_pattern_means_what_it_means_to_re(pattern):
     for text in ("", "a", "aa", "a{d}", "a{e<=1}", "a]", "é", "1"):
@@ -148,7 +148,6 @@ def test_a_binary_file_is_produced_but_has_no_text():
     ("path", "evidence"),
     [
         ("gone.txt", "no file matched gone.txt; workspace held a.txt, escape"),
-        ("huge.log", "over max_file_bytes"),
         ("escape", "not a regular file"),
         ("loop", "not a regular file"),
         ("pipe", "not a regular file"),
@@ -158,6 +157,13 @@ def test_a_file_that_cannot_be_read_fails_every_kind(kind, path, evidence):
     check = on_file(kind, "x?", path)
     assert not check.passed
     assert evidence in check.evidence
+
+
+@pytest.mark.parametrize("kind", ["contains", "not_contains", "regex", "json-schema", "file-produced"])
+def test_a_file_whose_content_was_not_recorded_is_there_but_decides_nothing_else(kind):
+    recording = said(files=(File(path="huge.log", unread="over max_file_bytes"),))
+    outcome = run(recording, assertions=(Assertion(kind, "x", file=FileTarget(("huge.log",))),))
+    assert outcome.status == ("passed" if kind == "file-produced" else "errored")
 
 
 @pytest.mark.parametrize(

@@ -121,11 +121,12 @@ def test_the_same_work_gets_the_same_question_in_both_arms():
     assert prompt(recording=with_skill, **shown) == prompt(recording=said("Oak"), arm="baseline", **shown)
 
 
-def test_artifacts_are_cut_to_their_limits_and_each_cut_is_marked():
-    files = tuple(File(path=name, content="é".encode() * 15_000) for name in "abcd")
+def test_only_the_longest_artifacts_are_cut_and_each_cut_is_marked():
+    sizes = {"a": 200_000, "b": 200_000, "c": 30_000, "d": 10}
+    files = tuple(File(path=name, content="é".encode() * size) for name, size in sizes.items())
     text = prompt(recording=said("", files=files), artifacts=tuple(FileTarget((n,)) for n in "abcde"))
-    assert text.count("é") == 30_000
-    assert re.findall(r"first ([\d,]+) of 30,000 bytes", text) == ["20,000", "20,000", "20,000", "0"]
+    assert 149_900 < text.count("é") <= 150_000
+    assert re.findall(r'file "(.)" \(cut: only the first 119,\d+ of 400,000 bytes', text) == ["a", "b"]
     assert "no file matched e" in text
 
 

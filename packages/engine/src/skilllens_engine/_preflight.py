@@ -1,21 +1,24 @@
 """Finds, before any request, what a runner could not serve or a trial could not measure."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 
 from skilllens_records import Trial
 from skilllens_runners import Capabilities
 from skilllens_runners._frameworks.providers import maker_of
 from skilllens_schema import Case, Diagnostic
-from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS, schema_objections
+from skilllens_schema._internal import schema_objections
+
+from ._named_tools import misspelt_bans, unknown_tools
 
 
 def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
     """Why the candidate `trial` of `case` cannot run."""
     runner = trial.id.runner
+    bans_a_tool = any(check.kind == "tool-used" and check.negated for check in case.assertions)
     needs = {
         "tools": case.tools and not capabilities.mock_tools,
         "trajectory": case.trajectory and not capabilities.reports_calls,
+        "tool_not_called": bans_a_tool and capabilities.spends and not capabilities.reports_calls,
         "mode: offered": case.mode == "offered" and not capabilities.offered_mode,
     }
     for feature in (feature for feature, unmet in needs.items() if unmet):
@@ -26,7 +29,8 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
     if case.problem:
         return
     if case.trajectory and not capabilities.own_tools:
-        yield from _unknown_tools(case, trial)
+        yield from unknown_tools(case, trial)
+    yield from misspelt_bans(case, trial, capabilities)
     if capabilities.reads_model:
         yield from _rejected_tools(case, trial)
     if trial.workspace:
@@ -39,26 +43,6 @@ def _rejected_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:
             if objection.provider == maker_of(trial.runner.model):
                 message = f"tool {tool.name!r} of case {case.name!r} cannot be offered: {objection}"
                 yield Diagnostic(case.location, "rejected-schema", message, objection.fix)
-
-
-def _unknown_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:
-    assert case.trajectory
-    known = [tool.name for tool in case.tools]
-    if case.workspace is not None:
-        known += WORKSPACE_TOOLS + BUNDLE_TOOLS
-    if case.mode == "offered" and trial.skill:
-        known.append(trial.skill.tool_name)
-    claims = case.trajectory
-    named = (*claims.called, *claims.forbidden, *claims.order, *(entry.tool for entry in claims.call_args))
-    for name in dict.fromkeys(name for name in named if name not in known):
-        guesses = get_close_matches(name, known, 1)
-        yield Diagnostic(
-            case.location,
-            "unknown-tool",
-            f"the trajectory of case {case.name!r} names {name!r}, but runner {trial.id.runner!r} gives "
-            f"the agent only: {', '.join(known) or 'no tools'}",
-            f"did you mean {guesses[0]!r}?" if guesses else "declare it under `tools`",
-        )
 
 
 def _oversized_seeds(case: Case, trial: Trial) -> Iterator[Diagnostic]:

@@ -59,6 +59,8 @@ class Assertion(Weighted, frozen=True):
     times: tuple[int, int | None] | None = None
     """The least and the most matches of a `regex`, or calls for `tool-used`."""
     calls: tuple[CallPattern, ...] = ()
+    exact: bool = False
+    """Typographic quotes, dashes and spaces differ from the plain ones that they look like."""
 
 
 class CallArgs(Struct, frozen=True):
@@ -108,6 +110,8 @@ class Rubric(Struct, frozen=True):
     transcript: bool = False
     produced: bool = False
     """Also show every file that the agent made or changed."""
+    activation: bool = False
+    """Also say whether the agent loaded the offered skill."""
 
 
 class SeedFile(Struct, frozen=True):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
+
+from ._spelling import closest
 
 T = TypeVar("T")
 _LISTED_CHOICES = 20
@@ -76,7 +77,7 @@ def pasting_hint(text: str) -> str:
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A suggestion for a word that is not among `choices`."""
     known = list(choices)
-    if guesses := get_close_matches(word[:100].lower(), known, 1):
-        return f"did you mean {guesses[0]!r}?"
+    if guess := closest(word, known):
+        return f"did you mean {guess!r}?"
     more = ", ..." if len(known) > _LISTED_CHOICES else ""
     return f"use one of: {', '.join(known[:_LISTED_CHOICES])}{more}" if known else "remove it"

@@ -7,19 +7,26 @@ from ._discovery import skill_files
 from ._lfs import FETCH_LFS, is_lfs_pointer
 from ._provider_rules import schema_objections
 from ._skillmaker_project import with_providers
+from ._spelling import closest
 from ._text import MAX_FILE_BYTES
+from ._tool_names import COMMON_TOOLS, same_tool
 from ._tools import arguments_match
+from ._validity import POSIX_CLASS
 
 __all__ = [
     "BUNDLE_TOOLS",
+    "COMMON_TOOLS",
     "CONFIG_FILE",
     "FETCH_LFS",
     "MAX_FILE_BYTES",
     "MAX_REPEAT",
+    "POSIX_CLASS",
     "WORKSPACE_TOOLS",
     "arguments_match",
+    "closest",
     "is_lfs_pointer",
     "nearest",
+    "same_tool",
     "schema_objections",
     "skill_files",
     "with_providers",

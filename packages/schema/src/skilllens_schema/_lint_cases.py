@@ -3,19 +3,35 @@
 from collections.abc import Iterator, Sequence
 
 from ._case import Case
-from ._diagnostics import Diagnostic
+from ._diagnostics import Diagnostic, Location
+from ._provider_rules import schema_objections
+from ._tools import MockTool
 
 
 def weaknesses(cases: Sequence[Case]) -> Iterator[Diagnostic]:
     """Warnings about one skill's cases."""
     for case in cases:
         yield from _echoes(case)
+    # Cases share tools, and one warning for each is enough.
+    first_users = {
+        (tool.name, repr(tool.input_schema)): (tool, case) for case in reversed(cases) for tool in case.tools
+    }
+    for tool, case in first_users.values():
+        yield from refused_schemas(tool, case.location)
     triggers = [(case, case.trajectory.skill_triggered) for case in cases if case.trajectory]
     wanted = [case for case, fires in triggers if fires]
     if wanted and not any(fires is False for _, fires in triggers):
         message = "no case expects the skill to stay unused, so a skill that always triggers passes"
         advice = "add a near miss that must not trigger it"
         yield Diagnostic(wanted[0].location, "no-negative-trigger", message, advice, "warning")
+
+
+def refused_schemas(tool: MockTool, location: Location) -> Iterator[Diagnostic]:
+    """Warnings for what a provider would refuse in the tool's parameters."""
+    for objection in schema_objections(tool.input_schema):
+        yield Diagnostic(
+            location, "refused-schema", f"tool {tool.name!r}: {objection}", objection.fix, "warning"
+        )
 
 
 def _echoes(case: Case) -> Iterator[Diagnostic]:

@@ -1,7 +1,9 @@
 """Linting skills on disk, starting from any of their files."""
 
+import codecs
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +14,9 @@ from ._config_file import CONFIG_FILE
 from ._diagnostics import Diagnostic, InvalidInput, Location, UserError
 from ._discovery import SKILL_FILE, skill_files
 from ._formats import recognise
+from ._lfs import FETCH_LFS, is_lfs_pointer
 from ._lint_cases import weaknesses
+from ._lint_skill import byte_order_mark
 from ._lint_text import in_order, is_library, lint_text, owner_of, skill_or_stand_in
 from ._load import AnyPath, _distinct
 from ._reader import collecting
@@ -20,6 +24,7 @@ from ._suite import Skill
 from ._text import read_text
 
 _DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
+_NOT_SHIPPED = ("evals", "eval", ".git", ".venv", "node_modules", ".skill-lens")
 
 
 def lint_paths(paths: Iterable[AnyPath], config: Config | None = None) -> tuple[Diagnostic, ...]:
@@ -86,6 +91,20 @@ def _lint_skill(file: Path, loader: CaseLoader, problems: list[Diagnostic]) -> S
     else:
         with collecting(problems):
             problems += lint_text(read_text(file), file)
+            if file.read_bytes().startswith(codecs.BOM_UTF8):
+                problems.append(byte_order_mark(file))
+        problems += _lfs_pointers(file.parent)
     with collecting(problems):
         problems += weaknesses(loader.load(skill, None).cases)
     return skill
+
+
+def _lfs_pointers(folder: Path) -> Iterator[Diagnostic]:
+    """Among the files that the skill ships. A fixture is reported by the case that names it."""
+    for above, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in _NOT_SHIPPED]
+        for path in filter(os.path.isfile, (Path(above, name) for name in names)):
+            with suppress(OSError):
+                if is_lfs_pointer(path):
+                    message = "this is a Git LFS pointer, not the file"
+                    yield Diagnostic(Location(str(path)), "lfs-pointer", message, FETCH_LFS)

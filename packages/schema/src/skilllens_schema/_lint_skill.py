@@ -8,14 +8,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ._diagnostics import Diagnostic, nearest
+from ._diagnostics import Diagnostic, Location, nearest
 from ._formats.skillmaker import bundle_of
 from ._reader import Fields, Reader, collecting
 from ._skill_file import read_frontmatter
 from ._tree import Node
 
-# `version` is not in the specification, but baselines read it.
-_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools", "version")
+_SPECIFIED_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
+_CLAUDE_CODE_FLAGS = ("disable-model-invocation", "user-invocable", "background")
+_CLAUDE_CODE_KEYS = (
+    *_CLAUDE_CODE_FLAGS,
+    *("when_to_use", "argument-hint", "arguments", "disallowed-tools", "model", "effort"),
+    *("context", "agent", "hooks", "paths", "shell"),
+)
+_KEYS = (*_SPECIFIED_KEYS, *_CLAUDE_CODE_KEYS, "version")
+_RESERVED_WORDS = re.compile("claude|anthropic")
+_VALIDATOR = "the specification's validator"
 _MAX_CHARS = {"name": 64, "description": 1024, "compatibility": 500}
 _MAX_LINES, _MAX_TOKENS, _CHARS_PER_TOKEN = 500, 5000, 4
 _TOP = Node("", 0, 0)
@@ -36,6 +44,7 @@ def skill_problems(text: str, path: Path) -> list[Diagnostic]:
             _check_name(reader, fields)
             _check_description(reader, fields)
             _check_other_keys(reader, fields)
+            _check_portability(reader, fields, text.split("\n"))
         _check_size(reader, text, body)
         _check_references(reader, body, text.count("\n") - body.count("\n"))
     return [
@@ -65,6 +74,9 @@ def _check_name(reader: Reader, fields: Fields) -> None:
         reader.error(node, "bad-name", f"{name!r} is not a valid skill name", advice)
     elif not name.isascii():
         reader.warn(node, "non-ascii-name", "skill-creator refuses a name that is not ASCII", "use a to z")
+    if word := _RESERVED_WORDS.search(name):
+        message = f"Anthropic reserves {word[0]!r}, and refuses an upload with it in the name"
+        reader.warn(node, "reserved-name", message, "rename the skill")
     bundle = bundle_of(reader.path.parent)
     home = Path(os.path.abspath(bundle or reader.path.parent)).name
     if name != unicodedata.normalize("NFKC", home):
@@ -83,15 +95,43 @@ def _check_other_keys(reader: Reader, fields: Fields) -> None:
         _limited_text(reader, fields, "compatibility")
     for key in ("license", "version"):
         reader.text(fields.get(key), f"`{key}`")
-    if (tools := fields.get("allowed-tools")) and not isinstance(tools.value, str):
+    if (tools := fields.get("allowed-tools")) and isinstance(tools.value, dict):
         reader.error(tools, "wrong-type", "`allowed-tools` must be text", "put spaces between the tools")
+    for key in _CLAUDE_CODE_FLAGS:
+        if key in fields and Reader(reader.path, []).flag(fields[key], key) is None:
+            reader.warn(fields[key], "wrong-type", f"`{key}` is neither true nor false", "write one of them")
     for key, node in reader.mapping(fields.get("metadata"), "`metadata`").items():
         if not isinstance(node.value, str):
             reader.text(node, f"`metadata.{key}`")
     for key, node in fields.items():
         if key not in _KEYS:
-            message = f"the key {key!r} is not in the specification, so some products ignore or refuse it"
+            message = f"the key {key!r} is neither the specification's nor Claude Code's, so it may be ignored or refused"
             reader.warn(node, "unknown-key", message, nearest(key, _KEYS))
+
+
+def _check_portability(reader: Reader, fields: Fields, lines: list[str]) -> None:
+    """What Claude Code takes, and the specification or its validator does not."""
+    if version := fields.get("version"):
+        message = f"{_VALIDATOR} refuses a top-level `version`"
+        reader.warn(version, "not-portable", message, "move it under `metadata`")
+    if (tools := fields.get("allowed-tools")) and isinstance(tools.value, list):
+        message = "Claude Code takes `allowed-tools` as a list, but the specification wants text"
+        reader.warn(tools, "not-portable", message, "put spaces between the tools")
+    metadata = fields.get("metadata")
+    if metadata and isinstance(metadata.value, dict) and _in_braces(metadata, lines):
+        message = f"{_VALIDATOR} refuses YAML in braces"
+        reader.warn(metadata, "not-portable", message, "write one `key: value` on each line")
+
+
+def _in_braces(node: Node, lines: list[str]) -> bool:
+    # YAML knows more kinds of line break than `lines` does, so its line may lie past their end.
+    return node.line < len(lines) and lines[node.line].startswith("{", node.column)
+
+
+def byte_order_mark(path: Path) -> Diagnostic:
+    """The warning for a `SKILL.md` that starts with one."""
+    message = f"the file starts with a byte-order mark, behind which {_VALIDATOR} finds no frontmatter"
+    return Diagnostic(Location(str(path)), "not-portable", message, "save it as UTF-8 without one", "warning")
 
 
 def _check_size(reader: Reader, text: str, body: str) -> None:

@@ -12,8 +12,8 @@ from ._discovery import SKILL_FILE
 from ._formats import recognise, skillmaker
 from ._formats.native import read_library
 from ._formats.plugin_eval import is_case_folder
-from ._lint_cases import weaknesses
-from ._lint_skill import skill_problems
+from ._lint_cases import refused_schemas, weaknesses
+from ._lint_skill import byte_order_mark, skill_problems
 from ._load import AnyPath
 from ._reader import Reader, collecting
 from ._skill_file import read_frontmatter, read_skill
@@ -33,6 +33,8 @@ def lint_text(text: str, path: AnyPath) -> tuple[Diagnostic, ...]:
     try:
         with collecting(problems):
             _lint(as_saved(text, Path(path)), Path(path), problems)
+        if text.startswith("\ufeff") and Path(path).name == SKILL_FILE:
+            problems.append(byte_order_mark(Path(path)))
     except (UserError, OSError, ValueError) as error:
         problems.append(Diagnostic(Location(str(path)), "unreadable", f"cannot be checked: {error}"))
     return in_order(problems)
@@ -53,7 +55,8 @@ def _lint(text: str, path: Path, problems: list[Diagnostic]) -> None:
         # One part of a case that is spread over a folder: only its syntax can be judged alone.
         recognise.parse(text, path, problems)
     elif is_library(text, path):
-        read_library(text, path, problems)
+        for tool in read_library(text, path, problems):
+            problems += refused_schemas(tool, Location(str(path)))
     else:
         owner = owner_of(path)
         skill = skill_or_stand_in(owner) if owner else None

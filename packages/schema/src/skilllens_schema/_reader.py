@@ -94,6 +94,11 @@ class Reader:
         self._wrong_type(node, what, "text", "put it in quotes")
         return default
 
+    def sought(self, node: Node, what: str) -> str:
+        """Text that a check looks for. A block's last newline is YAML's, and not the author's."""
+        text = self.text(node, what)
+        return text.rstrip("\n") if node.block else text
+
     def words(self, node: Node | None, what: str) -> str:
         """Text that is not blank."""
         text = self.text(node, what)

@@ -9,6 +9,7 @@ from msgspec import Struct
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from ._diagnostics import Diagnostic, InvalidInput, Location, pasting_hint
+from ._yaml_comments import Comments
 
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 1_000_000
@@ -38,6 +39,8 @@ class Node(Struct, gc=False):
     depth: int = 0
     anchored: bool = False
     """It is, or holds, an anchor."""
+    block: bool = False
+    """Text under `|` or `>`, which YAML ends with a newline."""
 
     @property
     def is_null(self) -> bool:
@@ -82,6 +85,8 @@ def parse_yaml(text: str, path: str, problems: list[Diagnostic]) -> Node:
         line, column, message = 0, 0, f"it is not valid Unicode ({error})"
     nearby = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
     hint = "indent with spaces, not tabs" if "\t" in nearby else pasting_hint(nearby)
+    if "unknown escape" in message:
+        hint = "use single quotes, in which a backslash is only a backslash"
     hint = hint or "check the indentation, and quote text that holds `: ` or starts with a symbol"
     where = Location(path, line + 1, column + 1)
     raise InvalidInput([Diagnostic(where, "invalid-yaml", f"not valid YAML: {message}", hint)])
@@ -96,6 +101,8 @@ class _Builder:
         self._problems = problems
         self._anchors: dict[str, Node] = {}
         self._aliased = 0
+        self._comments = Comments(text)
+        self._unused_anchors: dict[str, Node] = {}
 
     def document(self) -> Node:
         self._next()
@@ -109,6 +116,8 @@ class _Builder:
                     start.start_mark, "invalid-yaml", "a second document starts here", "remove `---`"
                 )
             self._next()
+        for name, node in self._unused_anchors.items():
+            self._warn_of_cut(node, f"&{name}", "an anchor")
         return root
 
     def _node(self, event: Any, level: int) -> Node:
@@ -118,6 +127,10 @@ class _Builder:
             node = Node(
                 text, mark.line, mark.column, not event.style, None, 1 + len(text) // _CHARS_PER_VALUE
             )
+            if event.style:
+                node.block = event.style in "|>"
+            elif self._comments or event.anchor:
+                self._look_for_cuts(event, node)
         elif kind is AliasEvent:
             return self._alias(event, level)
         else:
@@ -129,6 +142,21 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor], node.anchored = node, True
         return node
+
+    def _look_for_cuts(self, event: Any, node: Node) -> None:
+        if node.value and not isinstance(node.data(), str):
+            return  # A number or a truth value is whole.
+        if rest := self._comments.cut_from(event):
+            self._warn_of_cut(node, rest, "a comment")
+        if event.anchor:
+            self._unused_anchors[event.anchor] = node
+
+    def _warn_of_cut(self, node: Node, lost: str, taken_for: str) -> None:
+        where = Location(self._path, node.line + 1, node.column + 1)
+        message = f"YAML takes {lost[:40]!r} for {taken_for}, and leaves it out of the text"
+        self._problems.append(
+            Diagnostic(where, "cut-text", message, "put the whole text in quotes", "warning")
+        )
 
     def _list(self, mark: Any, level: int) -> Node:
         items: list[Node] = []
@@ -174,6 +202,7 @@ class _Builder:
         if (node := self._anchors.get(event.anchor)) is None:
             message = f"*{event.anchor} names no finished anchor"
             raise self._refusal(mark, "invalid-yaml", message, "define it earlier, or quote the text")
+        self._unused_anchors.pop(event.anchor, None)
         if level + node.depth > MAX_DEPTH:
             raise self._refusal(mark, *TOO_DEEP)
         self._aliased += node.size

@@ -18,10 +18,41 @@ _LITERALS = ("const", "enum", "default", "examples")
 _WILDCARD = re.compile(r"[*?\[]")
 _CHARACTER_SET = re.compile(r"\[!?+\]?+[^\]]*\]")
 
+POSIX_CLASS = r"\[:(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]"
+_ESCAPE_OR_SET = re.compile(r"\\.|\[\^?+\]?+(?:\\.|\[:[\w<>]+:\]|[^\]\\])*+\]?", re.DOTALL)
+_LIKE_A_CLASS = re.compile(r"\[:[\w<>]+:\]")
+_BETWEEN_SLASHES = re.compile(r"(?:\(\?\w+\))?/.+/(?:i|g|gi|ig|im|gm|gim)")
+# What double quotes make of `\begin`, `\frac`, `\textbf` or `C:\new`.
+_EATEN_BACKSLASH = re.compile(r"[\a\x08\f\v\x85\u2028\u2029]|(?:^[\t\r]|\b[C-Z]:[\t\r\n])(?=[a-z])")
+
 
 def check_pattern(reader: Reader, node: Node, pattern: str) -> None:
+    """Refuse a pattern that cannot be evaluated, and warn of one that says something else than it seems to."""
     if problem := _pattern_problem(pattern):
         reader.error(node, "bad-regex", *problem)
+    elif surprise := _surprise(pattern):
+        reader.warn(node, "misread-pattern", *surprise)
+
+
+def _surprise(pattern: str) -> tuple[str, str] | None:
+    if _BETWEEN_SLASHES.fullmatch(pattern):
+        return "the slashes and the flags after them are matched as text", "remove them; `(?i)` ignores case"
+    for part in _ESCAPE_OR_SET.findall(pattern):
+        if re.fullmatch(POSIX_CLASS, part):
+            return f"{part} matches one of those characters, and is no class", f"write [{part}]"
+        for name in _LIKE_A_CLASS.findall(part, 1):
+            if not re.fullmatch(POSIX_CLASS, name):
+                return f"there is no class {name}", r"use one such as [:digit:], or \b for the edge of a word"
+    return None
+
+
+def check_phrase(reader: Reader, node: Node, phrase: str) -> None:
+    """Warn of literal text in which a backslash seems to have been read as an escape."""
+    if not node.block and _EATEN_BACKSLASH.search(phrase):
+        message = (
+            f"double quotes turn a backslash into a control character, so this looks for {phrase[:60]!r}"
+        )
+        reader.warn(node, "changed-text", message, "write the backslash twice")
 
 
 @lru_cache(maxsize=1024)

@@ -20,17 +20,21 @@ parts:
     properties:
       from: {<<: *words, description: "A file or folder, relative to this file."}
       to: {<<: *maybe_text, description: Its path in the workspace. By default its own name.}
+  - &error {<<: *words, description: "Makes the call fail, with this message."}
+  - &reply
+    anyOf: [*text, {type: object, required: [error], maxProperties: 1, additionalProperties: *error}]
   - &returns
     description: One reply, replies in order, or entries chosen by the call's arguments.
     anyOf:
-      - *text
-      - {type: array, minItems: 1, items: *text}
+      - *reply
+      - {type: array, minItems: 1, items: *reply}
       - type: array
         minItems: 1
         items:
           <<: *closed
-          required: [value]
+          oneOf: [{required: [value]}, {required: [error]}]
           properties:
+            error: *error
             when: {type: [object, "null"], minProperties: 1, description: Arguments to match. Leave out for the fallback.}
             value: {<<: *text, description: The reply. Quote JSON.}
   - &tool
@@ -59,6 +63,7 @@ parts:
       json_schema: {type: [object, "null"], description: The schema that the JSON must meet.}
       file: {<<: *maybe_text, description: A workspace file to check in place of the reply.}
       file_glob: {<<: *glob, description: "A pattern, or several, that must match exactly one workspace file."}
+      exact: {<<: *flag, description: "Whether typographic quotes, dashes and spaces differ from plain ones."}
     not: {required: [file, file_glob]}
     allOf:
       - if: {properties: {kind: {enum: [contains, not_contains, regex, equals]}}}

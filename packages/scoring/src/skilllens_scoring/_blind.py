@@ -68,6 +68,8 @@ async def _choose(judge: Judge, question: Question) -> _Choice | Fault:
         answer = await judge(question)
         if answer.fault:
             return Fault(f"the judge failed: {answer.fault.message}")
+        if answer.stop:
+            return Fault(f"the judge did not finish: {answer.stop.message}")
         try:
             return _read(answer.output)
         except Unreadable as reason:

@@ -19,13 +19,17 @@ class Missing(Unavailable):
     """Nothing in the workspace answers to the target."""
 
 
+class Unrecorded(Unavailable):
+    """The file is there, but the recording lacks its content. That is no fault of the skill."""
+
+
 def describe(target: FileTarget) -> str:
     """The target as its author wrote it."""
     return " or ".join(target.patterns)
 
 
 def find(target: FileTarget, files: Sequence[File]) -> File:
-    """The one regular, readable file that `target` names."""
+    """The one regular file that `target` names."""
     patterns = [posixpath.normpath(pattern) for pattern in target.patterns]
     if target.glob:
         found = [f for f in files if f.kind == "file" and any(_matches(f.path, p) for p in patterns)]
@@ -39,15 +43,15 @@ def find(target: FileTarget, files: Sequence[File]) -> File:
     file = _follow_links(found[0], files)
     if file.kind != "file":
         raise Unavailable(f"{file.path} is not a regular file")
-    if file.content is None:
-        raise Unavailable(f"{file.path} could not be read: {file.unread}")
     return file
 
 
 def read_text(file: File) -> str:
     """The text of a file that `find` returned, with any line ending as a newline."""
+    if file.content is None:
+        raise Unrecorded(f"{file.path} could not be read: {file.unread}")
     try:
-        return io.TextIOWrapper(io.BytesIO(file.content or b""), encoding="utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(file.content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise Unavailable(f"{file.path} is not UTF-8 text") from None
 

@@ -1,6 +1,7 @@
 """JSON Schema validation that fetches nothing and gives patterns a time limit. Slow to import."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NoReturn
@@ -17,12 +18,16 @@ from ._patterns import search_blocking
 Schema = dict[str, Any]
 Errors = Iterator[ValidationError]
 
+_FENCE = re.compile(r"^[ \t]*(```|~~~)", re.MULTILINE)
+
 
 def violation(schema: Schema, text: str) -> str | None:
     """Why `text` is not JSON that satisfies `schema`, if it is not."""
     try:
         document = json.loads(text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
+        if _FENCE.search(text):
+            return "not valid JSON: it holds a Markdown code fence, and only bare JSON passes"
         return f"not valid JSON: {error}"
     stock = validators.validator_for(schema, default=Draft202012Validator)
     dialect, body = _time_limited(stock), _undeclared(schema, stock)

@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 
-from skilllens_records import Question, Recording, Score, Usage
+from skilllens_records import Check, Question, Recording, Score, Usage
 from skilllens_schema import Case, Rubric
 
-from ._checks import clip, tally
-from ._question import build_question, criterion_ids
-from ._verdicts import Unreadable, is_finished, read_verdicts
+from ._checks import clip, listing, tally
+from ._material import Block, material
+from ._question import build_question, criterion_ids, in_doubt
+from ._verdicts import Unreadable, is_finished, read_verdicts, settled_ids
 
 Judge = Callable[[Question], Awaitable[Recording]]
 """Answers a question. It reports a failure as the recording's `fault`, not by raising."""
@@ -26,31 +27,43 @@ async def score_rubric(case: Case, recording: Recording, judge: Judge | None) ->
         return Score(evaluator="judge", passed=False, score=0.0, detail=detail)
     if judge is None:
         return _errored("this case has a rubric but no judge is set; choose one with --judge")
-    question = build_question(case.prompts, case.judge, recording)
-    result, usages = await _ask(judge, question, case.judge)
+    result, usages = await _ask(judge, case.judge, material(case.prompts, case.judge, recording))
     return _with_cost(result, usages)
 
 
-async def _ask(judge: Judge, question: Question, rubric: Rubric) -> tuple[Score, list[Usage]]:
-    usages, ids = [], criterion_ids(rubric)
+async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> tuple[Score, list[Usage]]:
+    question, usages, ids = build_question(rubric, blocks), [], criterion_ids(rubric)
     for _ in range(_ATTEMPTS):
         answer = await judge(question)
         usages.append(answer.usage)
+        if answer.stop:
+            return _errored(f"the judge did not finish: {answer.stop.message}"), usages
         failure = f"the judge failed: {answer.fault.message}" if answer.fault else ""
+        outage = replace(_errored(failure), setup_fault=bool(answer.fault and answer.fault.setup))
         if failure and not is_finished(answer.output):
-            return _errored(failure), usages
+            return outage, usages
         try:
             checks = read_verdicts(answer.output, dict(zip(ids, rubric.criteria, strict=True)))
         except Unreadable as reason:
             if failure:
-                return _errored(failure), usages
+                return outage, usages
             problem = f"{reason}; it said {clip(answer.output)!r}"
             question = _with_reminder(question, ids)
         else:
+            settled = settled_ids(answer.output)
+            if unsettled := [id_ for id_ in in_doubt(rubric, blocks) if id_ not in settled]:
+                return _partly_seen(checks, unsettled, blocks), usages
             detail = f"{sum(check.passed for check in checks)} of {len(checks)} rubric checks held"
             detail += failure and f"; after giving them, {failure}"
             return replace(tally("judge", checks), detail=detail), usages
     return _errored(f"the judge's reply was unusable in {_ATTEMPTS} attempts: {problem}"), usages
+
+
+def _partly_seen(checks: Sequence[Check], unsettled: Sequence[str], blocks: Sequence[Block]) -> Score:
+    gaps = listing([block.title for block in blocks if block.gap])
+    reasons = [f"{id_} could not be decided" for id_ in unsettled]
+    reasons[-1] += f": the judge was not shown all that may bear on it: {gaps}"
+    return tally("judge", [check for check in checks if check.id not in unsettled], reasons)
 
 
 def _with_reminder(question: Question, ids: Sequence[str]) -> Question:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from skilllens_schema._internal import POSIX_CLASS
+
 from ._checks import Undecidable, clip
 
 if TYPE_CHECKING:
@@ -16,9 +18,13 @@ if TYPE_CHECKING:
 LIMIT_SECONDS = 2.0
 _INLINE_SECONDS = 0.005
 
-# `regex` reads `{d}` as fuzzy matching and `[:alpha:]` as a class, where `re` sees literal characters.
-_EXTENSIONS = re.compile(r"\\N\{[^}]*\}|\\.|\{\d*,?\d*\}|(?P<brace>\{)|(?P<posix>\[:)", re.DOTALL)
-_AS_LITERAL: dict[str | None, str] = {"brace": r"\{", "posix": r"[\:"}
+# `regex` reads `{d}` as fuzzy matching and any `[:name:]` as a class, where `re` sees literal characters.
+# A backspace is what YAML and JSON make of `\b` in double quotes.
+_SPECIAL = re.compile(
+    rf"\\N\{{[^}}]*\}}|\\.|\{{\d*,?\d*\}}|{POSIX_CLASS}|(?P<brace>\{{)|(?P<colon>\[:)|(?P<backspace>\x08)",
+    re.DOTALL,
+)
+_AS_MEANT: dict[str | None, str] = {"brace": r"\{", "colon": r"[\:", "backspace": r"\b"}
 
 
 async def search(pattern: str, text: str) -> bool:
@@ -57,7 +63,7 @@ def _time_limit(pattern: str) -> Iterator[None]:
 def _compile(pattern: str) -> "regex.Pattern[str]":
     import regex
 
-    plain = _EXTENSIONS.sub(lambda token: _AS_LITERAL.get(token.lastgroup, token[0]), pattern)
+    plain = _SPECIAL.sub(lambda token: _AS_MEANT.get(token.lastgroup, token[0]), pattern)
     try:
         return regex.compile(plain, regex.VERSION0)
     except regex.error as error:

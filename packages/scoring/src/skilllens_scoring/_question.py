@@ -2,18 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from skilllens_records import File, Question, Recording, ToolCall
-from skilllens_schema import FileTarget, Rubric
+from skilllens_records import Question
+from skilllens_schema import Rubric
 
-from . import _files
-from ._checks import listing
-
-_BYTES_EACH = 20_000
-_BYTES_IN_ALL = 60_000
-_PRODUCED_FILES = 50
+from ._material import Block
 
 _INSTRUCTIONS = """\
 You grade the work of an AI agent against a rubric.
@@ -31,8 +26,10 @@ Answer with exactly one JSON object, with one entry for each statement, under th
 _GRADING = """\
 Also give each entry a "score" from 0 to 1 for how fully the work meets it. Where the statement sets out \
 its own scale, follow that."""
-
-Block = tuple[str, str]
+_SETTLING = """\
+Some material is cut or cannot be shown, as the titles say. Also give each entry "settled": true if your \
+verdict would stand whatever the missing parts hold, and false if they could change it. That something \
+never happened is not settled while it could be in a missing part."""
 
 
 def criterion_ids(rubric: Rubric) -> list[str]:
@@ -40,80 +37,45 @@ def criterion_ids(rubric: Rubric) -> list[str]:
     return [f"r{number}" for number in range(1, len(rubric.criteria) + 1)]
 
 
-def build_question(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> Question:
+def in_doubt(rubric: Rubric, blocks: Sequence[Block]) -> list[str]:
+    """The statements whose verdict counts only if the judge says that the gaps could not change it.
+
+    Where the judge has no evidence at all it fails a statement, and that would meet a negated one.
+    """
+    gaps = {block.gap for block in blocks}
+    return [
+        id_
+        for id_, criterion in zip(criterion_ids(rubric), rubric.criteria, strict=True)
+        if "cut" in gaps or ("unreadable" in gaps and criterion.negated)
+    ]
+
+
+def build_question(rubric: Rubric, blocks: Sequence[Block]) -> Question:
     """The same inputs always give the same question."""
-    blocks = list(_material(tasks, rubric, recording))
+    texts = [(block.title, block.text) for block in blocks]
     # A digest of all the material, which the material therefore cannot contain.
-    mark = hashlib.sha256(json.dumps(blocks).encode()).hexdigest()[:24]
+    mark = hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]
     ids = criterion_ids(rubric)
     statements = (f"{id_}: {criterion.text}" for id_, criterion in zip(ids, rubric.criteria, strict=True))
     parts = [
         f"The mark is {mark}.",
-        *(f"BEGIN {mark} {title}\n{text}\nEND {mark}" for title, text in blocks),
+        *(f"BEGIN {mark} {title}\n{text}\nEND {mark}" for title, text in texts),
         "\n".join(["Rubric:", *statements]),
     ]
-    graded = any(criterion.graded for criterion in rubric.criteria)
-    instructions = f"{_INSTRUCTIONS}\n\n{_GRADING}" if graded else _INSTRUCTIONS
-    return Question(
-        instructions=instructions, prompt="\n\n".join(parts), response_schema=_response_schema(graded)
-    )
-
-
-def _material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> Iterator[Block]:
-    for number, task in enumerate(tasks, 1):
-        yield "task" if len(tasks) == 1 else f"task of session {number} of {len(tasks)}", task
-    if rubric.expected:
-        yield "what a good result looks like", rubric.expected
-    if rubric.transcript:
-        yield from _transcript(recording.tool_calls)
-    yield "the agent's final reply", recording.output
-    produced = [FileTarget((file.path,)) for file in recording.produced] if rubric.produced else []
-    if rubric.produced:
-        yield "the files that the agent made or changed", listing([target.patterns[0] for target in produced])
-    yield from _artifacts([*dict.fromkeys([*rubric.artifacts, *produced[:_PRODUCED_FILES]])], recording.files)
-
-
-class _Allowance:
-    """Cuts texts to a size for each and a size for all."""
-
-    def __init__(self) -> None:
-        self._left = _BYTES_IN_ALL
-
-    def take(self, title: str, text: str) -> Block:
-        whole = text.encode(errors="replace")
-        shown = whole[: min(_BYTES_EACH, self._left)].decode(errors="ignore")
-        size = len(shown.encode())
-        self._left -= size
-        cut = f" (cut: only the first {size:,} of {len(whole):,} bytes)" if size < len(whole) else ""
-        return title + cut, shown
-
-
-def _transcript(calls: Sequence[ToolCall]) -> Iterator[Block]:
-    if not calls:
-        yield "tool calls (the agent made none)", ""
-    allowance = _Allowance()
-    for number, call in enumerate(calls, 1):
-        arguments = json.dumps(call.arguments, ensure_ascii=False)
-        yield allowance.take(f"tool call {number}, arguments to {json.dumps(call.name)}", arguments)
-        if call.result is not None:
-            yield allowance.take(f"tool call {number}, {'error' if call.failed else 'result'}", call.result)
-
-
-def _artifacts(targets: Sequence[FileTarget], files: Sequence[File]) -> Iterator[Block]:
-    allowance = _Allowance()
-    for target in targets:
-        try:
-            file = _files.find(target, files)
-            yield allowance.take(f"file {json.dumps(file.path)}", _files.read_text(file))
-        except _files.Unavailable as reason:
-            yield f"why file {json.dumps(_files.describe(target))} cannot be shown", str(reason)
-
-
-def _response_schema(graded: bool) -> dict[str, Any]:
     # Evidence comes before the verdict, so that a model decides after it has looked.
-    score = {"score": {"type": "number"}} if graded else {}
-    verdict = _closed(id={"type": "string"}, evidence={"type": "string"}, **score, passed={"type": "boolean"})
-    return _closed(checks={"type": "array", "items": verdict})
+    instructions, fields = [_INSTRUCTIONS], {"id": "string", "evidence": "string"}
+    if any(criterion.graded for criterion in rubric.criteria):
+        instructions.append(_GRADING)
+        fields["score"] = "number"
+    if in_doubt(rubric, blocks):
+        instructions.append(_SETTLING)
+        fields["settled"] = "boolean"
+    verdict = _closed(**{name: {"type": kind} for name, kind in fields.items()}, passed={"type": "boolean"})
+    return Question(
+        instructions="\n\n".join(instructions),
+        prompt="\n\n".join(parts),
+        response_schema=_closed(checks={"type": "array", "items": verdict}),
+    )
 
 
 def _closed(**properties: dict[str, Any]) -> dict[str, Any]:

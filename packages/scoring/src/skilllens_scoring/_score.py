@@ -2,12 +2,15 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from skilllens_records import Call, Outcome, Recording, Score, TrialId
 from skilllens_schema import Case
 
 from ._assertions import score_assertions
 from ._budget import score_budget
-from ._checks import reward
+from ._calls import Attempt, Calls, attempts
+from ._checks import clip, reward, tally
 from ._judge import Judge, score_rubric
 from ._scripts import Grader, score_scripts
 from ._trajectory import score_trajectory
@@ -19,14 +22,16 @@ async def score(
     case: Case, trial: TrialId, recording: Recording, judge: Judge | None, grader: Grader | None = None
 ) -> Outcome:
     """Decide every check of `case` from `recording`. Only a case with a rubric calls `judge`."""
-    scores = () if recording.fault else await _evaluate(case, recording, judge, grader)
+    calls = attempts(recording, case.tools)
+    scores = () if recording.fault else await _evaluate(case, recording, calls, judge, grader)
+    if recording.stop:
+        scores = tuple(map(_without_passes, scores))
     decided = case.pass_rule and scores and not any(each.errored for each in scores)
     earned = (
         (0.0 if recording.stop else reward([check for each in scores for check in each.checks]))
         if decided
         else None
     )
-    triggered = [session.skill_triggered for session in recording.sessions]
     return Outcome(
         skill_name=trial.skill_name,
         case_name=trial.case_name,
@@ -35,10 +40,11 @@ async def score(
         repeat_index=trial.repeat_index,
         status=_status(recording, scores, earned if case.pass_rule == "weighted" else None),
         reward=earned,
-        skill_triggered=None if recording.fault or not triggered or None in triggered else any(triggered),
+        skill_triggered=_triggered(recording),
         scores=scores,
         output=recording.output,
         error=recording.fault.message if recording.fault else None,
+        setup_fault=bool(recording.fault and recording.fault.setup),
         stop_note=recording.stop.message if recording.stop else "",
         tokens=recording.usage.tokens,
         usage_note=recording.usage.usage_note,
@@ -51,17 +57,44 @@ async def score(
         hooks=recording.hooks,
         notes=recording.notes,
         reused_from=recording.reused_from,
-        tool_calls=tuple(Call(call.name, call.arguments) for call in recording.tool_calls),
+        tool_calls=tuple(map(_as_call, calls)),
     )
 
 
+def _as_call(attempt: Attempt) -> Call:
+    call = attempt.call
+    failure = (call.result or "failed") if call.failed else ""
+    return Call(call.name, call.arguments, clip(attempt.rejection or failure))
+
+
+def _triggered(recording: Recording) -> bool | None:
+    seen = [session.skill_triggered for session in recording.sessions]
+    if recording.fault or not seen or None in seen:
+        return None
+    # An agent that was stopped might yet have loaded the skill.
+    return None if recording.stop and not any(seen) else any(seen)
+
+
+def _without_passes(result: Score) -> Score:
+    """A check that holds of unfinished work says nothing of the whole, so it earns nothing in any figure."""
+    if not any(check.credit for check in result.checks):
+        return result
+    checks = [
+        replace(check, passed=False, score=None, evidence=f"{check.evidence}, but only up to the stop")
+        if check.credit
+        else check
+        for check in result.checks
+    ]
+    return replace(tally(result.evaluator, checks, [result.detail] if result.errored else []), passed=False)
+
+
 async def _evaluate(
-    case: Case, recording: Recording, judge: Judge | None, grader: Grader | None
+    case: Case, recording: Recording, calls: Calls, judge: Judge | None, grader: Grader | None
 ) -> tuple[Score, ...]:
     scripts = [await score_scripts(case.scripts, recording, grader)] if case.scripts else []
     return (
-        await score_assertions(case.assertions, recording),
-        score_trajectory(case.trajectory, recording),
+        await score_assertions(case.assertions, recording, calls),
+        score_trajectory(case.trajectory, recording, calls),
         score_budget(case.budget, recording),
         await score_rubric(case, recording, judge),
         *scripts,

@@ -4,12 +4,14 @@ import json
 import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+
+from msgspec.structs import replace
 
 from skilllens_records import Check, Recording, Score, ScriptRun
 from skilllens_schema import ScriptCheck
 
 from ._checks import Undecidable, clip, tally
+from ._reply import whole_reply
 
 Grader = Callable[[Sequence[ScriptCheck], Recording], Awaitable[Sequence[ScriptRun]]]
 """Runs the scripts, in order, on one copy of the recorded workspace."""
@@ -25,10 +27,11 @@ async def score_scripts(scripts: Sequence[ScriptCheck], recording: Recording, gr
     if grader is None:
         return tally("script", (), ["script checks are off; add --allow-scripts"])
     checks, undecided = [], []
-    for index, (script, run) in enumerate(zip(scripts, await grader(scripts, recording), strict=True)):
+    runs = await grader(scripts, _with_whole_reply(recording))
+    for index, (script, run) in enumerate(zip(scripts, runs, strict=True)):
         try:
             score, evidence = _read(script, run)
-            _check_whole(recording, score)
+            _check_whole(recording)
         except Undecidable as reason:
             undecided.append(f"script[{index}] could not run: {reason}")
         else:
@@ -44,6 +47,13 @@ async def score_scripts(scripts: Sequence[ScriptCheck], recording: Recording, gr
                 )
             )
     return tally("script", checks, undecided)
+
+
+def _with_whole_reply(recording: Recording) -> Recording:
+    if not recording.sessions:
+        return recording
+    *earlier, last = recording.sessions
+    return replace(recording, sessions=(*earlier, replace(last, output=whole_reply(recording))))
 
 
 def _read(script: ScriptCheck, run: ScriptRun) -> tuple[float, str]:
@@ -64,10 +74,9 @@ def _printed_score(stdout: str) -> tuple[float, str] | None:
         printed = json.loads(stdout[stdout.find("{") : stdout.rfind("}") + 1])
     except (ValueError, RecursionError):
         return None
-    score = 0.0
-    with suppress(TypeError, ValueError, OverflowError):
-        score = 0.0 if isinstance(printed.get("score"), bool) else float(printed.get("score"))
-    score = 0.0 if math.isnan(score) else min(max(score, 0.0), 1.0)
+    if "score" not in printed:
+        return None
+    score = _in_range(printed["score"])
     listed = printed.get("checks") if isinstance(printed.get("checks"), list) else []
     missed = [
         f"{each.get('name')}: {each.get('message', 'failed')}"
@@ -78,8 +87,19 @@ def _printed_score(stdout: str) -> tuple[float, str] | None:
     return score, clip(evidence).encode(errors="replace").decode()
 
 
-def _check_whole(recording: Recording, score: float) -> None:
-    if score < 1 and (
-        unread := [file for file in recording.files if file.kind == "file" and file.content is None]
-    ):
+def _in_range(printed: object) -> float:
+    """Any other score shows a grader on another scale, or a broken one."""
+    try:
+        # Rounded, since parts that add up to 1 can come out a hair above it.
+        score = round(float(str(printed)), 12)
+    except ValueError:
+        score = math.nan
+    if not 0 <= score <= 1:
+        raise Undecidable(f"it printed the score {clip(json.dumps(printed))}, which is no number from 0 to 1")
+    return score
+
+
+def _check_whole(recording: Recording) -> None:
+    """A script may fail for want of a file, or pass because it could not search it."""
+    if unread := [file for file in recording.files if file.kind == "file" and file.content is None]:
         raise Undecidable(f"it was given the workspace without {unread[0].path}: {unread[0].unread}")

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from skilllens_records import Check, Recording, Score, ToolCall
+from skilllens_records import Check, Recording, Score
 from skilllens_schema import CallArgs, Trajectory
 from skilllens_schema._internal import arguments_match
 
+from ._calls import Calls, rejections
 from ._checks import clip, listing, tally
 
 _CANNOT_TELL = (
@@ -15,12 +16,11 @@ _CANNOT_TELL = (
 )
 
 
-def score_trajectory(claims: Trajectory | None, recording: Recording) -> Score:
-    """Check the calls of all sessions, in order. A call that failed was still made."""
+def score_trajectory(claims: Trajectory | None, recording: Recording, calls: Calls) -> Score:
+    """Check the calls of all sessions, in order. A tool that ran and failed was still called."""
     if claims is None:
         return tally("trajectory", ())
-    calls = recording.tool_calls
-    checks, undecided = list(_check_names(claims, [call.name for call in calls])), []
+    checks, undecided = list(_check_names(claims, calls)), []
     if claims.skill_triggered is not None:
         seen = [session.skill_triggered for session in recording.sessions]
         if not claims.skill_triggered and any(s.skill_load_failed for s in recording.sessions):
@@ -36,18 +36,20 @@ def score_trajectory(claims: Trajectory | None, recording: Recording) -> Score:
     return tally("trajectory", checks, undecided)
 
 
-def _check_names(claims: Trajectory, names: list[str]) -> Iterator[Check]:
+def _check_names(claims: Trajectory, calls: Calls) -> Iterator[Check]:
+    names = [each.call.name for each in calls]
     for tool in claims.called:
-        used = tool in names
-        yield Check(f"called:{tool}", used, f"{tool} was {'called' if used else 'never called'}")
+        used = any(each.counts_as(tool) for each in calls)
+        rejected = rejections([each for each in calls if each.is_of(tool)])
+        yield Check(f"called:{tool}", used, f"{tool} was {'called' if used else f'never called{rejected}'}")
     for tool in claims.forbidden:
-        used = tool in names
+        used = any(each.is_of(tool) for each in calls)
         evidence = f"forbidden tool {tool} was {'called' if used else 'not called'}"
         yield Check(f"forbidden:{tool}", not used, evidence)
     if claims.order:
-        remaining = iter(names)
-        followed = all(tool in remaining for tool in claims.order)
-        verdict = "followed" if followed else f"not followed, got {listing(names)}"
+        remaining = iter(calls)
+        followed = all(any(each.counts_as(tool) for each in remaining) for tool in claims.order)
+        verdict = "followed" if followed else f"not followed, got {listing(names)}{rejections(calls)}"
         yield Check("order", followed, f"order {' -> '.join(claims.order)} {verdict}")
     if claims.max_calls is not None:
         evidence = f"made {len(names)} tool call{'' if len(names) == 1 else 's'}, limit is {claims.max_calls}"
@@ -62,21 +64,23 @@ def _check_triggered(expected: bool, seen: Sequence[bool | None]) -> Check:
     return Check("skill_triggered", not wrong, evidence)
 
 
-def _match_arguments(claim: CallArgs, calls: Sequence[ToolCall]) -> tuple[bool, str]:
+def _match_arguments(claim: CallArgs, calls: Calls) -> tuple[bool, str]:
     wanted = f"{'equals' if claim.exact else 'contains'} {clip(_json(claim.arguments))}"
-    seen = [call.arguments for call in calls if call.name == claim.tool]
+    made = [each for each in calls if each.call.name == claim.tool]
+    seen = [each.call.arguments for each in made]
     if not seen:
         return False, f"{claim.tool} was never called, so no call matched {wanted}"
     matched = [arguments_match(claim.arguments, arguments, exact=claim.exact) for arguments in seen]
-    if claim.every:
-        if all(matched):
-            return True, f"every call to {claim.tool} matched {wanted}"
+    if claim.every and not all(matched):
         index = matched.index(False)
         call = f"call {index + 1} of {len(seen)} to {claim.tool}"
         return False, f"{call} did not match {wanted}; arguments seen: {clip(_json(seen[index]))}"
-    if any(matched):
-        return True, f"call {matched.index(True) + 1} of {len(seen)} to {claim.tool} matched {wanted}"
-    return False, f"no call to {claim.tool} matched {wanted}; arguments seen: {listing([*map(_json, seen)])}"
+    for number, (each, matches) in enumerate(zip(made, matched, strict=True), 1):
+        if matches and not each.rejection:
+            which = "every call" if claim.every else f"call {number} of {len(seen)}"
+            return True, f"{which} to {claim.tool} matched {wanted}"
+    shown = listing([*map(_json, seen)])
+    return False, f"no call to {claim.tool} matched {wanted}; arguments seen: {shown}{rejections(made)}"
 
 
 def _json(value: object) -> str:

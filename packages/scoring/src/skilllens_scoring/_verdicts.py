@@ -26,6 +26,7 @@ class _Verdict(msgspec.Struct):
     passed: bool
     evidence: str | None = None
     score: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    settled: bool | None = None
 
 
 class _Reply(msgspec.Struct):
@@ -44,6 +45,11 @@ def read_verdicts(reply: str, criteria: Mapping[str, Criterion]) -> list[Check]:
         raise Unreadable(f"it has verdicts for {listing([*map(ascii, given)])}, not exactly {listing(ids)}")
     by_id = {verdict.id: verdict for verdict in verdicts}
     return [_as_check(by_id[id_], criteria[id_]) for id_ in ids]
+
+
+def settled_ids(reply: str) -> set[str]:
+    """Of a reply that `read_verdicts` took: the verdicts that no missing material could change."""
+    return {verdict.id for verdict in msgspec.convert(_only_object(reply), _Reply).checks if verdict.settled}
 
 
 def is_finished(reply: str) -> bool:

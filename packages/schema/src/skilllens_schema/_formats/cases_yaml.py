@@ -27,14 +27,15 @@ def _read_case(reader: ForeignReader, node: Node) -> Case:
         reader.error(node, "no-checks", "a case needs criteria", "list them under `expected`")
     elif not any(criterion.required for criterion in criteria):
         reader.warn(node, "no-checks", "no criterion is critical, so this case cannot fail")
+    kind = reader.text(fields.get("type"), "`type`", "capability")
+    # Only the criteria say whether the skill should activate, so the judge is told whether it did.
+    is_trigger = kind.strip().lower() == "trigger"
     case = Case(
         name=reader.words(fields.get("name"), "`name`"),
         prompts=(prompt,),
-        tags=(
-            reader.text(fields.get("type"), "`type`", "capability"),
-            *map(as_prose, listed(fields.get("tags"))),
-        ),
-        judge=Rubric(criteria),
+        tags=(kind, *map(as_prose, listed(fields.get("tags")))),
+        mode="offered" if is_trigger else "loaded",
+        judge=Rubric(criteria, activation=is_trigger),
     )
     return reader.finish(node, case)
 

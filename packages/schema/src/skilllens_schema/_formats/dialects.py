@@ -152,6 +152,17 @@ CASE: Aliases = {
     ),
 }
 
+# A case of one of these types asks whether the skill fires, so the skill must not be forced on it.
+CASE_TYPE = ("type", "kind", "category", "prompt_type")
+ABOUT_TRIGGERING = (
+    "trigger",
+    "triggering",
+    "activation",
+    "anti_trigger",
+    "should_trigger",
+    "should_not_trigger",
+)
+
 # In a repository's one routing file, these name the skill that should win.
 ROUTED_WINNER = (*CASE["winner"], "expected", "expect")
 

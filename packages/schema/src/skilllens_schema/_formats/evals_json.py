@@ -12,7 +12,7 @@ from .._fixtures import project_root, read_fixture
 from .._reader import Fields
 from .._tree import Node
 from .._validity import path_problem
-from .dialects import CASE, FILE, ROUTED_WINNER
+from .dialects import ABOUT_TRIGGERING, CASE, CASE_TYPE, FILE, ROUTED_WINNER
 from .foreign import ForeignReader, distinct, every_key, first, listed, under
 from .statements import as_prose, read_checks
 
@@ -143,6 +143,9 @@ def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) ->
         case = replace(case, name=as_prose(fields["id"]))
     if fires is not None:
         case = replace(case, mode="offered", trajectory=Trajectory(skill_triggered=fires))
+    elif any(as_prose(each).lower() in ABOUT_TRIGGERING for each in under(fields, CASE_TYPE)):
+        # Only the checks say whether the skill should fire, so the judge is told whether it did.
+        case = replace(case, mode="offered", judge=rubric and replace(rubric, activation=True))
     return reader.finish(node, case)
 
 

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._case import Case, PassRule, SeedFile
+from .._case import CallPattern, Case, PassRule, SeedFile
 from .._diagnostics import Diagnostic
 from .._fixtures import BadFixture
 from .._reader import Fields, Reader
 from .._suite import Skill
 from .._tree import Node
-from .._validity import check_pattern
+from .._validity import check_pattern, path_problem
 
 Aliases = Mapping[str, tuple[str, ...]]
 """For each meaning, the keys that people write for it, the preferred one first."""
 
-_JAVASCRIPT = re.compile(r"\\k<(\w+)>|\\.|\[\^\]|\[(?:\\.|[^\]\\])*+\]?|\(\?<(?=[A-Za-z_])|\$", re.DOTALL)
+_JAVASCRIPT = re.compile(
+    r"\\k<(\w+)>|\\.|\[\^\]|\[(?:\\.|\[:\w+:\]|[^\]\\])*+\]?|\(\?<(?=[A-Za-z_])|\$", re.DOTALL
+)
 
 
 class ForeignReader(Reader):
@@ -73,6 +75,18 @@ class ForeignReader(Reader):
                 node, "no-checks", f"case {case.name!r} has no check, so it passes whatever the agent does"
             )
         return replace(case, problem=problem, location=self.at(node))
+
+    def calls_of(self, tool: str, arguments: str = "") -> CallPattern:
+        """Our own tool loop has no `Skill` tool, but one that is named after the skill."""
+        if self.skill and tool.lower() == "skill":
+            return CallPattern((tool, self.skill.tool_name), arguments)
+        return CallPattern((tool,), arguments)
+
+    def check_path(self, node: Node, path: str) -> None:
+        """A check on a path that no workspace can hold has one result, whatever the agent does."""
+        if problem := path_problem(path):
+            message = f"the path {path!r} {problem}, so it names no file of the workspace"
+            self.warn(node, "empty-check", message, "start from the workspace")
 
     def pattern(self, node: Node, pattern: str, flags: str | None = None) -> str:
         """A checked pattern. With `flags`, even empty, it is JavaScript's and is translated."""

@@ -68,8 +68,7 @@ _NEEDS = {
     "llm": ("criteria",),
     "baseline": ("baseline_file",),
 }
-# What our own tool loop calls the tools that graders know by Claude Code's names.
-_OUR_TOOLS = {"Read": "read_file", "Write": "write_file", "Glob": "list_files"}
+_REFERENCE_CHARS = 20_000
 _TOP = Node({}, 0, 0)
 
 
@@ -179,7 +178,9 @@ def _check(
     if kind == "baseline":
         with case_reader.fixture(_TOP):
             files = read_fixture(folder / as_prose(fields["baseline_file"]), "", folder)
-            earlier = b"".join(file.content for file in files).decode(errors="replace")[-20_000:]
+            earlier = b"".join(file.content for file in files).decode(errors="replace")
+            if (excess := len(earlier) - _REFERENCE_CHARS) > 0:
+                earlier = f"[its first {excess:,} characters are cut]\n{earlier[excess:]}"
             criteria = f"The run is at least as good as the reference run below. {criteria}\n<reference>\n{earlier}\n</reference>"
     if kind in ("llm", "baseline"):
         return Criterion(criteria, **weight)
@@ -201,9 +202,11 @@ def _assertion(reader: ForeignReader, kind: str, fields: Fields) -> Assertion:
         )
         return Assertion("tool-order", calls=tuple(_calls(reader, each) for each in ends))
     if kind == "file_exists":
+        path = reader.words(fields["path"], "`path`").strip()
+        reader.check_path(fields["path"], path)
         return Assertion(
             "file-exists",
-            reader.words(fields["path"], "`path`"),
+            path,
             negated=reader.flag(fields.get("exists"), "`exists`") is False,
         )
     return _regex(reader, fields)
@@ -212,7 +215,7 @@ def _assertion(reader: ForeignReader, kind: str, fields: Fields) -> Assertion:
 def _regex(reader: ForeignReader, fields: Fields) -> Assertion:
     pattern = reader.pattern(
         fields["pattern"],
-        reader.text(fields["pattern"], "`pattern`"),
+        reader.sought(fields["pattern"], "`pattern`"),
         reader.text(fields.get("flags"), "`flags`"),
     )
     count = re.fullmatch(r"count:(\d{1,9})", reader.text(fields.get("match"), "`match`"))
@@ -240,14 +243,7 @@ def _regex(reader: ForeignReader, fields: Fields) -> Assertion:
 
 def _calls(reader: ForeignReader, fields: Fields) -> CallPattern:
     tool, node = reader.words(fields.get("tool"), "`tool`"), fields.get("input_match")
-    others = (
-        ("activate_skill", reader.skill.tool_name)
-        if tool == "Skill" and reader.skill
-        else (_OUR_TOOLS.get(tool, tool),)
-    )
-    return CallPattern(
-        tuple(dict.fromkeys((tool, *others))), reader.pattern(node, as_prose(node), "") if node else ""
-    )
+    return reader.calls_of(tool, reader.pattern(node, as_prose(node), "") if node else "")
 
 
 def _is_about_firing(check: Assertion | Criterion) -> bool:

@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
-from .._case import Assertion, CallPattern, Criterion, FileTarget, Rubric
+from .._case import Assertion, Criterion, FileTarget, Rubric
 from .._diagnostics import nearest
 from .._reader import Fields
 from .._tree import Node
+from .._validity import check_phrase
 from .dialects import CASE, JUDGED_TYPES, STATEMENT, TYPES
 from .foreign import ForeignReader, every_key, first, listed, under
 
@@ -73,8 +74,7 @@ def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | Non
     if kind in JUDGED_TYPES and operand:
         text = text or as_prose(operand)
     if kind in TYPES and operand and isinstance(operand.value, str) and (file or kind not in _NEED_A_FILE):
-        target = FileTarget((as_prose(file),)) if file and TYPES[kind][0] != "tool-used" else None
-        return replace(_mechanical(reader, kind, operand), text=text, file=target)
+        return replace(_mechanical(reader, kind, operand), text=text, file=_target(kind, file))
     if not text:
         reader.unusable(
             node,
@@ -82,6 +82,11 @@ def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | Non
             f"an assertion{kind and f' of type {kind!r}'} has no text, and cannot be decided",
         )
     return Criterion(text) if text else None
+
+
+def _target(kind: str, file: Node | None) -> FileTarget | None:
+    reads_text = TYPES[kind][0] not in ("tool-used", "file-exists")
+    return FileTarget((as_prose(file),)) if file and reads_text else None
 
 
 def _selftune(reader: ForeignReader, node: Node) -> Assertion | None:
@@ -93,9 +98,12 @@ def _selftune(reader: ForeignReader, node: Node) -> Assertion | None:
         )
     if kind not in TYPES or "value" not in fields:
         return None
-    assertion = _mechanical(reader, kind, fields["value"], javascript=True)
+    file = first(fields, STATEMENT["file"])
+    if kind in _NEED_A_FILE and not file:
+        reader.unusable(node, "missing-key", f"an assertion of type {kind!r} names no `file`")
     return replace(
-        assertion,
+        _mechanical(reader, kind, fields["value"], javascript=True),
+        file=_target(kind, file),
         text=reader.text(fields.get("description"), "`description`") or f"{kind}: {fields['value'].value}",
     )
 
@@ -107,7 +115,7 @@ def _listed_item(reader: ForeignReader, node: Node, kind: str) -> Assertion:
 
 
 def _mechanical(reader: ForeignReader, name: str, operand: Node, *, javascript: bool = False) -> Assertion:
-    (kind, negated), value = TYPES[name], reader.text(operand, "the value of an assertion")
+    (kind, negated), value = TYPES[name], reader.sought(operand, "the value of an assertion")
     if not operand.value and kind != "equals":
         reader.warn(operand, "empty-check", f"{name} with an empty value gives the same result for any text")
     if kind == "regex":
@@ -116,6 +124,9 @@ def _mechanical(reader: ForeignReader, name: str, operand: Node, *, javascript: 
             value,
             "" if javascript or "(?<" in value.replace("(?<=", "").replace("(?<!", "") else None,
         )
-    return Assertion(
-        kind, value, negated=negated, calls=(CallPattern((value,)),) if kind == "tool-used" else ()
-    )
+    elif kind == "file-exists":
+        reader.check_path(operand, value)
+    else:
+        check_phrase(reader, operand, value)
+    calls = (reader.calls_of(value),) if kind == "tool-used" else ()
+    return Assertion(kind, value, negated=negated, calls=calls)

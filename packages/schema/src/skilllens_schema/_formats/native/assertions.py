@@ -5,11 +5,11 @@ from typing import get_args
 from ..._case import Assertion, FileTarget, NativeKind
 from ..._reader import Fields, Reader
 from ..._tree import Node
-from ..._validity import check_pattern, check_references, check_schema_patterns, read_schema
+from ..._validity import check_pattern, check_phrase, check_references, check_schema_patterns, read_schema
 from .files import Targets
 
 _KINDS: tuple[NativeKind, ...] = get_args(NativeKind)
-_KEYS = ("kind", "value", "json_schema", "file", "file_glob")
+_KEYS = ("kind", "value", "json_schema", "file", "file_glob", "exact")
 _OPERAND = {"json-schema": "json_schema", "file-produced": None}
 
 
@@ -34,13 +34,15 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
         check_schema_patterns(reader, fields[operand])
         check_references(reader, fields[operand], fields[operand])
         return Assertion(kind, json_schema=read_schema(reader, fields[operand], "`json_schema`"), file=target)
-    value = reader.text(fields["value"], "`value`")
+    value = reader.sought(fields["value"], "`value`")
     if kind == "regex":
         check_pattern(reader, fields["value"], value)
+    else:
+        check_phrase(reader, fields["value"], value)
     if fields["value"].value == "" and kind != "equals":
         message = f"{kind} with an empty value gives the same result for any text"
         reader.warn(fields["value"], "empty-check", message, "give the text to look for")
-    return Assertion(kind, value, file=target)
+    return Assertion(kind, value, file=target, exact=bool(reader.flag(fields.get("exact"), "`exact`")))
 
 
 def _read_target(reader: Reader, node: Node, fields: Fields, targets: Targets) -> FileTarget | None:

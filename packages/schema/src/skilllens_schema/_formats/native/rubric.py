@@ -14,6 +14,10 @@ _MOCK_DATA = re.compile(
     r"|returned\s+by\s+the\s+(?:tool|mock)s?)\b",
     re.IGNORECASE,
 )
+_TOOL_USE = re.compile(
+    r"\b(?:call|invok)(?:e|s|es|ed|ing)?\s+(?:the\s+|any\s+|a\s+)?(?:\S+\s+)?tools?\b|\btool\s+calls?\b",
+    re.IGNORECASE,
+)
 
 
 def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric | None:
@@ -47,6 +51,11 @@ def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
             "unseen-tool-data",
             f"this statement speaks of {phrase[0]!r}, which the judge is not shown",
             "add `transcript: true` under `judge`, or state the expected value itself",
+        )
+    elif not transcript and (phrase := _TOOL_USE.search(text)):
+        message = f"this statement speaks of {phrase[0]!r}, but the judge is not shown the tool calls"
+        reader.warn(
+            node, "unseen-tool-data", message, "add `transcript: true` under `judge`, or use `trajectory`"
         )
     negated = bool(reader.flag(fields.get("negate"), "`negate`"))
     return Criterion(text, negated, **read_weight(reader, fields.get("weight")))
