@@ -44,7 +44,7 @@ class FrameworkRunner:
 
     async def _turn(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> bool:
         """One request and its tool calls. True if the conversation is over."""
-        reply = await self._retrier.send(dialogue.request)
+        reply = await self._retrier.send(dialogue.request, conversation)
         conversation.spend(reply.usage)
         conversation.model = reply.model
         conversation.agent_seconds = (conversation.agent_seconds or 0) + reply.seconds

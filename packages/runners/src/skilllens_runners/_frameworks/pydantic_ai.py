@@ -28,7 +28,7 @@ from .abilities import no_tools_over_chat, tools_need_responses_api
 from .endpoint import ANSWER_TOOL, Opening, Reply, RequestFailed, ToolRequest, ToolSpec
 from .http_client import SharedClient
 from .providers import NO_SUCH_ROUTE
-from .pydantic_ai_models import connect, model_ids, request_settings
+from .pydantic_ai_models import connect, model_ids, request_settings, speaks_chat
 from .wire_clock import timing
 
 _TRIO_NATIVE_SDKS = {"openai", "anthropic"}
@@ -72,7 +72,7 @@ class PydanticAiEndpoint:
     async def _send_to(
         self, model: Model, messages: list[ModelMessage], parameters: ModelRequestParameters
     ) -> tuple[ModelResponse, float]:
-        if parameters.function_tools and _speaks_chat(model) and tools_need_responses_api(self.settings):
+        if parameters.function_tools and speaks_chat(model) and tools_need_responses_api(self.settings):
             raise no_tools_over_chat(self.settings)
         request = partial(self._request, model, messages, parameters)
         try:
@@ -175,13 +175,8 @@ def _reason(response: ModelResponse, model: Model) -> str:
     understood = response.finish_reason or ""
     if model.system == "test":
         return "stop"
-    if not own and understood == "stop" and _speaks_chat(model) and model.system != "snowflake":
+    if not own and understood == "stop" and speaks_chat(model) and model.system != "snowflake":
         return ""  # The library makes up a missing reason. Only Snowflake is known never to give one.
     if not understood or finish_of(own) == finish_of(understood) or finish_of(own) in ("cut", "refused"):
         return own or understood
     return understood
-
-
-def _speaks_chat(model: Model) -> bool:
-    # By name, since importing the class would load OpenAI's SDK for every provider.
-    return any(kind.__name__ == "OpenAIChatModel" for kind in type(model).__mro__)

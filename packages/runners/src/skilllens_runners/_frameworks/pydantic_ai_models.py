@@ -16,6 +16,7 @@ from .abilities import temperature_to_send
 from .providers import NO_KEY, api_key, maker_of, provider_of, server_of, unsendable, unusable
 
 _EXTRAS = ("bedrock", "google", "groq", "mistral", "xai")
+_UNUSED_TAGS = ("\0think", "\0/think")
 # Their SDKs would take a variable that is empty for the address.
 _OPENAI_URL = "https://api.openai.com/v1"
 _ANTHROPIC_URL = "https://api.anthropic.com"
@@ -45,7 +46,15 @@ def connect(settings: RunnerSettings, model_id: str, http: httpx2.AsyncClient) -
     if model.system in ("openai", "anthropic"):
         # These take any schema, so the author's need not lose its titles. Others need their rewrite.
         model.profile["json_schema_transformer"] = None
+    if speaks_chat(model) and model.profile.get("openai_chat_send_back_thinking_parts") != "tags":
+        # The library would cut out tags that an answer only shows, and pass unfinished reasoning as an answer.
+        model.profile["thinking_tags"] = _UNUSED_TAGS
     return model
+
+
+def speaks_chat(model: Model) -> bool:
+    # By name, since importing the class would load OpenAI's SDK for every provider.
+    return any(kind.__name__ == "OpenAIChatModel" for kind in type(model).__mro__)
 
 
 def request_settings(settings: RunnerSettings, model: Model) -> ModelSettings:
