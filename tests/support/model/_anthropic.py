@@ -43,6 +43,7 @@ def whole(step, model, serial):
         for index, call in enumerate(step.calls)
     ]
     said = [{"type": "text", "text": step.text}] if step.text or not calls else []
+    cached = {"cache_read_input_tokens": step.cached_tokens} if getattr(step, "cached_tokens", 0) else {}
     complete = "tool_use" if calls else "end_turn"
     return {
         "id": f"msg_{serial}",
@@ -52,7 +53,7 @@ def whole(step, model, serial):
         "content": said + calls,
         "stop_reason": finish_word(step, complete, "max_tokens", "refusal", "schema_enforcement_failed"),
         "stop_sequence": None,
-        "usage": {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens},
+        "usage": {"input_tokens": step.input_tokens, "output_tokens": step.output_tokens} | cached,
     }
 
 

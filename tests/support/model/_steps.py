@@ -29,6 +29,8 @@ class Say:
     model: str | None = None
     """The id reported as served; by default the requested one."""
     finish: Finish | str = Finish.COMPLETE
+    cached_tokens: int = 0
+    """Read from the cache, beside `input_tokens`. Only Anthropic's wire reports it."""
 
     calls = ()
 
