@@ -10,7 +10,11 @@ from pathlib import Path
 
 from skilllens_records import File, SkillSnapshot
 from skilllens_schema import Skill, UserError
+from skilllens_schema._internal import FETCH_LFS, FETCH_SUBMODULES, is_empty_submodule, is_lfs_pointer
 from skilllens_store._internal import DATABASE
+
+from ._contents import Contents, as_file, digest_of
+from ._own_output import is_our_file, is_our_folder
 
 MAX_FILES = 1_000
 MAX_BYTES = 100_000_000
@@ -23,6 +27,7 @@ _CLUTTER = (
     "node_modules",
     ".venv",
     "__pycache__",
+    ".DS_Store",
     ".skill-lens",
     f"{DATABASE}*",
     "*.skill-lens.lock",
@@ -35,17 +40,18 @@ class BundleTooLarge(UserError):
     """A skill's folder is past the limits of a bundle."""
 
 
-def snapshot(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> SkillSnapshot:
-    """The skill without the `withheld` paths. Its size matters only if the agent `needs_files`."""
+def snapshot(
+    skill: Skill, withheld: Collection[Path], contents: Contents, *, needs_files: bool
+) -> SkillSnapshot:
+    """The skill without the `withheld` paths. Its other files must be sound only if the agent `needs_files`."""
     try:
-        # A skillmaker bundle may have cases before it has a skill.
-        files = _read_bundle(skill.folder, withheld) if (skill.folder / "SKILL.md").exists() else ()
+        paths = bundled(skill, withheld, refuse_gaps=needs_files)
     except BundleTooLarge:
         if needs_files:
             raise
-        files = (as_file("SKILL.md", (skill.folder / "SKILL.md").read_bytes()),)
-    except OSError as error:
-        raise UserError(f"{error.filename}: cannot be read: {error.strerror}") from error
+        files: tuple[File, ...] = (as_file("SKILL.md", (skill.folder / "SKILL.md").read_bytes()),)
+    else:
+        files = tuple(contents.read(path, name, executable=_is_executable(path)) for name, path in paths)
     return SkillSnapshot(
         name=skill.name,
         tool_name=skill.tool_name,
@@ -61,47 +67,69 @@ def snapshot(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> 
     )
 
 
-def as_file(path: str, content: bytes, *, executable: bool = False) -> File:
-    """A manifest entry with its content."""
-    digest = hashlib.sha256(content).hexdigest()
-    return File(
-        path=path, size=len(content), mode=0o755 if executable else 0o644, digest=digest, content=content
-    )
+def bundled(skill: Skill, withheld: Collection[Path], *, refuse_gaps: bool = False) -> list[tuple[str, Path]]:
+    """Each file's name in the bundle and its real path, sorted. Raises `BundleTooLarge`.
 
-
-def _read_bundle(folder: Path, withheld: Collection[Path]) -> tuple[File, ...]:
-    files: list[File] = []
-    root, total = folder.resolve(), 0
-    for relative, path in _walk(root, (root,), "", {path.resolve() for path in withheld}):
-        status = path.stat()
-        total += status.st_size
-        if len(files) == MAX_FILES or total > MAX_BYTES:
+    With `refuse_gaps`, what git has not fetched is an error: an agent without it would fail, and blame the skill.
+    """
+    found: list[tuple[str, Path]] = []
+    total = 0
+    for name, path in _files_of(skill, withheld, refuse_gaps=refuse_gaps):
+        total += path.stat().st_size
+        if len(found) == MAX_FILES or total > MAX_BYTES:
             raise BundleTooLarge(
-                f"{folder}: a skill may bundle {MAX_FILES:,} files and {MAX_BYTES:,} bytes; "
+                f"{skill.folder}: a skill may bundle {MAX_FILES:,} files and {MAX_BYTES:,} bytes; "
                 "move what the agent does not need out of its folder"
             )
-        files.append(as_file(relative, path.read_bytes(), executable=bool(status.st_mode & 0o100)))
-    return tuple(sorted(files, key=lambda file: file.path))
+        found.append((name, path))
+    return sorted(found)
 
 
-def _walk(
-    root: Path, trail: tuple[Path, ...], prefix: str, withheld: set[Path]
+def visible(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> tuple[str, set[object]]:
+    """All that an agent can learn of the skill. Two versions that agree in it give the same trials."""
+    if not needs_files:
+        file = skill.folder / "SKILL.md"
+        return skill.name, {digest_of(file)} if file.exists() else set()
+    files = (each for each in _files_of(skill, withheld) if _counts(each[0]))
+    return skill.name, {(name, digest_of(path), _is_executable(path)) for name, path in files}
+
+
+def _is_executable(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o100)
+
+
+def _files_of(
+    skill: Skill, withheld: Collection[Path], *, refuse_gaps: bool = False
 ) -> Iterator[tuple[str, Path]]:
-    for entry in trail[-1].iterdir():
-        real = Path(os.path.realpath(entry))
-        name = os.fsencode(entry.name).decode(errors="replace")
-        # SKILL.md is the skill, even where it is a link to a file kept elsewhere.
-        if prefix + name != "SKILL.md" and (_LEFT_OUT.match(name) or _leads_astray(root, real, withheld)):
-            continue
-        if real.is_file():
-            yield prefix + name, real
-        elif real.is_dir() and real not in trail and not _is_our_output(real):
-            yield from _walk(root, (*trail, real), f"{prefix}{name}/", withheld)
+    # A skillmaker bundle may have cases before it has a skill.
+    if not (skill.folder / "SKILL.md").exists():
+        return
+    root, private = skill.folder.resolve(), {path.resolve() for path in withheld}
 
+    def walk(trail: tuple[Path, ...], prefix: str) -> Iterator[tuple[str, Path]]:
+        for entry in trail[-1].iterdir():
+            real = Path(os.path.realpath(entry))
+            name = os.fsencode(entry.name).decode(errors="replace")
+            # SKILL.md is the skill, even where it is a link to a file kept elsewhere.
+            if prefix + name == "SKILL.md":
+                yield name, real
+            elif _LEFT_OUT.match(name) or _leads_astray(root, real, private):
+                continue
+            elif real.is_file() and not is_our_file(real):
+                if refuse_gaps and is_lfs_pointer(real):
+                    raise UserError(
+                        f"{skill.name}: {prefix}{name} is a Git LFS pointer, not the file: {FETCH_LFS}"
+                    )
+                yield prefix + name, real
+            elif real.is_dir() and real not in trail and not is_our_folder(real):
+                if refuse_gaps and is_empty_submodule(real):
+                    raise UserError(f"{skill.name}: {prefix}{name} is an empty submodule; {FETCH_SUBMODULES}")
+                yield from walk((*trail, real), f"{prefix}{name}/")
 
-def _is_our_output(folder: Path) -> bool:
-    """A store, or the iterations of `benchmark`: both hold answers."""
-    return (folder / DATABASE).exists() or any(folder.glob("iteration-*/feedback.json"))
+    try:
+        yield from walk((root,), "")
+    except OSError as error:
+        raise UserError(f"{error.filename}: cannot be read: {error.strerror}") from error
 
 
 def _leads_astray(root: Path, real: Path, withheld: set[Path]) -> bool:
@@ -113,8 +141,12 @@ def _leads_astray(root: Path, real: Path, withheld: set[Path]) -> bool:
     )
 
 
+def _counts(path: str) -> bool:
+    return Path(path).name != ".gitkeep"
+
+
 def _version_hash(files: tuple[File, ...]) -> str:
     # skillmaker's formula, so that both tools give one version one name.
-    listed = [[file.path, f"sha256:{file.digest}"] for file in files if Path(file.path).name != ".gitkeep"]
+    listed = [[file.path, f"sha256:{file.digest}"] for file in files if _counts(file.path)]
     text = json.dumps(listed, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

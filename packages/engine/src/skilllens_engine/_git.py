@@ -1,19 +1,33 @@
 """Reading a repository's history. Nothing here changes the repository."""
 
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from skilllens_runners._internal import scratch_folder
 
 # Set inside a git hook, where they would point every command at the hook's own repository and index.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+# With a split index, git would write half of our temporary one into the repository.
+_SETTINGS = ("log.follow=false", "log.showSignature=false", "core.splitIndex=false", "index.sparse=false")
+LINK, SUBMODULE = "120000", "160000"
 
 
 class GitFailed(Exception):
     """Git could not answer. The message is for the user."""
+
+
+class TreeEntry(NamedTuple):
+    """A file, link or submodule as git lists it."""
+
+    mode: str
+    id: str
+    """Of its content or, for a submodule, of its commit."""
 
 
 class Repository:
@@ -28,22 +42,15 @@ class Repository:
                 raise GitFailed("it is not in a git repository") from failure
             raise
 
-    def git(self, *arguments: str, **variables: str) -> str:
+    def git(self, *arguments: str, stdin: str = "", **variables: str) -> str:
         inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
-                [
-                    "git",
-                    "--literal-pathspecs",
-                    "-c",
-                    "log.follow=false",
-                    "-c",
-                    "log.showSignature=false",
-                    *arguments,
-                ],
+                ["git", "--literal-pathspecs", *settings, *arguments],
                 cwd=self.root,
                 env=inherited | {"LC_ALL": "C"} | variables,
-                stdin=subprocess.DEVNULL,
+                input=os.fsencode(stdin),
                 capture_output=True,
             )
         except OSError as error:
@@ -55,6 +62,29 @@ class Repository:
     @property
     def shallow(self) -> bool:
         return self.git("rev-parse", "--is-shallow-repository").strip() == "true"
+
+    @property
+    def superproject(self) -> "Repository | None":
+        """The repository of which this one is a submodule."""
+        outer = self.git("rev-parse", "--show-superproject-working-tree").removesuffix("\n")
+        return Repository(Path(outer)) if outer else None
+
+    @cached_property
+    def trusts_modes(self) -> bool:
+        """False where the disk cannot keep an executable bit, so that git takes no notice of it."""
+        return self.git("config", "--type=bool", "--default=true", "core.fileMode").strip() == "true"
+
+    @cached_property
+    def ignored(self) -> set[str]:
+        """The files and folders on disk that git ignores."""
+        listed = self._listed("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+        return {path.removesuffix("/") for path in listed}
+
+    @cached_property
+    def submodules(self) -> dict[str, str]:
+        """The commit that each is meant to be at, by its path."""
+        rows = (line.split("\t", 1) for line in self._listed("ls-files", "--stage"))
+        return {path: facts.split()[1] for facts, path in rows if facts.startswith(SUBMODULE)}
 
     def relative(self, path: Path) -> PurePosixPath:
         return PurePosixPath(path.resolve().relative_to(self.root.resolve()))
@@ -103,34 +133,39 @@ class Repository:
             )
             raise GitFailed(f"{revision} is unknown here, or shares no history with HEAD; {fix}") from failure
 
-    def changes_since(self, commit: str) -> list[Path]:
-        """The files on disk that differ from a commit, deleted and untracked ones included."""
-        changed = self.git("diff", "--name-only", "--no-renames", "--no-relative", "-z", commit, "--")
-        untracked = self.git("ls-files", "--others", "--exclude-standard", "-z")
-        return [self.root.resolve() / name for name in f"{changed}{untracked}".split("\0") if name]
+    def entries(self, commit: str) -> dict[str, TreeEntry]:
+        """All that a commit holds, by path."""
+        rows = (line.split("\t", 1) for line in self._listed("ls-tree", "-r", commit))
+        return {path: TreeEntry(*facts.split()[::2]) for facts, path in rows}
 
-    def gone_since(self, commit: str, name: str) -> list[PurePosixPath]:
-        """The files of this name that a commit had, and that are no longer where they were."""
-        listed = self.git(
-            "diff", "-z", "--no-renames", "--diff-filter=D", "--name-only", "--no-relative", commit, "--"
-        )
-        return [path for path in map(PurePosixPath, listed.split("\0")) if path.name == name]
+    def changed_since(self, commit: str) -> set[str]:
+        """The tracked files and links that may not be on disk as a commit has them."""
+        options = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules=all")
+        own_index = self.root / self.git("rev-parse", "--git-path", "index").removesuffix("\n")
+        # `git diff` refreshes the index that it reads.
+        with _temporary_index() as index:
+            with suppress(FileNotFoundError):
+                shutil.copy2(own_index, index)
+            changed = self._listed("diff", *options, commit, "--", GIT_INDEX_FILE=index)
+        # Git was told not to look at these, with `--assume-unchanged` or `--skip-worktree`.
+        unwatched = (line[2:] for line in self._listed("ls-files", "-v") if line[0] in "hsS")
+        return {*changed, *(path for path in unwatched if os.path.lexists(self.root / path))}
 
-    @contextmanager
-    def checked_out(self, commit: str, folder: PurePosixPath) -> Iterator[Path]:
-        """A temporary copy of a folder as a checkout would write it, line endings and all."""
-        with scratch_folder() as scratch:
-            index, tree = {"GIT_INDEX_FILE": f"{scratch}/index"}, Path(scratch, self.root.name)
-            prefix = [f"--prefix={folder}/"] if folder.parts else []
-            self.git(
-                "read-tree", "--no-sparse-checkout", *prefix, f"{commit}:{'/'.join(folder.parts)}", **index
-            )
-            self.git("checkout-index", "--all", f"--prefix={tree}/", **index)
-            if (link := tree / folder / "SKILL.md").is_symlink() and not link.exists():
-                target = PurePosixPath(os.path.normpath(folder / link.readlink()))
-                link.unlink()
-                link.write_bytes(os.fsencode(self.git("cat-file", "blob", f"{commit}:{target}")))
-            yield tree / folder
+    def write(self, commit: str, paths: Collection[str], folder: Path) -> None:
+        """Write files of a commit below `folder` as a checkout would, line endings and all."""
+        with _temporary_index() as index:
+            self.git("read-tree", "--no-sparse-checkout", commit, GIT_INDEX_FILE=index)
+            options = ("-z", f"--prefix={folder}/", "--stdin")
+            self.git("checkout-index", *options, stdin="\0".join(paths), GIT_INDEX_FILE=index)
+
+    def _listed(self, command: str, *arguments: str, **variables: str) -> list[str]:
+        return self.git(command, "-z", *arguments, **variables).split("\0")[:-1]
+
+
+@contextmanager
+def _temporary_index() -> Iterator[str]:
+    with scratch_folder() as scratch:
+        yield str(scratch / "index")
 
 
 def head_commit() -> str:

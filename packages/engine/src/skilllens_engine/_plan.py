@@ -4,23 +4,36 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import nullcontext
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from skilllens_records import Entry, RunFacts, RunnerSettings, TrialId
 from skilllens_runners import find_runner
+from skilllens_runners._internal import scratch_folder
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
 from skilllens_scoring._internal import can_conclude
 
 from . import _preflight
-from ._baselines import changed_skills
+from ._base import Base
+from ._changes import Changes
+from ._contents import Contents
 from ._scripts import with_script_facts
 from ._selection import Selection, select
-from ._settings import agent_settings, capabilities_of, judge_settings, refuse_unread_flags
+from ._settings import (
+    agent_settings,
+    capabilities_of,
+    judge_settings,
+    refuse_unread_flags,
+    temperature_warnings,
+)
 from ._spend import refuse_unpriced
 from ._subjects import Subject, Subjects
+
+# Every trial is planned, and every outcome kept for the report, in memory.
+MAX_TRIALS = 250_000
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -35,6 +48,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...]
     replays: dict[TrialId, Entry] | None = None
     """Set for a regrade: the stored recordings, which are all that it scores."""
+    contents: Contents = field(default_factory=Contents)
+    """A planned trial may lack the content of its large files, which `contents.fill` gives it."""
 
     @property
     def cases(self) -> dict[tuple[str, str], Case]:
@@ -63,7 +78,7 @@ def plan(
 ) -> Plan:
     """Choose and check the trials. `flagged` holds the config keys that were set by flags.
 
-    With `config.changed`, a change of `config_file` counts as a change of every skill.
+    With `config.changed`, a setting that was edited in `config_file` is a change of the skills that it bears on.
 
     Raises `UserError` for whatever would make the run fail or mislead.
     """
@@ -74,15 +89,26 @@ def plan(
     _check_baseline(config)
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
-    chosen, facts = _only_changed(suite, config, config_file)
-    skills, facts = select(chosen, selection or Selection(), facts)
-    collected = Subjects(config, runners, suite, flagged)
-    for evals in skills:
-        collected.add(evals)
+    with scratch_folder() if config.changed or config.baseline_ref else nullcontext(Path()) as scratch:
+        bases = {
+            revision: Base(revision, suite, config, flagged=flagged, config_file=config_file, scratch=scratch)
+            for revision in filter(None, (config.changed, config.baseline_ref))
+        }
+        changes = {revision: Changes(base, suite, config) for revision, base in bases.items()}
+        chosen, facts = _only_changed(suite, changes.get(config.changed))
+        skills, facts = select(chosen, selection or Selection(), facts)
+        collected = Subjects(config, runners, suite, flagged, bases.get(config.baseline_ref))
+        for evals in skills:
+            collected.add(evals)
+        recorded = dict.fromkeys(change for each in changes.values() for change in each.record())
     subjects = tuple(collected.found)
-    facts = with_script_facts(replace(facts, baseline_notes=tuple(collected.notes)), subjects, config)
-    warnings = [*_check(subjects), *_too_small(subjects, config)]
+    _refuse_too_many(subjects, config)
+    facts = replace(facts, baseline_notes=tuple(collected.notes), suite_changes=tuple(recorded))
+    facts = with_script_facts(facts, subjects, config)
+    warnings = [*_check(subjects), *_too_small(subjects, config), *collected.baselines.warnings]
+    warnings += (warning for each in changes.values() for warning in each.warnings)
     judged = sum(case.judge is not None for evals in skills for case in evals.cases)
+    warnings += temperature_warnings(config, judged=bool(judged))
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
@@ -97,6 +123,7 @@ def plan(
         runners=runners,
         judge=judge if judged else None,
         facts=facts,
+        contents=collected.contents,
         warnings=(*map(str, suite.warnings), *warnings),
     )
 
@@ -115,13 +142,23 @@ def _check_baseline(config: Config) -> None:
         )
 
 
-def _only_changed(suite: Suite, config: Config, config_file: Path | None) -> tuple[Suite, RunFacts]:
-    if not config.changed:
+def _only_changed(suite: Suite, changes: Changes | None) -> tuple[Suite, RunFacts]:
+    if changes is None:
         return suite, RunFacts(run_id=_new_run_id())
-    changed = changed_skills(suite, config.changed, config_file)
+    changed = changes.changed_skills()
     unchanged = tuple(evals.skill.name for evals in suite.skills if evals.skill.name not in changed)
     kept = tuple(evals for evals in suite.skills if evals.skill.name in changed)
     return replace(suite, skills=kept), RunFacts(run_id=_new_run_id(), unchanged_skills=unchanged)
+
+
+def _refuse_too_many(subjects: tuple[Subject, ...], config: Config) -> None:
+    most = sum(len(each.arms) * (config.max_repeat if each.adaptive else each.repeat) for each in subjects)
+    if most > MAX_TRIALS:
+        flag = "--max-repeat" if config.repeat == "auto" else "--repeat"
+        raise UserError(
+            f"this run may take {most:,} trials, past the limit of {MAX_TRIALS:,}; "
+            f"lower {flag}, or split the run by skill or with --tag"
+        )
 
 
 def _too_small(subjects: tuple[Subject, ...], config: Config) -> list[str]:

@@ -4,10 +4,10 @@ from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
-from skilllens_records import SkillSnapshot
 from skilllens_schema import Skill, SkillEvals, UserError, parse_skill
 
-from ._bundle import snapshot
+from ._checkout import Checkout
+from ._earlier import Earlier, earlier_in
 from ._git import GitFailed, Repository
 
 MAX_COMMITS = 50
@@ -16,29 +16,21 @@ MAX_COMMITS = 50
 class NoBaseline(Exception):
     """There is no earlier version to be had. The message gives the cause."""
 
-    @property
-    def is_new(self) -> bool:
-        return str(self).startswith("it is a new skill")
+    def __init__(self, cause: str, *, is_new: bool = False) -> None:
+        super().__init__(cause)
+        self.is_new = is_new
 
 
-def previous_version(evals: SkillEvals, *, needs_files: bool) -> SkillSnapshot:
+def previous_version(evals: SkillEvals, scratch: Path) -> Earlier:
     """The skill at the newest commit with another `version` or, if it declares none, other text."""
     try:
         repository = Repository(evals.skill.folder)
         commit, path, earlier = _find(repository, evals.skill)
-        with repository.checked_out(commit, path.parent) as folder:
-            return snapshot_elsewhere(evals, replace(earlier, folder=folder), needs_files=needs_files)
+        checkout, folder = Checkout(repository, commit, scratch), repository.root / path.parent
+        checkout.restore([folder])
+        return earlier_in(checkout, replace(earlier, folder=checkout.place(folder)), evals)
     except (GitFailed, UserError) as failure:
         raise NoBaseline(str(failure)) from failure
-
-
-def snapshot_elsewhere(evals: SkillEvals, other: Skill, *, needs_files: bool) -> SkillSnapshot:
-    """Another copy of the skill, without the files that are the answer key in this one."""
-    home = evals.skill.folder.resolve()
-    inside = [
-        path.relative_to(home) for path in map(Path.resolve, evals.sources) if path.is_relative_to(home)
-    ]
-    return snapshot(other, [other.folder / path for path in inside], needs_files=needs_files)
 
 
 def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Skill]:
@@ -49,7 +41,9 @@ def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Ski
         )
     path, today = repository.relative(file), file.read_text(encoding="utf-8-sig")
     if repository.read("HEAD", path) is None:
-        raise NoBaseline("it is a new skill, or a newly moved one: its SKILL.md is not committed here")
+        raise NoBaseline(
+            "it is a new skill, or a newly moved one: its SKILL.md is not committed here", is_new=True
+        )
     commits, edited = 0, False
     for commit, then in repository.history(path, MAX_COMMITS):
         commits += 1
@@ -67,7 +61,8 @@ def _find(repository: Repository, skill: Skill) -> tuple[str, PurePosixPath, Ski
         and commits < MAX_COMMITS
     ):
         raise NoBaseline(f"it was moved from {source} and edited in one commit; commit a move on its own")
-    raise NoBaseline(_cause(repository, skill, commits, edited))
+    cause = _cause(repository, skill, commits, edited)
+    raise NoBaseline(cause or "it is a new skill: its history holds no other version", is_new=not cause)
 
 
 def _text_at(repository: Repository, commit: str, path: PurePosixPath) -> str:
@@ -88,4 +83,4 @@ def _cause(repository: Repository, skill: Skill, commits: int, edited: bool) -> 
         causes.append(f"the search ends after {MAX_COMMITS} commits")
     elif repository.shallow:
         causes.append("this is a shallow clone; run `git fetch --unshallow`, or set `fetch-depth: 0`")
-    return "; also, ".join(causes) or "it is a new skill: its history holds no other version"
+    return "; also, ".join(causes)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, suppress
 
 from msgspec.structs import replace
 
-from skilllens_records import Origin, Report
+from skilllens_records import Origin, Report, RunnerSettings
 from skilllens_runners._internal import scrub
 from skilllens_store import Store, StoreError
 from skilllens_store._internal import Journal
@@ -37,11 +37,10 @@ async def run(
     Raises `UserError`, before any request, if a runner cannot start, and `StoreError` if the store cannot be read.
     """
     offline = bool(keeping and keeping.offline)
-    # Regrading needs no agent, and a replay needs no key.
-    needed = () if offline else tuple(filter(None, [plan.judge])) if plan.replays is not None else plan.agents
+    needed = () if offline else _agents_needed(plan)
     opening = (
         open_cluster(plan.config, needed)
-        if plan.config.scheduler and needed and plan.subjects
+        if plan.config.scheduler and needed
         else open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks, offline=offline)
     )
     # A signal that comes while the executor closes must not cost the report.
@@ -63,6 +62,15 @@ async def run(
                 name: f"{each.version} {each.setup_digest}" for name, each in executor.products.items()
             }
             return await _run_kept(plan, executor, sinks, keeping, versions, drive)
+
+
+def _agents_needed(plan: Plan) -> tuple[RunnerSettings, ...]:
+    """No others are opened, so that a run asks for no key that it will not use."""
+    if not plan.subjects:
+        return ()
+    if plan.replays is not None:
+        return (plan.judge,) if plan.judge else ()
+    return plan.agents
 
 
 async def _run_kept(

@@ -2,17 +2,29 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_records import BaselineNote, Limits, RunnerSettings, ScriptRules, SkillSnapshot, Trial, TrialId
-from skilllens_runners import find_runner
-from skilllens_schema import Case, Config, SkillEvals, Suite
+from skilllens_records import (
+    BaselineNote,
+    File,
+    Limits,
+    RunnerSettings,
+    ScriptRules,
+    SkillSnapshot,
+    Trial,
+    TrialId,
+)
+from skilllens_schema import Case, Config, SeedFile, SkillEvals, Suite
 from skilllens_scoring._internal import first_repeats
 
+from ._base import Base
 from ._baselines import Baselines
-from ._bundle import as_file, snapshot
+from ._bundle import snapshot
+from ._changes import needs_files
+from ._contents import Contents, as_file
 from ._settings import timeout_of
 
 
@@ -45,14 +57,21 @@ class Subjects:
     """Collects the subjects of a run, and the reasons why some have no baseline arm."""
 
     def __init__(
-        self, config: Config, runners: Sequence[RunnerSettings], suite: Suite, flagged: Collection[str]
+        self,
+        config: Config,
+        runners: Sequence[RunnerSettings],
+        suite: Suite,
+        flagged: Collection[str],
+        base: Base | None,
     ) -> None:
         self.found: list[Subject] = []
         self.notes: list[BaselineNote] = []
         self._config, self._runners, self._hidden = config, runners, _private_paths(suite)
         self._suite, self._flagged = suite, flagged
-        self._other_versions = Baselines(config, suite)
-        self._installs = any(find_runner(runner.plugin).capabilities.own_tools for runner in runners)
+        self.contents = Contents()
+        self.baselines = Baselines(config, suite, base, self.contents)
+        self._installs = needs_files(config)
+        self._graders: dict[str, bytes] = {}
         limits = Limits(
             max_turns=config.max_turns,
             max_file_bytes=config.max_file_bytes,
@@ -65,11 +84,11 @@ class Subjects:
         self._scripts = script_rules(config) if config.allow_scripts else None
 
     def add(self, evals: SkillEvals) -> None:
-        needs_files = self._installs or any(case.workspace is not None for case in evals.cases)
-        skill = snapshot(evals.skill, evals.sources, needs_files=needs_files)
-        baselines = self._baselines(evals, skill, needs_files)
+        sees_files = needs_files(self._config, evals.cases)
+        skill = snapshot(evals.skill, evals.sources, self.contents, needs_files=sees_files)
+        baselines = self._baselines(evals, sees_files)
         first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
-        for case in evals.cases:
+        for case in map(self._with_graders_read, evals.cases):
             others = baselines
             repeat = first if adaptive or "repeat" in self._flagged else case.repeat or first
             if case.mode == "offered" and None in baselines:
@@ -85,19 +104,36 @@ class Subjects:
 
     @cached_property
     def _everyone(self) -> list[SkillSnapshot]:
-        return [snapshot(each.skill, each.sources, needs_files=self._installs) for each in self._suite.skills]
+        return [
+            snapshot(each.skill, each.sources, self.contents, needs_files=self._installs)
+            for each in self._suite.skills
+        ]
 
-    def _baselines(
-        self, evals: SkillEvals, skill: SkillSnapshot, needs_files: bool
-    ) -> list[SkillSnapshot | None]:
+    def _baselines(self, evals: SkillEvals, sees_files: bool) -> list[SkillSnapshot | None]:
         """The skill of the baseline arm, if there is one. `None` is the arm without a skill."""
         if not self._config.baseline_kind:
             return []
-        found = self._other_versions.find(evals, skill, needs_files=needs_files)
+        found = self.baselines.find(evals, needs_files=sees_files)
         if isinstance(found, BaselineNote):
             self.notes.append(found)
             return []
         return [found]
+
+    def _file(self, seed: SeedFile) -> File:
+        if seed.source:
+            return self.contents.read(Path(seed.source), seed.path, executable=seed.executable)
+        return as_file(seed.path, seed.content, executable=seed.executable)
+
+    def _with_graders_read(self, case: Case) -> Case:
+        """They are read before any agent starts, so that none can change what grades it."""
+
+        def read(file: SeedFile) -> SeedFile:
+            if file.source and file.source not in self._graders:
+                self._graders[file.source] = file.content
+            return replace(file, inline=self._graders[file.source], source="") if file.source else file
+
+        scripts = tuple(replace(script, files=tuple(map(read, script.files))) for script in case.scripts)
+        return replace(case, scripts=scripts) if scripts else case
 
     def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
         seeds, limits = None, self._limits[runner.name]
@@ -106,10 +142,8 @@ class Subjects:
         if case.max_turns:
             limits = replace(limits, max_turns=case.max_turns)
         if case.workspace is not None:
-            seeds = tuple(
-                as_file(seed.path, seed.content, executable=seed.executable) for seed in case.workspace
-            )
-            if copied := [len(seed.content) for seed in case.workspace if seed.copied]:
+            seeds = tuple(map(self._file, case.workspace))
+            if copied := [file.size for file, seed in zip(seeds, case.workspace, strict=True) if seed.copied]:
                 limits = replace(
                     limits,
                     max_file_bytes=max(limits.max_file_bytes, *copied),

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ._case import SeedFile
 from ._lfs import FETCH_LFS, is_lfs_pointer
+from ._submodules import FETCH_SUBMODULES, is_empty_submodule
 
 MAX_FILES = 2_000
 MAX_BYTES = 50_000_000
@@ -56,6 +57,8 @@ def _walk(
     if real.is_file():
         yield real, placed if placed.parts else PurePosixPath(path.name)
     elif real.is_dir() and real not in trail:
+        if is_empty_submodule(real):
+            raise BadFixture(f"the fixture {path} is an empty submodule: {FETCH_SUBMODULES}")
         for child in sorted(path.iterdir()):
             if child.name not in _LEFT_OUT:
                 yield from _walk(child, placed / child.name, root, (*trail, real))

@@ -8,6 +8,7 @@ from ._lfs import FETCH_LFS, is_lfs_pointer
 from ._provider_rules import schema_objections
 from ._skillmaker_project import with_providers
 from ._spelling import closest
+from ._submodules import FETCH_SUBMODULES, is_empty_submodule
 from ._text import MAX_FILE_BYTES
 from ._tool_names import COMMON_TOOLS, same_tool
 from ._tools import arguments_match
@@ -18,12 +19,14 @@ __all__ = [
     "COMMON_TOOLS",
     "CONFIG_FILE",
     "FETCH_LFS",
+    "FETCH_SUBMODULES",
     "MAX_FILE_BYTES",
     "MAX_REPEAT",
     "POSIX_CLASS",
     "WORKSPACE_TOOLS",
     "arguments_match",
     "closest",
+    "is_empty_submodule",
     "is_lfs_pointer",
     "nearest",
     "same_tool",
