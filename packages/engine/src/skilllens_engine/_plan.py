@@ -20,6 +20,7 @@ from . import _preflight
 from ._base import Base
 from ._changes import Changes
 from ._contents import Contents
+from ._named_tools import doubtful_bans
 from ._scripts import with_script_facts
 from ._selection import Selection, select
 from ._settings import (
@@ -183,13 +184,15 @@ def _new_run_id() -> str:
 
 
 def _check(subjects: tuple[Subject, ...]) -> list[str]:
-    """Raise all problems at once, or return the warnings, one a skill."""
+    """Raise all problems at once, or return the warnings."""
     errors: list[Diagnostic] = []
     warnings: dict[str, str] = {}
     for subject in subjects:
         trial = subject.arms[0]
         capabilities = find_runner(trial.runner.plugin).capabilities
         errors += _preflight.problems(subject.case, trial, capabilities)
+        for ban in doubtful_bans(subject.case, trial, capabilities):
+            warnings[str(ban)] = str(ban)
         if trial.id.skill_name not in warnings and (
             warning := _preflight.unreachable_files(subject.case, trial, capabilities)
         ):
