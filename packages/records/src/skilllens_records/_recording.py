@@ -21,6 +21,8 @@ class ToolCall(Struct, frozen=True, tag="tool_call"):
     arguments: dict[str, Any]
     result: str | None = None
     failed: bool = False
+    rejected: bool = False
+    """It was never carried out: there is no such tool, or the arguments do not fit. `failed` is set too."""
 
 
 class Hook(Struct, frozen=True, kw_only=True):
