@@ -153,12 +153,11 @@ CASE: Aliases = {
 }
 
 # A case of one of these types asks whether the skill fires, so the skill must not be forced on it.
-CASE_TYPE = ("type", "kind", "category", "prompt_type")
+CASE_TYPE = ("type", "kind", "category")
 ABOUT_TRIGGERING = (
     "trigger",
     "triggering",
     "activation",
-    "anti_trigger",
     "should_trigger",
     "should_not_trigger",
 )
