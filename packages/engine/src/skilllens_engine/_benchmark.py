@@ -34,6 +34,8 @@ class BenchmarkRun(FollowUp):
         self.baseline = "old_skill" if plan.config.baseline_skill_path else "without_skill"
         self.problems: list[str] = []
         """Why there is no benchmark."""
+        self.wrongly_set_up = False
+        """One of the problems is a fault that waiting cannot cure."""
         self._plan = plan
         self._recordings: dict[TrialId, Recording] = {}
         self._outcomes: dict[TrialId, Outcome] = {}
@@ -50,6 +52,7 @@ class BenchmarkRun(FollowUp):
 
     def scored(self, outcome: Outcome) -> None:
         self._outcomes[outcome.id] = outcome
+        self.wrongly_set_up |= bool(outcome.setup_error)
         if outcome.status == "errored":
             cause = outcome.error or "; ".join(score.detail for score in outcome.scores if score.errored)
             self.problems.append(f"{outcome.case_name}, {self._arm_name(outcome.id)}: {cause}")
@@ -76,7 +79,9 @@ class BenchmarkRun(FollowUp):
 
         async def judge(question: Question) -> Recording:
             asked.append(question)
-            return await ask(about, question)
+            answer = await ask(about, question)
+            self.wrongly_set_up |= bool(answer.fault and answer.fault.setup)
+            return answer
 
         ours, theirs = (self._recordings[trial.id].output for trial in subject.arms)
         result = await compare_blind(subject.case.prompts, ours, theirs, judge)
@@ -105,7 +110,6 @@ class BenchmarkRun(FollowUp):
             return None
         pairs = [
             Pair(
-                self.places[each.case.name].id,
                 self._result(each, each.arms[0]),
                 self._result(each, each.arms[1]),
                 self._comparisons[each.case.name],
@@ -115,7 +119,8 @@ class BenchmarkRun(FollowUp):
         return build_benchmark(iteration, subjects[0].arms[0].id.skill_name, self.baseline, pairs)
 
     def _result(self, subject: Subject, trial: Trial) -> ArmResult:
-        return arm_result(subject.case, trial, self._recordings[trial.id], self._outcomes.get(trial.id))
+        id = self.places[subject.case.name].id
+        return arm_result(id, subject.case, trial, self._recordings[trial.id], self._outcomes.get(trial.id))
 
     def _arm_name(self, id: TrialId) -> str:
         return "with_skill" if id.arm == "candidate" else self.baseline

@@ -41,6 +41,7 @@ def benchmark_config(
         default_runner=runner,
         judge=judge,
         repeat=1,
+        min_pass_rate=0.0,
         per_skill_min={},
         baseline="" if baseline else "none",
         baseline_skill_path=str(baseline or ""),

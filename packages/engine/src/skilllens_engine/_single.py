@@ -27,4 +27,5 @@ def plan_trial(
         ungraded = tuple(criterion.text for criterion in chosen.judge.criteria)
         suite = replace(suite, skills=(replace(evals, cases=(replace(chosen, judge=None),)),))
     alone = replace(config.without_baseline(), repeat=1, per_skill_min={}, scheduler="")
-    return plan(suite, alone, flagged={*flagged, "repeat"}), ungraded
+    planned = plan(suite, alone, flagged={*flagged, "repeat"})
+    return replace(planned, facts=replace(planned.facts, ungraded=ungraded)), ungraded

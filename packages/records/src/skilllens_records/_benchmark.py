@@ -40,6 +40,9 @@ class Timing(Struct, frozen=True):
 class ArmResult(Struct, frozen=True, kw_only=True):
     """One case in one arm."""
 
+    eval_id: EvalId
+    case_name: str
+    prompts: tuple[str, ...]
     inputs: tuple[File, ...]
     response: str
     produced: tuple[File, ...]

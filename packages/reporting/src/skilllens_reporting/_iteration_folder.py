@@ -1,7 +1,8 @@
 """A benchmark as a numbered folder, and as a few lines of text."""
 
 import re
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -9,8 +10,10 @@ from msgspec.structs import replace
 
 from skilllens_records import ArmResult, Benchmark, File
 
+from . import _skill_creator
 from ._text import plain_text
-from ._trial_folder import looks_like_credentials, write_files, write_json
+from ._trial_folder import looks_like_credentials
+from ._writing import whole, write_files, write_json
 
 _NAME = re.compile(r"iteration-([0-9]+)")
 
@@ -36,27 +39,49 @@ class IterationFolder:
         if given is None:
             write_json(self.path / "feedback.json", dict.fromkeys(folders, ""))
         else:
-            (self.path / "feedback.json").write_bytes(given)
+            with whole(self.path / "feedback.json") as staged:
+                staged.write_bytes(given)
 
-    def write_arm(self, case: str, arm: str, result: ArmResult) -> None:
-        folder = self.path / case / arm
-        (folder / "inputs").mkdir(parents=True)
-        (folder / "outputs").mkdir()
-        paths = {file.path for file in result.inputs}
-        for file in result.inputs:
-            short = file.path.removeprefix("evals/files/")
-            write_files(folder / "inputs", [file if short in paths else replace(file, path=short)])
-        (folder / "outputs" / "response.md").write_text(result.response, encoding="utf-8", newline="")
-        omitted = {file.path: reason for file in result.produced if (reason := _why_omitted(file))}
-        write_files(folder / "outputs" / "files", (f for f in result.produced if f.path not in omitted))
-        if omitted:
-            write_json(folder / "outputs" / "omitted.json", omitted)
-        write_json(folder / "timing.json", msgspec.to_builtins(result.timing))
-        if result.grading:
-            write_json(folder / "grading.json", msgspec.to_builtins(result.grading))
+    def write_arms(self, arms: Sequence[tuple[str, str, ArmResult]]) -> None:
+        """Each trial, after the names of its case's folder and of its arm."""
+        ids = _skill_creator.sortable_ids(result.eval_id for *_, result in arms)
+        for case, arm, result in arms:
+            (self.path / case).mkdir(exist_ok=True)
+            metadata = _skill_creator.eval_metadata(ids[result.eval_id], result)
+            write_json(self.path / case / "eval_metadata.json", metadata)
+            with whole(self.path / case / arm) as staged:
+                _write_arm(staged, result)
 
-    def write_benchmark(self, benchmark: Benchmark) -> None:
-        write_json(self.path / "benchmark.json", msgspec.to_builtins(benchmark))
+    def write_benchmark(self, benchmark: Benchmark, arms: Sequence[tuple[str, str, ArmResult]]) -> object:
+        """Returns the content of the file."""
+        named = [(arm, result) for _, arm, result in arms]
+        content = msgspec.to_builtins(benchmark) | _skill_creator.benchmark_keys(benchmark.skill_name, named)
+        write_json(self.path / "benchmark.json", content)
+        return content
+
+
+def _write_arm(folder: Path, result: ArmResult) -> None:
+    inputs, outputs, only_run = folder / "inputs", folder / "outputs", folder / "run-1"
+    inputs.mkdir(parents=True)
+    outputs.mkdir()
+    paths = {file.path for file in result.inputs}
+    for file in result.inputs:
+        short = file.path.removeprefix("evals/files/")
+        write_files(inputs, [file if short in paths else replace(file, path=short)])
+    (outputs / "response.md").write_text(result.response, encoding="utf-8", newline="")
+    omitted = {file.path: reason for file in result.produced if (reason := _why_omitted(file))}
+    kept = [file for file in result.produced if file.path not in omitted]
+    write_files(outputs / "files", kept)
+    write_files(outputs, _skill_creator.side_by_side(kept))
+    if omitted:
+        write_json(outputs / "omitted.json", omitted)
+    write_json(folder / "timing.json", _skill_creator.timing(result))
+    if result.grading:
+        write_json(folder / "grading.json", _skill_creator.grading(result))
+        # skill-creator's aggregator looks only here.
+        only_run.mkdir()
+        for name in ("timing.json", "grading.json"):
+            shutil.copyfile(folder / name, only_run / name)
 
 
 def _why_omitted(file: File) -> str:

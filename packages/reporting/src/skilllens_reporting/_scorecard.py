@@ -55,8 +55,10 @@ def _checks(runs: Sequence[Outcome]) -> list[Check]:
     ]
 
 
-def _errors(runs: Sequence[Outcome]) -> list[str]:
-    return list(dict.fromkeys(f"error: {'; '.join(causes(run))}" for run in runs if run.status == "errored"))
+def _mishaps(runs: Sequence[Outcome]) -> list[str]:
+    """What decided a trial apart from its checks."""
+    errors = (f"error: {'; '.join(causes(run))}" for run in runs if run.status == "errored")
+    return list(dict.fromkeys([*errors, *(run.stop_note for run in runs if run.stop_note)]))
 
 
 def _criteria(cases: _Runs) -> Iterator[str]:
@@ -66,7 +68,8 @@ def _criteria(cases: _Runs) -> Iterator[str]:
     for case, runs in cases.items():
         checks = _checks(runs)
         missed = [check for check in checks if not check.passed]
-        notes = [*dict.fromkeys(f"missed: {check.text or check.id}" for check in missed), *_errors(runs)]
+        missed.sort(key=lambda check: not check.required)
+        notes = [*_mishaps(runs), *dict.fromkeys(f"missed: {check.text or check.id}" for check in missed)]
         counts = (
             (f"{len(checks) - len(missed)}/{len(checks)}", len(missed))
             if case.errored < case.runs
@@ -122,7 +125,7 @@ def _tasks(cases: _Runs) -> Iterator[str]:
         (
             _name(case, cases),
             _mean_reward(runs),
-            ", ".join([*_grades(runs), *_errors(runs)]),
+            ", ".join([*_grades(runs), *_mishaps(runs)]),
         )
         for case, runs in cases.items()
     )

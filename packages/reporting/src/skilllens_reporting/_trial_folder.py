@@ -1,8 +1,7 @@
 """One trial as a folder that people, and skillmaker, can read."""
 
 import json
-import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
@@ -11,9 +10,10 @@ from typing import Any
 
 import msgspec
 
-from skilllens_records import Exchange, File, Grade, Outcome, Recording, Trial
+from skilllens_records import Exchange, Grade, Outcome, Recording, Trial
 
 from ._excerpt import causes
+from ._writing import whole, write_files, write_json, write_text
 
 _CREDENTIALS = (
     *(".credentials.json", "auth.json", "*_token*"),
@@ -55,9 +55,9 @@ class TrialFolder:
         if not recording.exchanges:
             for event in (event for session in recording.sessions for event in session.events):
                 self.append(Exchange(t=_now(), dir="synthetic", message=event))
-        (self.path / "response.md").write_text(recording.output, encoding="utf-8", newline="")
+        write_text(self.path / "response.md", recording.output)
         if problem := recording.fault or recording.stop:
-            (self.path / "stderr.txt").write_text(f"{problem.message}\n{recording.stderr}", encoding="utf-8")
+            write_text(self.path / "stderr.txt", f"{problem.message}\n{recording.stderr}")
         triggered = [session.skill_triggered for session in recording.sessions]
         forced = self._trial.mode == "loaded" and self._trial.skill is not None and not recording.fault
         self.run |= self._write_artifacts(recording) | {
@@ -73,10 +73,11 @@ class TrialFolder:
         self.run |= {"endedAt": _now(), "status": "infra-error", "errorMessage": reason}
         self._save()
 
-    def grade(self, outcome: Outcome, ungraded: Iterable[str] = ()) -> None:
+    def grade(self, outcome: Outcome, ungraded: Sequence[str] = ()) -> None:
         checks = [check for score in outcome.scores for check in score.checks]
+        is_empty = bool(ungraded) and outcome.status == "passed" and not checks
         self.run |= {
-            "outcome": outcome.status,
+            "outcome": "ungraded" if is_empty else outcome.status,
             "checks": msgspec.to_builtins(checks),
             "ungraded": list(ungraded),
             "errorMessage": "; ".join(causes(outcome)) or None,
@@ -94,7 +95,9 @@ class TrialFolder:
                 skipped.append(file.path)
             else:
                 kept.append(file)
-        write_files(self.path / "artifacts", kept)
+        with whole(self.path / "artifacts") as staged:
+            staged.mkdir()
+            write_files(staged, kept)
         return {
             "artifacts": [file.path for file in kept],
             "artifactsSkipped": skipped,
@@ -113,26 +116,9 @@ def keep_version(trial: Trial, versions: Path) -> bool:
     """Copy the trial's skill to a folder named by its hash. False if that version was there already."""
     if not trial.skill or (folder := versions / trial.skill.digest.removeprefix("sha256:")).exists():
         return False
-    staged = folder.with_suffix(".partial")
-    shutil.rmtree(staged, ignore_errors=True)
-    write_files(staged, trial.skill.files)
-    staged.rename(folder)
+    with whole(folder) as staged:
+        write_files(staged, trial.skill.files)
     return True
-
-
-def write_files(folder: Path, files: Iterable[File]) -> None:
-    """The regular files among `files`. A path that would leave `folder` is passed over."""
-    for file in files:
-        relative = PurePosixPath(file.path)
-        if file.content is not None and not relative.is_absolute() and ".." not in relative.parts:
-            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-            (folder / relative).write_bytes(file.content)
-
-
-def write_json(path: Path, content: Any) -> None:
-    staged = path.with_suffix(".partial")
-    staged.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    staged.replace(path)
 
 
 def _now() -> str:
@@ -143,19 +129,20 @@ def add_grade(folder: Path, run_id: str, grade: Grade) -> None:
     """Write a person's verdict where skillmaker keeps one. An earlier verdict gets a number."""
     path = folder / "grades" / "human" / "grade.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        path.rename(path.with_name(f"grade.{len(list(path.parent.glob('grade*.json')))}.json"))
-    verdict = {"verdict": grade.verdict, "notes": grade.notes, "gradedAt": grade.graded_at}
-    write_json(
-        path,
-        {
-            "schemaVersion": 1,
-            "runId": run_id,
-            "grader": "human",
-            **verdict,
-            "actor": {"kind": "user", "name": grade.actor},
-        },
-    )
+    content = {
+        "schemaVersion": 1,
+        "runId": run_id,
+        "grader": "human",
+        "verdict": grade.verdict,
+        "notes": grade.notes,
+        "gradedAt": grade.graded_at,
+        "actor": {"kind": "user", "name": grade.actor},
+    }
+    with whole(path) as staged:
+        write_json(staged, content)
+        # Only now, so that a full disk leaves the earlier verdict where it was.
+        if path.exists():
+            path.rename(path.with_name(f"grade.{len(list(path.parent.glob('grade*.json')))}.json"))
 
 
 def close_abandoned(folder: Path) -> None:

@@ -27,16 +27,20 @@ _CHARS_A_TOKEN = 4
 class Pair(NamedTuple):
     """A case whose arms are both graded."""
 
-    id: EvalId
     with_skill: ArmResult
     baseline: ArmResult
     comparison: BlindComparison
 
 
-def arm_result(case: Case, trial: Trial, recording: Recording, outcome: Outcome | None) -> ArmResult:
+def arm_result(
+    id: EvalId, case: Case, trial: Trial, recording: Recording, outcome: Outcome | None
+) -> ArmResult:
     """What one trial was given, what it made and, if all was decided, how it did."""
     decided = outcome and outcome.status != "errored"
     return ArmResult(
+        eval_id=id,
+        case_name=case.name,
+        prompts=trial.prompts,
         inputs=trial.workspace or (),
         response=recording.output,
         produced=recording.produced,
@@ -84,7 +88,9 @@ def build_benchmark(iteration: int, skill_name: str, baseline: str, pairs: Seque
             "always_fail_both_arms": _alike(pairs, passed=False),
         },
         cases=tuple(
-            BenchmarkCase(each.id, _rate(each.with_skill), _rate(each.baseline), each.comparison)
+            BenchmarkCase(
+                each.with_skill.eval_id, _rate(each.with_skill), _rate(each.baseline), each.comparison
+            )
             for each in pairs
         ),
     )
@@ -114,5 +120,5 @@ def _alike(pairs: Sequence[Pair], *, passed: bool) -> list[dict[str, EvalId]]:
         results = [_grading(arm).assertion_results for arm in (pair.with_skill, pair.baseline)]
         for text in dict.fromkeys(each.text for each in results[0]):
             if all({each.passed for each in arm if each.text == text} == {passed} for arm in results):
-                found.append({"eval_id": pair.id, "assertion": text})
+                found.append({"eval_id": pair.with_skill.eval_id, "assertion": text})
     return found

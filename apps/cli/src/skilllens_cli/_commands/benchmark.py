@@ -1,6 +1,6 @@
 """`skill-lens benchmark`."""
 
-import json as jsonlib
+import codecs
 import os
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 import skilllens_engine as engine
 from skilllens_engine._internal import BenchmarkRun, benchmark_config, plan_benchmark
-from skilllens_reporting._internal import IterationFolder, render_benchmark
+from skilllens_reporting._internal import IterationFolder, json_text, render_benchmark
 from skilllens_schema import Config, Suite, UserError, load_config, load_suite
 
 from .._exit import Exit
@@ -32,6 +32,8 @@ from .._flags import (
 from .._running import execute, exit_code, withholding
 from .._stores import StoreFlags, origin_of
 from .._terminal import show, tell
+
+_MAX_FEEDBACK_BYTES = 5_000_000
 
 
 def command(
@@ -64,7 +66,7 @@ def command(
     baseline_skill_path
         Compare with this skill. Default: with no skill.
     feedback
-        Your notes, as a JSON file, to keep with this iteration.
+        Your notes, as a JSON file of at most 5 MB, to keep with this iteration.
     runner
         The agent. Default: the configured one, else claude-code.
     model
@@ -114,7 +116,7 @@ def command(
             tell(f"error: {problem}")
     advice = "" if storing.no_store else " With --resume, a rerun pays only for what is missing."
     tell(f"{claim.folder.path} has no benchmark.json.{advice}")
-    return exit_code(report, Exit.FAILED)
+    return exit_code(report, Exit.USAGE if heard.wrongly_set_up else Exit.FAILED)
 
 
 class _Claim(engine.Sink):
@@ -132,16 +134,15 @@ class _Claim(engine.Sink):
 
 
 def _deliver(heard: BenchmarkRun, folder: IterationFolder, *, as_json: bool) -> bool:
-    benchmark = heard.benchmark(folder.number)
+    benchmark, arms = heard.benchmark(folder.number), list(heard.arms())
     try:
-        for arm in heard.arms():
-            folder.write_arm(*arm)
+        folder.write_arms(arms)
         if benchmark is None:
             return False
-        folder.write_benchmark(benchmark)
+        content = folder.write_benchmark(benchmark, arms)
     except OSError as error:
         raise UserError(f"{error.filename or folder.path} cannot be written: {error.strerror}") from error
-    show(jsonlib.dumps(msgspec.to_builtins(benchmark), indent=2) if as_json else render_benchmark(benchmark))
+    show(json_text(content) if as_json else render_benchmark(benchmark))
     tell(f"Wrote {folder.path}")
     return True
 
@@ -165,7 +166,13 @@ def _workspace(suite: Suite, given: Path | None, baseline: Path | None) -> Path:
 
 def _read_feedback(path: Path) -> bytes:
     try:
-        content = path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(_MAX_FEEDBACK_BYTES + 1)
+        if len(content) > _MAX_FEEDBACK_BYTES:
+            raise UserError(
+                f"--feedback {path} is larger than the limit of {_MAX_FEEDBACK_BYTES // 10**6} MB"
+            )
+        content = content.removeprefix(codecs.BOM_UTF8)
         msgspec.json.decode(content)
     except OSError as error:
         raise UserError(f"--feedback {path} cannot be read: {error.strerror}") from error

@@ -1,7 +1,8 @@
 """`skill-lens trial`."""
 
-import json as jsonlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ import skilllens_engine as engine
 from skilllens_engine._internal import model_for_products, plan_trial
 from skilllens_records import Exchange, Outcome, Recording, Trial
 from skilllens_reporting import plain_text
-from skilllens_reporting._internal import TrialFolder, keep_version
+from skilllens_reporting._internal import TrialFolder, json_text, keep_version
 from skilllens_schema import Config, UserError, load_config, load_suite
 from skilllens_schema._internal import with_providers
 
@@ -36,7 +37,7 @@ from .._stores import STORE, StoreFlags, StoreFolder, origin_of
 from .._terminal import show
 
 _DEFAULTS = Config(default_runner="claude-code", timeout_seconds=300)
-_EXITS = {"passed": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTURE}
+_EXITS = {"passed": Exit.OK, "ungraded": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTURE}
 
 
 def command(
@@ -108,7 +109,7 @@ def command(
         "trial",
         paths=[skill],
         evals=evals and str(evals),
-        case=plan.subjects[0].case.name,
+        case=[f"={plan.subjects[0].case.name}"],
         config=config and str(config),
         flags=flags | {"timeout_seconds": plan.subjects[0].arms[0].limits.timeout_seconds},
     )
@@ -117,16 +118,29 @@ def command(
         plan, StoreFlags(store=store, no_store=no_store), origin, config, sinks=[capture], quiet=True
     )
     if not report.outcomes:
-        capture.folder.abandon(report.partial)
+        with capture.writing():
+            capture.folder.abandon(report.partial)
         return exit_code(report, Exit.INFRASTRUCTURE)
-    show(jsonlib.dumps(capture.result(), indent=2) if json else plain_text(capture.summary()))
-    return _EXITS[report.outcomes[0].status]
+    if capture.failure:
+        raise UserError(f"{folder} cannot be written: {capture.failure.strerror}") from capture.failure
+    show(json_text(capture.result()) if json else plain_text(capture.summary()))
+    (outcome,) = report.outcomes
+    return Exit.USAGE if outcome.setup_error else _EXITS[outcome.status]
 
 
 class _Capture(engine.Sink):
     def __init__(self, path: Path, bundle: Path | None, ungraded: tuple[str, ...]) -> None:
         self._path, self._bundle, self._ungraded = path, bundle, ungraded
         self._new_version = False
+        self.failure: OSError | None = None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A full disk must not end a trial that is being paid for: the store may still have room."""
+        try:
+            yield
+        except OSError as error:
+            self.failure = self.failure or error
 
     def started(self, plan: engine.Plan) -> None:
         trial = plan.subjects[0].arms[0]
@@ -135,16 +149,19 @@ class _Capture(engine.Sink):
             if self._bundle:
                 self._new_version = keep_version(trial, self._bundle / ".skillmaker" / "versions")
         except OSError as error:
-            raise UserError(f"{error.filename} cannot be written: {error.strerror}") from error
+            raise UserError(f"{error.filename or self._path} cannot be written: {error.strerror}") from error
 
     def heard(self, trial: Trial, exchange: Exchange) -> None:
-        self.folder.append(exchange)
+        with self.writing():
+            self.folder.append(exchange)
 
     def recorded(self, trial: Trial, recording: Recording) -> None:
-        self.folder.record(recording)
+        with self.writing():
+            self.folder.record(recording)
 
     def scored(self, outcome: Outcome) -> None:
-        self.folder.grade(outcome, self._ungraded)
+        with self.writing():
+            self.folder.grade(outcome, self._ungraded)
 
     def result(self) -> dict[str, object]:
         run, path = self.folder.run, os.path.abspath(self.folder.path)
@@ -158,9 +175,10 @@ class _Capture(engine.Sink):
     def summary(self) -> str:
         run, words = self.folder.run, {True: "yes", False: "no", None: "unknown"}
         passed = sum(check["passed"] for check in run["checks"])
+        no_checks = "not graded: no judge is set" if run["outcome"] == "ungraded" else "none were decided"
         rows = [
             ("Status", run["status"]),
-            ("Checks", f"{passed} of {len(run['checks'])} passed" if run["checks"] else "none were decided"),
+            ("Checks", f"{passed} of {len(run['checks'])} passed" if run["checks"] else no_checks),
             *([("Problem", run["errorMessage"])] if run["errorMessage"] else []),
             *(("Ungraded", statement) for statement in run["ungraded"]),
             ("Skill version", run["skillVersionHash"] or "none"),
