@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
+from msgspec.structs import replace
 
 from skilllens_authoring import Drafter, DraftFailed
 from skilllens_records import Question
@@ -35,15 +36,16 @@ class AgentFlags:
         return {key: value for key, value in keys.items() if value is not None}
 
     def load(self) -> Config:
-        from skilllens_engine._internal import model_for_products
+        from skilllens_engine._internal import model_for_products, refuse_unread_flags
 
         config = load_config(self.config, self.given(), defaults=Config(default_runner="claude-code"))
-        return config if self.model is None else model_for_products(config, self.model)
-
-    def refuse_unless(self, is_used: object, flags: str) -> None:
-        """A flag that nothing reads would let the user believe that a model was asked."""
-        if not is_used and (self.runner or self.model or self.base_url):
-            raise UserError(f"--runner, --model and --base-url are read only with {flags}")
+        # No judge is asked, so only the agent could read a flag.
+        refuse_unread_flags(replace(config, judge="fake"), self.given())
+        if self.model is None:
+            return config
+        if not self.model.strip():
+            raise UserError("--model must not be blank")
+        return model_for_products(config, self.model)
 
 
 class _Model:

@@ -13,6 +13,7 @@ from skilllens_authoring._internal import Usage
 from skilllens_schema import UserError
 
 from ._terminal import tell
+from ._unread import refuse_unread
 
 EVIDENCE = Group("Logs and transcripts", sort_key=8)
 SkillFolders = Annotated[
@@ -36,17 +37,15 @@ class Evidence:
     telemetry_log: Path | None = None
     """Each session's skills, tools and errors. Default: ~/.claude/session_telemetry_log.jsonl."""
 
-    def warn_of_unread(self, read: Collection[Path] = ()) -> None:
-        """Or the user would believe that the result rests on them."""
-        for path in (*self.transcripts, self.skill_log, self.query_log, self.telemetry_log):
-            if path and path not in read:
-                tell(f"warning: {path} was not read: this command, with these flags, has no use for it")
-
     @contextmanager
     def read(
         self, skills: Collection[str], *, queries: bool, sessions: bool, required: bool = False
     ) -> Iterator[Usage]:
         """Says what was read, since people's queries are private."""
+        if not queries:
+            refuse_unread("here: only sessions are read", skill_log=self.skill_log, query_log=self.query_log)
+        if not sessions:
+            refuse_unread("here: only queries are read", telemetry_log=self.telemetry_log)
         sources = Sources(
             skill_log=self.skill_log,
             query_log=self.query_log,
@@ -56,7 +55,6 @@ class Evidence:
         with read_usage(sources, skills, queries=queries, sessions=sessions) as (usage, readings):
             for reading in readings:
                 tell(f"Read {reading}")
-            self.warn_of_unread([reading.path for reading in readings])
             if not readings and required:
                 raise UserError(NO_USAGE)
             if not readings:

@@ -8,6 +8,8 @@ from cyclopts import Group, Parameter
 
 from skilllens_schema import Config, load_config
 
+from ._unread import refuse_unread
+
 CASES = Group("Cases", sort_key=1)
 AGENT = Group("Agent and judge", sort_key=2)
 GATE = Group("Passing and failing", sort_key=3)
@@ -33,16 +35,13 @@ Evals = Annotated[
 Switch = Annotated[bool, Parameter(negative=())]
 Tag = Annotated[
     list[str] | None,
-    Parameter(
-        group=CASES, metavar="TAG", json_list=False, help="Only cases with this tag. Repeat it for several."
-    ),
+    Parameter(group=CASES, metavar="TAG", help="Only cases with this tag. Repeat it for several."),
 ]
 CaseName = Annotated[
     list[str] | None,
     Parameter(
         group=CASES,
         metavar="TEXT",
-        json_list=False,
         help="Only cases whose name or label contains this, or with =NAME the case of exactly that name. "
         "Repeat it for several.",
     ),
@@ -91,7 +90,7 @@ class ConfigFlags:
     """The agent that runs each case: pydantic-ai (a model's API), claude-code, codex, copilot, gemini, opencode,
     pi, langchain or one that you configure. Repeat it for several. Default: fake, which is offline."""
     model: Model = None
-    """The model, as provider:name. Default: openai:gpt-4o-mini."""
+    """The model, as provider:name. Default: openai:gpt-6-luna."""
     base_url: BaseUrl = None
     judge: Runner = None
     """The runner that grades rubrics. Default: fake, which grades nothing."""
@@ -143,4 +142,7 @@ class ConfigFlags:
 
     def load(self) -> Config:
         """Flag beats file beats default."""
-        return load_config(self.config, self.given())
+        config = load_config(self.config, self.given())
+        if config.repeat != "auto":
+            refuse_unread("without --repeat auto", max_repeat=self.max_repeat)
+        return config

@@ -5,7 +5,7 @@ from skilllens_runners._internal import scratch_folder
 from ._ask import ask
 from ._benchmark import BenchmarkRun
 from ._benchmark_plan import benchmark_config, plan_benchmark
-from ._settings import model_for_products
+from ._settings import model_for_products, refuse_unread_flags
 from ._single import plan_trial
 
 __all__ = [
@@ -15,5 +15,6 @@ __all__ = [
     "model_for_products",
     "plan_benchmark",
     "plan_trial",
+    "refuse_unread_flags",
     "scratch_folder",
 ]

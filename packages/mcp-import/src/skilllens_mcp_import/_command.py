@@ -1,21 +1,22 @@
 """The command line, shared by `skilllens-mcp-import` and `skill-lens mcp-import`."""
 
 import logging
+import math
 import os
 import shlex
 import sys
-from functools import partial
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
 
 from skilllens_schema import UserError
 
 from ._library import import_tools
-from ._listing import MAX_BYTES, parse_listing
-from ._server import DEFAULT_TIMEOUT, list_server_tools
+from ._listing import MAX_BYTES, Listing, read_listing
+from ._server import DEFAULT_TIMEOUT, ask_server
 
 
 def command(
@@ -24,7 +25,7 @@ def command(
     *,
     tool: Annotated[list[str] | None, Parameter(metavar="NAME")] = None,
     server: Annotated[str | None, Parameter(metavar="COMMAND")] = None,
-    timeout: Annotated[float, Parameter(metavar="SECONDS")] = DEFAULT_TIMEOUT,
+    timeout: Annotated[float | None, Parameter(metavar="SECONDS")] = None,
 ) -> None:
     """Turn an MCP server's tool listing into mock tools.
 
@@ -43,14 +44,16 @@ def command(
     if source is not None and source.startswith("-") and source != "-":
         raise UserError(f"unknown option {source}")
     if source is not None and server is None:
-        tools = parse_listing(_read(source))
+        if timeout is not None:
+            raise UserError("--timeout is read only with --server")
+        listing = read_listing(_read(source))
     elif server is not None and source is None:
-        tools = _ask(server, timeout)
+        listing = _ask(server, DEFAULT_TIMEOUT if timeout is None else timeout)
     else:
         raise UserError('give exactly one of: a JSON file, - for standard input, or --server "COMMAND"')
-    imported = import_tools(tools, tool or ())
-    for warning in imported.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    imported = import_tools(listing.tools, tool or (), instructions=listing.instructions)
+    for warning in (*listing.warnings, *imported.warnings):
+        _tell(f"warning: {warning}")
     _show(imported.yaml)
 
 
@@ -60,15 +63,13 @@ def main() -> int:
         name="skilllens-mcp-import",
         default_command=command,
         version=_version,
-        default_parameter=Parameter(negative_iterable=(), allow_repeating=True, show_default=False),
+        default_parameter=Parameter(negative_iterable=(), json_list=False, show_default=False),
         result_action="return_value",
     )
     try:
         app(exit_on_error=False, print_error=False)
     except (CycloptsError, UserError) as error:
-        # The message may quote a server, which must not get to drive the terminal.
-        shown = (char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in str(error))
-        print(f"error: {''.join(shown)}", file=sys.stderr)
+        _tell(f"error: {error}")
         return 2
     except KeyboardInterrupt:
         return 130
@@ -90,7 +91,7 @@ def _read(source: str) -> bytes:
         raise UserError(f"{source} cannot be read: {error.strerror}") from error
 
 
-def _ask(server: str, timeout: float) -> list[Any]:
+def _ask(server: str, timeout: float) -> Listing:
     import trio
 
     try:
@@ -99,17 +100,28 @@ def _ask(server: str, timeout: float) -> list[Any]:
         raise UserError(f"--server is not a valid command line: {error}") from error
     if not words:
         raise UserError("--server is empty; give the command that starts the server")
-    if not timeout > 0:
+    if not 0 < timeout < math.inf:
         raise UserError("--timeout must be a positive number of seconds")
-    # Without a handler, the SDK prints a traceback for each line of a server's that is not a message.
+    # Without a handler, the SDK prints a traceback for each message that it did not expect.
     logging.basicConfig(handlers=[logging.NullHandler()])
     try:
-        return trio.run(partial(list_server_tools, words, timeout=timeout))
+        return trio.run(ask_server, words, timeout)
     except* KeyboardInterrupt:
         raise KeyboardInterrupt from None
 
 
+def _tell(message: str) -> None:
+    # The message may quote a server, which must not get to drive the terminal.
+    shown = "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in message)
+    # With standard error closed, `print` would write into the YAML.
+    if sys.stderr:
+        with suppress(OSError):
+            print(shown, file=sys.stderr)
+
+
 def _show(text: str) -> None:
+    if not sys.stdout:
+        raise UserError("standard output is closed")
     # Eval files are UTF-8, whatever the terminal uses.
     try:
         sys.stdout.buffer.write(text.encode())

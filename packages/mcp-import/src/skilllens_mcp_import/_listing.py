@@ -2,32 +2,60 @@
 
 import json
 import math
+import warnings
+from dataclasses import dataclass
 from typing import Any
 
 from skilllens_schema import UserError, parse_evals
 
 MAX_BYTES = 20_000_000
+EMPTY_CURSOR = "an empty `nextCursor` was taken as the last page; check that no tool is missing"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A server's tools as it sent them, and its instructions to the model."""
+
+    tools: list[Any]
+    instructions: str = ""
+    warnings: tuple[str, ...] = ()
+
+    def warned_tools(self) -> list[Any]:
+        """For callers that take the tools alone, and would not see the warnings."""
+        for warning in self.warnings:
+            warnings.warn(warning, stacklevel=3)
+        return self.tools
 
 
 def parse_listing(content: bytes | str) -> list[Any]:
     """The tools in a JSON-RPC reply, its `result`, a catalogue or a bare array. Raises `UserError`."""
+    return read_listing(content).warned_tools()
+
+
+def read_listing(content: bytes | str) -> Listing:
+    """As `parse_listing`, with all else that was saved."""
     document = parse_json(content)
     if isinstance(document, dict) and "tools" not in document:
         if document.get("error") is not None:
             raise UserError(f"the listing is a JSON-RPC error: {json.dumps(document['error'])[:500]}")
         document = document.get("result")
-    if isinstance(document, dict):
-        if document.get("nextCursor") not in (None, ""):
-            raise UserError(
-                "the listing has a `nextCursor`, so it is one page of several; "
-                "join all pages into one array, or use --server"
-            )
-        document = document.get("tools")
-    if not isinstance(document, list):
+    page = document if isinstance(document, dict) else {"tools": document}
+    cursor, instructions = page.get("nextCursor"), page.get("instructions")
+    # Revision 2026-07-28 brought both `resultType` and the rule that an empty cursor is a cursor.
+    if cursor is not None and (cursor != "" or "resultType" in page):
+        raise UserError(
+            "the listing has a `nextCursor`, so it is one page of several; "
+            "join all pages into one array, or use --server"
+        )
+    if not isinstance(page.get("tools"), list):
         raise UserError(
             "this is not a tools/list reply; give the JSON-RPC envelope, its `result`, or the array of tools"
         )
-    return document
+    return Listing(
+        page["tools"],
+        instructions if isinstance(instructions, str) else "",
+        (EMPTY_CURSOR,) if cursor == "" else (),
+    )
 
 
 def parse_json(content: bytes | str) -> Any:

@@ -1,38 +1,53 @@
 """Asking a local stdio server for its tools."""
 
-import os
 import shlex
-import tempfile
 from collections.abc import Sequence
-from typing import IO, Any, TextIO, cast
+from typing import TYPE_CHECKING, Any
 
 from skilllens_schema import UserError
 
+from ._listing import EMPTY_CURSOR, Listing
+
+if TYPE_CHECKING:
+    from mcp import ClientSession
+
 DEFAULT_TIMEOUT = 60.0
-_STDERR_BYTES = 2_000
+MAX_PAGES = 1_000
 
 
 async def list_server_tools(command: Sequence[str], *, timeout: float = DEFAULT_TIMEOUT) -> list[Any]:
     """Start a server, list all pages of its tools, and stop it. Runs under trio. Raises `UserError`."""
+    return (await ask_server(command, timeout)).warned_tools()
+
+
+async def ask_server(command: Sequence[str], timeout: float) -> Listing:
+    """As `list_server_tools`, with all else that the server said."""
+    import anyio
     import trio
     from mcp import MCPError
 
-    with tempfile.TemporaryFile() as stderr:
-        try:
-            with trio.move_on_after(timeout):
-                return await _list_pages(command, cast(TextIO, stderr))
-            problem = f"did not list its tools within {timeout:g} seconds (see --timeout)"
-        except* OSError as group:
-            problem = f"could not be run: {_first(group)}"
-        # The SDK refuses a malformed reply with ValueError, and an unknown protocol with RuntimeError.
-        except* (MCPError, ValueError, RuntimeError) as group:
-            problem = f"did not list its tools: {_first(group)}"
-        raise UserError(f"the server `{shlex.join(command)}` {problem}{_last_words(stderr)}")
+    from ._stdio import StdioServer
+
+    server = StdioServer(command)
+    try:
+        with trio.move_on_after(timeout):
+            async with server.connected() as streams:
+                return await _converse(*streams)
+        problem = f"did not list its tools within {timeout:g} seconds (see --timeout)"
+    except* OSError as group:
+        problem = f"could not be run: {_first(group)}"
+    # The SDK refuses a malformed reply with ValueError, and an unknown protocol with RuntimeError.
+    except* (MCPError, ValueError, RuntimeError) as group:
+        problem = f"did not list its tools: {_first(group)}"
+    except* anyio.BrokenResourceError:
+        problem = "did not list its tools: it closed its input"
+    last_words = server.stderr_tail.decode(errors="replace").strip()
+    ending = f"\nIts standard error ends with:\n{last_words}" if last_words else ""
+    raise UserError(f"the server `{shlex.join(command)}` {problem}{ending}")
 
 
-async def _list_pages(command: Sequence[str], stderr: TextIO) -> list[Any]:
-    from mcp import ClientSession, StdioServerParameters, stdio_client
-    from mcp.types import PaginatedRequestParams
+async def _converse(incoming: Any, outgoing: Any) -> Listing:
+    from mcp import ClientSession
 
     tools: list[Any] = []
 
@@ -44,27 +59,43 @@ async def _list_pages(command: Sequence[str], stderr: TextIO) -> list[Any]:
         tools.extend(result["tools"])
         return {**result, "tools": []}
 
-    server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(os.environ))
-    async with (
-        stdio_client(server, stderr) as (reader, writer),
-        ClientSession(reader, writer, middleware=[keep_as_sent]) as session,
-    ):
+    async with ClientSession(incoming, outgoing, middleware=[keep_as_sent]) as session:
+        await _greet(session)
+        doubts = await _turn_pages(session)
+        return Listing(tools, session.instructions or "", doubts)
+
+
+async def _greet(session: "ClientSession") -> None:
+    """From revision 2026-07-28 on there is no handshake. It goes first, as older servers may ignore all else."""
+    from mcp import MCPError
+
+    try:
         await session.initialize()
-        seen: set[str] = set()
-        page = await session.list_tools()
-        while cursor := page.next_cursor:
-            if cursor in seen:
-                raise ValueError(f"it sent the cursor {cursor!r} twice")
-            seen.add(cursor)
-            page = await session.list_tools(params=PaginatedRequestParams(cursor=cursor))
-    return tools
+    except MCPError as refusal:
+        try:
+            await session.discover()
+        except MCPError:
+            raise refusal from None
+
+
+async def _turn_pages(session: "ClientSession") -> tuple[str, ...]:
+    """Ask for every page, and give a warning if some may be left."""
+    from mcp.types import PaginatedRequestParams
+
+    seen: set[str] = set()
+    page = await session.list_tools()
+    while (cursor := page.next_cursor) is not None:
+        # Only the revisions without a handshake say that an empty cursor is a cursor.
+        if not cursor and session.initialize_result:
+            return (EMPTY_CURSOR,)
+        if cursor in seen:
+            raise ValueError(f"it sent the cursor {cursor[:100]!r} twice")
+        seen.add(cursor)
+        if len(seen) == MAX_PAGES:
+            raise ValueError(f"it is past the limit of {MAX_PAGES:,} pages")
+        page = await session.list_tools(params=PaginatedRequestParams(cursor=cursor))
+    return ()
 
 
 def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
-def _last_words(stderr: IO[bytes]) -> str:
-    stderr.seek(max(stderr.seek(0, os.SEEK_END) - _STDERR_BYTES, 0))
-    text = stderr.read(_STDERR_BYTES).decode(errors="replace").strip()
-    return f"\nIts standard error ends with:\n{text}" if text else ""

@@ -40,5 +40,13 @@ def list_item(fields: dict[str, Any]) -> str:
 
 def one_line(value: Any) -> str:
     """JSON that cannot break out of a comment."""
-    text = json.dumps(value, ensure_ascii=False)
+    return _printable(json.dumps(value, ensure_ascii=False))
+
+
+def comment(text: str) -> str:
+    """Any text as lines of a comment."""
+    return "".join(f"# {_printable(line)}".rstrip() + "\n" for line in text.splitlines())
+
+
+def _printable(text: str) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)

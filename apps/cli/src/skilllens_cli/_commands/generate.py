@@ -1,5 +1,6 @@
 """`skill-lens generate`."""
 
+import dataclasses
 import os
 import shlex
 from collections import Counter
@@ -33,7 +34,10 @@ from .._places import default_store
 from .._stores import AsJson, StoreFolder
 from .._tables import show_json, show_table
 from .._terminal import show, tell
+from .._unread import refuse_unread
 
+_DEFAULT_MAX = 50
+_DEFAULT_SEED = 42
 _FEW_POSITIVES = 3
 _MODEL_FLAGS = "--synthetic, --auto-synthetic, --blend or --kind cases"
 
@@ -41,9 +45,9 @@ _MODEL_FLAGS = "--synthetic, --auto-synthetic, --blend or --kind cases"
 @Parameter(name="*", group=Group("Routing cases", sort_key=1), negative=())
 @dataclass(kw_only=True)
 class Recipe:
-    max: Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=100_000))] = 50
+    max: Annotated[int | None, Parameter(metavar="N", validator=validators.Number(gte=1, lte=100_000))] = None
     """The most queries that should trigger, and the most that should not. Default: 50."""
-    seed: Annotated[int, Parameter(metavar="N")] = 42
+    seed: Annotated[int | None, Parameter(metavar="N")] = None
     """Another seed picks another sample of the logged queries. Default: 42."""
     no_negatives: bool = False
     """Write only queries that should trigger."""
@@ -62,7 +66,7 @@ def command(
     skill: Annotated[str | None, Parameter(metavar="NAME")] = None,
     skill_path: Path | None = None,
     output: Annotated[Path | None, Parameter(alias="--out")] = None,
-    kind: Literal["routing", "cases"] = "routing",
+    kind: Literal["routing", "cases"] | None = None,
     force: Switch = False,
     list_skills: Switch = False,
     stats: Switch = False,
@@ -96,17 +100,28 @@ def command(
     drafts = recipe.synthetic + (recipe.auto_synthetic or recipe.blend) + (kind == "cases")
     if drafts + list_skills + stats > 1:
         raise UserError(f"choose one of --list-skills, --stats, {_MODEL_FLAGS}")
-    agent.refuse_unless(drafts, _MODEL_FLAGS)
+    if list_skills or stats:
+        when = "with --list-skills or --stats, which write nothing"
+        refuse_unread(when, recipe, agent, kind=kind, output=output, force=force, store=store)
     if list_skills:
+        refuse_unread("with --list-skills", skill=skill, skill_path=skill_path)
         return _list_skills(evidence, skills_dir or [], json)
+    refuse_unread("without --list-skills", skills_dir=skills_dir)
     name, found = named_skill(skill, skill_path)
     if stats:
         return _stats(evidence, name, json)
     if drafts and not found:
         raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
-    if recipe.synthetic or kind == "cases":
-        evidence.warn_of_unread()
-    own = found and suite_path(found, "routing" if kind == "routing" else "drafted")
+    if kind == "cases":
+        refuse_unread("with --kind cases", recipe, evidence, store=store)
+    elif recipe.synthetic:
+        refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
+    elif not drafts:
+        # The config file still says where the store is, unless --store does.
+        refuse_unread(f"without {_MODEL_FLAGS}", dataclasses.replace(agent, config=store and agent.config))
+    if agent.config and not agent.config.exists():
+        raise UserError(f"--config {agent.config} does not exist")
+    own = found and suite_path(found, "drafted" if kind == "cases" else "routing")
     targets = list({os.path.realpath(path): path for path in (own, output) if path}.values())
     for target in targets:
         check_writable(target, force=force)
@@ -129,21 +144,22 @@ def _routing(
     name: str, skill: Skill | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags
 ) -> list[RoutingCase]:
     cases: list[RoutingCase] = []
-    negatives = not recipe.no_negatives
+    negatives, most = not recipe.no_negatives, recipe.max or _DEFAULT_MAX
+    seed = _DEFAULT_SEED if recipe.seed is None else recipe.seed
     if not recipe.synthetic:
         with evidence.read([name], queries=True, sessions=False, required=not recipe.auto_synthetic) as usage:
             cases = authoring.routing_from_usage(
-                usage, name, most=recipe.max, seed=recipe.seed, negatives=negatives, pad=not recipe.blend
+                usage, name, most=most, seed=seed, negatives=negatives, pad=not recipe.blend
             )
     positives = sum(case.should_trigger for case in cases)
-    replaces = recipe.synthetic or (recipe.auto_synthetic and positives < min(_FEW_POSITIVES, recipe.max))
+    replaces = recipe.synthetic or (recipe.auto_synthetic and positives < min(_FEW_POSITIVES, most))
     if not replaces and not (cases if recipe.blend else positives):
         raise Failed(
             f"usage holds no trusted query for {name!r}; see --list-skills, or draft some with --synthetic"
         )
     if skill and (replaces or recipe.blend):
         with drafting(agent.load(), "SKILL.md and its siblings' descriptions, but no logged query,") as model:
-            drafted = authoring.draft_routing(skill, model, most=recipe.max, negatives=negatives)
+            drafted = authoring.draft_routing(skill, model, most=most, negatives=negatives)
         cases = drafted if replaces else blend(cases, drafted)
     return [replace(case, invocation_type=None) for case in cases] if recipe.no_taxonomy else cases
 

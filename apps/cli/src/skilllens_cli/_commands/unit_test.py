@@ -23,6 +23,7 @@ from .._running import execute, exit_code
 from .._stores import AsJson, StoreFlags, origin_of
 from .._tables import show_json, show_table
 from .._terminal import show, tell
+from .._unread import refuse_unread
 
 _DRY_RUN = "Dry run: no agent ran. The assertions were checked against each query itself; add --run-agent to check replies."
 
@@ -57,11 +58,12 @@ def command(
         With --generate, show the model the queries in this file that should trigger.
     """
     agent = agent or AgentFlags()
-    agent.refuse_unless(run_agent or generate, "--run-agent or --generate")
-    if generate and run_agent:
-        raise UserError("--generate runs nothing; drop --run-agent")
-    if eval_set and not generate:
-        raise UserError("--eval-set is read only with --generate")
+    if generate:
+        refuse_unread("with --generate, which runs nothing", storing, run_agent=run_agent)
+    else:
+        refuse_unread("without --generate", eval_set=eval_set)
+    if not generate and not run_agent:
+        refuse_unread("in a dry run; add --run-agent", agent, storing)
     name, found = named_skill(skill, skill_path)
     if not found and (run_agent or generate or not tests) and not (found := installed_skills().get(name)):
         raise UserError(f"no skill named {name!r} is installed; name its folder with --skill-path")
