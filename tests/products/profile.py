@@ -40,6 +40,6 @@ class Profile(ServedModel):
 
 
 def load_profile(name):
-    if name not in PROFILES:
+    if name not in PROFILES and not name.startswith("acp-"):
         raise SystemExit(f"no product named {name}; choose from {', '.join(PROFILES)}")
     return import_module(f"products.profiles.{name.replace('-', '_')}").Agent

@@ -71,9 +71,9 @@ class Conversation:
         self._events.append(ToolCall(name, arguments))
         return len(self._events) - 1
 
-    def answer(self, handle: int, result: str, *, failed: bool = False) -> None:
-        """Add the result to a call."""
-        self._events[handle] = replace(self._events[handle], result=result, failed=failed)
+    def answer(self, handle: int, result: str, *, failed: bool = False, rejected: bool = False) -> None:
+        """Add the result to a call. A `rejected` one failed before the tool ran."""
+        self._events[handle] = replace(self._events[handle], result=result, failed=failed, rejected=rejected)
 
     def spend(self, more: Usage) -> None:
         """Add usage. One unmeasured part leaves the total unmeasured."""

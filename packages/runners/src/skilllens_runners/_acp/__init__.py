@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from skilllens_records import Product, RunnerSettings
 
+from .._products.environment import endpoint
 from .._protocol import Capabilities, Runner, RunnerPlugin
 from .kin import kin_of
 
@@ -27,4 +28,5 @@ PLUGIN = RunnerPlugin(
     _open,
     lambda settings: kin_of(settings).why_unpriced,
     _describe,
+    lambda settings: endpoint(kin_of(settings).preset(permissive=False), settings),
 )

@@ -36,6 +36,10 @@ class Kin:
     session_meta: Callable[[Stage], dict[str, Any]] = lambda _: {}
     takes_session_servers: bool = True
     counts_whole_turn: bool = True
+    lists_aliases: bool = False
+    """Its list of models holds names such as `opus`, which mean another model after each release."""
+    resumes_replies: bool = False
+    """It goes on with a cut reply in a new message, so only a call ends what it says."""
     why_unpriced: str = ""
     notice_prefixes: tuple[str, ...] = ()
     """Each starts a message chunk that is the product's notice, and not the model's words."""
@@ -63,16 +67,12 @@ class Kin:
         )
 
 
-def _prepare_claude(stage: Stage) -> list[str]:
-    stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-    return []
-
-
 def _claude_session(stage: Stage) -> dict[str, Any]:
     options = {"settingSources": ["project"], "strictMcpConfig": True, "persistSession": False}
     no_tools: dict[str, Any] = {"tools": []} if stage.judging else {}
-    # Only its own events list the skills that it found, and show it retrying a rejected key.
+    # Only its own events list the skills that it found, show it retrying a rejected key, and say how a reply ended.
     events = [{"type": "system", "subtype": subtype} for subtype in ("init", "api_retry")]
+    events.append({"type": "result"})
     return {"claudeCode": {"options": options | no_tools, "emitRawSDKMessages": events}}
 
 
@@ -104,16 +104,14 @@ def _prepare_opencode(stage: Stage) -> list[str]:
     return []
 
 
-def _prepare_gemini(stage: Stage) -> list[str]:
-    # It loads no skills from a folder that it does not trust.
-    stage.env.setdefault("GEMINI_CLI_TRUST_WORKSPACE", "true")
-    return []
-
-
 _NO_COST = "this agent reports no cost over ACP"
 _KINS = {
     "claude": Kin(
-        product="claude_code", invoke="/{name} {task}", prepare=_prepare_claude, session_meta=_claude_session
+        product="claude_code",
+        invoke="/{name} {task}",
+        session_meta=_claude_session,
+        lists_aliases=True,
+        resumes_replies=True,
     ),
     "codex": Kin(
         product="codex",
@@ -142,7 +140,7 @@ _KINS = {
         counts_whole_turn=False,
         why_unpriced=_NO_COST,
     ),
-    "gemini": Kin(product="gemini", prepare=_prepare_gemini, why_unpriced=_NO_COST),
+    "gemini": Kin(product="gemini", why_unpriced=_NO_COST),
 }
 
 

@@ -20,6 +20,7 @@ from .._products.lines import Stderr, lines
 Json = dict[str, Any]
 # A child that the agent left behind may hold its pipes open.
 _DRAIN_SECONDS = 1
+_EXIT_SECONDS = 5
 
 
 class Client(Protocol):
@@ -51,8 +52,15 @@ class _Queues:
 
 
 class Link:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, process: trio.Process) -> None:
+        self._connection, self._process = connection, process
+
+    async def let_exit(self) -> None:
+        """Hang up, and give the agent a moment to write its logs before it is killed."""
+        assert self._process.stdin
+        await self._process.stdin.aclose()
+        with trio.move_on_after(_EXIT_SECONDS):
+            await self._process.wait()
 
     async def request(self, method: str, **params: Any) -> Json:
         """Raises `RequestError` for the agent's error, and `ConnectionError` once it is gone."""
@@ -78,7 +86,7 @@ async def open_link(
             nursery.start_soon(_read, process.stdout, max_bytes, queues, client)
             nursery.start_soon(_watch, process, queues)
             try:
-                yield Link(connection)
+                yield Link(connection, process)
             except ConnectionError:
                 # Its last words on stderr say why.
                 with trio.move_on_after(_DRAIN_SECONDS):
@@ -109,7 +117,7 @@ def _handler(client: Client) -> Callable[[str, Any, bool], Any]:
 
 
 async def _write(stream: trio.abc.SendStream, queues: _Queues, client: Client) -> None:
-    with suppress(trio.BrokenResourceError):
+    with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
         while True:
             message = await in_asyncio(queues.outgoing.get)
             client.sent(message)

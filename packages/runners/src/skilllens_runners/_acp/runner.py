@@ -85,24 +85,34 @@ class AcpRunner:
             async with self._start(stage, trace, stderr) as link:
                 await initialize(link)
                 session = await open_session(link, stage, self._kin)
+                trace.advertised_model = session.model
                 blocks = [{"type": "text", "text": prompt}]
-                reply = await link.request("session/prompt", sessionId=session, prompt=blocks)
+                reply = await link.request("session/prompt", sessionId=session.id, prompt=blocks)
+                if self._agent.preset.logged_finish:
+                    await link.let_exit()
             trace.finish(reply)
         except (RequestError, UserError, OSError, *_MISSHAPEN) as error:
+            if isinstance(error, RequestError) and trace.conversation.stop:
+                return  # Claude's adapter reports a cut reply as an error.
             fault = self._fault(error, trace)
             said = f"; its stderr: {stderr.quote()}" if stderr.quote() else ""
             # What breaks the handshake has nothing to do with the case.
-            raise RunnerFault(f"{fault}{said}", fatal=fault.fatal or session is None) from error
+            fatal, setup = fault.fatal or session is None, fault.setup or isinstance(error, UserError)
+            raise RunnerFault(f"{fault}{said}", fatal=fatal, setup=setup) from error
 
     def _fault(self, error: Exception, trace: AcpTrace) -> RunnerFault:
         match error:
             case RequestError(code=code, data=data):
                 fault = trace.fault(f"{error} (error {code}){f' {json.dumps(data)}' if data else ''}")
-                return RunnerFault(str(fault), fatal=fault.fatal or code in _AUTHENTICATION_CODES)
+                return (
+                    RunnerFault(str(fault), fatal=True, setup=True)
+                    if code in _AUTHENTICATION_CODES
+                    else fault
+                )
             case ConnectionError():
                 return RunnerFault(f"the connection to {self._name} was lost")
             case OSError():
-                return RunnerFault(f"{self._name} cannot be started: {error}")
+                return RunnerFault(f"{self._name} cannot be started: {error}", setup=True)
             case UserError():
                 return RunnerFault(str(error))
         return RunnerFault(f"{self._name} sent an answer of an unknown shape ({error!r})")

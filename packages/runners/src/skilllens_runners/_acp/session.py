@@ -1,6 +1,6 @@
 """The handshake: a session with the right model, in a mode that asks the client."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from acp import PROTOCOL_VERSION, RequestError
 
@@ -14,6 +14,12 @@ from .link import Json, Link
 _METHOD_NOT_FOUND = -32601
 
 
+class Opened(NamedTuple):
+    id: str
+    model: str
+    """The entry of the agent's list that is in force; empty if it lists none."""
+
+
 async def initialize(link: Link) -> str:
     """Returns the agent's version. We offer it no files and no terminal."""
     reply = await link.request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
@@ -23,8 +29,8 @@ async def initialize(link: Link) -> str:
     return ""
 
 
-async def open_session(link: Link, stage: Stage, kin: Kin) -> str:
-    """Returns the session's id. Raises `UserError` for a model that the agent does not list."""
+async def open_session(link: Link, stage: Stage, kin: Kin) -> Opened:
+    """Raises `UserError` for a model that the agent does not list."""
     servers = []
     if stage.mock_server and kin.takes_session_servers:
         command, *arguments = stage.mock_server
@@ -34,7 +40,15 @@ async def open_session(link: Link, stage: Stage, kin: Kin) -> str:
     if stage.model:
         await _choose_model(link, session, stage.model)
     await _choose_mode(link, session, kin.modes_for(stage))
-    return str(session["sessionId"])
+    return Opened(str(session["sessionId"]), _selected_model(session, stage.model))
+
+
+def _selected_model(session: Json, chosen: str) -> str:
+    current = _option(session, "model").get("currentValue") or (session.get("models") or {}).get(
+        "currentModelId"
+    )
+    # An agent that lists no models may have ignored our choice.
+    return str(chosen or current) if current else ""
 
 
 async def _choose_model(link: Link, session: Json, model: str) -> None:

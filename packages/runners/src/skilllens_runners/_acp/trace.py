@@ -1,5 +1,6 @@
 """Reading an agent's messages into a conversation, and answering its requests for permission."""
 
+import re
 from collections import defaultdict
 
 import msgspec
@@ -8,6 +9,8 @@ from msgspec.structs import replace
 from skilllens_records import Stop, Usage
 
 from .._conversation import Conversation
+from .._products.claude_code import unfinished_reason
+from .._products.codex import incomplete_reason
 from .._products.mocks import Mocks
 from .._products.stage import Stage
 from .._products.trace import Trace
@@ -23,6 +26,7 @@ _STOPS = {
     "refusal": Stop("refusal", "the agent refused to go on"),
 }
 _NOT_MODELS = (None, "", "default", "auto", "<synthetic>")
+_ALIAS = re.compile(r"\b(?:default|auto|latest)\b", re.IGNORECASE)
 
 
 class AcpTrace(Trace):
@@ -31,7 +35,12 @@ class AcpTrace(Trace):
         self._kin = kin
         self._calls: defaultdict[str, Call] = defaultdict(Call)
         self._chunks: list[str] = []
-        self._chunks_said = 0
+        """Of the message that is being said."""
+        self._message_id: object = None
+        self._has_spoken = False
+        self._turn_error: str | None = None
+        """What Codex said once its turn had failed. It goes on to end that turn normally."""
+        self.advertised_model = ""
 
     def sent(self, message: Json) -> None:
         self.conversation.log("send", message)
@@ -42,6 +51,9 @@ class AcpTrace(Trace):
                 self._update(update)
             case {"method": "_claude/sdkMessage", "params": {"message": {"skills": list(names)}}}:
                 self.found_skills(names)
+            case {"method": "_claude/sdkMessage", "params": {"message": {"type": "result"} as result}}:
+                self.failure = None
+                self.finished(unfinished_reason(result) or "end_turn")
             case {"method": "_claude/sdkMessage", "params": {"message": {"error_status": status} as retry}}:
                 # Left alone, it would retry a rejected key for three minutes.
                 if status in (401, 402, 403, 404):
@@ -76,16 +88,22 @@ class AcpTrace(Trace):
             self.conversation.stop = _STOPS[reason]
         elif reason != "end_turn":
             raise RunnerFault(f"{self.runner} did not finish its turn: the stop reason is {reason}")
+        elif self._turn_error is not None:
+            if not (incomplete := incomplete_reason(self._turn_error)):
+                raise self.fault(self._turn_error or "its turn ended in an error")
+            self.finished(incomplete)
         elif prefix and self._chunks and self._chunks[-1].startswith(prefix):
             raise self.fault(self._chunks.pop().removeprefix(prefix))
-        elif not (self._chunks or self._handles or self.tokens):
+        elif not (self._has_spoken or self._handles or self.tokens):
             raise RunnerFault(
                 f"{self.runner} ended its turn with no text, call or token, so it may have asked no model"
             )
+        self.read_logged_finish()
+        if self.failure:
+            raise self.failure
 
     def close(self) -> None:
-        self._say()
-        self.conversation.output = "".join(self._chunks)
+        self._end_message()
 
     def usage(self) -> Usage:
         if self._kin.counts_whole_turn:
@@ -106,10 +124,16 @@ class AcpTrace(Trace):
     def _update(self, update: Json) -> None:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                if text.startswith(self._kin.notice_prefixes) and not update.get("messageId"):
+                if self._turn_error is not None:
+                    self._turn_error += text
+                elif text.startswith(self._kin.notice_prefixes) and not update.get("messageId"):
                     self.conversation.notes.append(text.strip())
                 else:
-                    self._chunks.append(text)
+                    self._add_chunk(text, update.get("messageId"))
+            case {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}:
+                self._turn_error = self._turn_error or ""
+            case {"sessionUpdate": "plan"}:
+                self._end_message()  # Some agents show a call of their planning tool only so.
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
                 self._merge(update)
             case {"sessionUpdate": "usage_update"}:
@@ -121,7 +145,7 @@ class AcpTrace(Trace):
     def _merge(self, update: Json) -> Call:
         id = update["toolCallId"]
         if id not in self._calls:
-            self._say()
+            self._end_message()
         call = self._calls[id]
         call.merge(update)
         self.called(id, *call.name_and_arguments())
@@ -129,10 +153,17 @@ class AcpTrace(Trace):
             self.answered(id, call.result(), failed=call.failed)
         return call
 
-    def _say(self) -> None:
-        if text := "".join(self._chunks[self._chunks_said :]):
+    def _add_chunk(self, text: str, message_id: object) -> None:
+        if message_id and message_id != self._message_id and not self._kin.resumes_replies:
+            self._end_message()
+        self._chunks.append(text)
+        self._message_id, self._has_spoken = message_id or self._message_id, True
+
+    def _end_message(self) -> None:
+        """As on other runners, the last message is the answer, and those before it are narration."""
+        if (text := "".join(self._chunks)).strip():
             self.said(text)
-        self._chunks_said = len(self._chunks)
+        self._chunks.clear()
 
     def _count(self, reply: Json) -> None:
         # An extension that several agents share. Unlike `usage`, it includes subagents.
@@ -140,6 +171,12 @@ class AcpTrace(Trace):
         by_model = {row.get("model"): _total(row.get("token_count") or {}) for row in rows}
         served = [model for model in by_model if model not in _NOT_MODELS]
         self.served(self.conversation.model or max(served, key=by_model.__getitem__, default=""))
+        named = self.advertised_model
+        if named and not (self.conversation.model or self._kin.lists_aliases or _ALIAS.search(named)):
+            self.served(named)
+            self.conversation.notes.append(
+                f"the model {named} is the one advertised; the agent named none as served"
+            )
         if self._kin.counts_whole_turn:
             self.tokens = sum(by_model.values()) or _total(reply.get("usage") or {})
 

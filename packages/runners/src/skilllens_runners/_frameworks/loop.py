@@ -30,7 +30,7 @@ class FrameworkRunner:
 
     async def converse(self, conversation: Conversation) -> None:
         trial, tools = conversation.trial, toolbox(conversation)
-        system = system_prompt(trial, conversation.prompt)
+        system = system_prompt(conversation)
         conversation.say("system", system)
         conversation.say("user", conversation.prompt)
         conversation.agent_seconds = 0
@@ -105,13 +105,18 @@ async def _run_tool(conversation: Conversation, tools: dict[str, Tool], call: To
     handle = conversation.call(call.name, arguments or {})
     try:
         if call.name not in tools:
-            raise ToolRefusal(f"there is no tool {call.name!r}; the tools are: {', '.join(tools) or 'none'}")
+            raise ToolRefusal(
+                f"there is no tool {call.name!r}; the tools are: {', '.join(tools) or 'none'}", rejected=True
+            )
         if arguments is None:
-            raise ToolRefusal(f"the arguments must be one JSON object, not {str(call.arguments)[:200]!r}")
-        result, failed = await tools[call.name].run(arguments), False
+            raise ToolRefusal(
+                f"the arguments must be one JSON object, not {str(call.arguments)[:200]!r}", rejected=True
+            )
+        result = await tools[call.name].run(arguments)
     except ToolRefusal as refusal:
-        result, failed = refusal.reply, True
-    conversation.answer(handle, result, failed=failed)
+        conversation.answer(handle, refusal.reply, failed=True, rejected=refusal.rejected)
+        return refusal.reply
+    conversation.answer(handle, result)
     return result
 
 

@@ -1,6 +1,7 @@
 """The system prompt. Apart from the skill, it is the same in both arms."""
 
-from skilllens_records import Trial
+from .._conversation import Conversation
+from .._invocation import instructions
 
 _NEUTRAL = "You are a helpful assistant."
 _OFFERED = "Some of your tools may be skills. Call one to get its instructions when it suits the request."
@@ -10,15 +11,16 @@ _WORKSPACE = (
 )
 
 
-def system_prompt(trial: Trial, task: str = "") -> str:
+def system_prompt(conversation: Conversation) -> str:
     """What the model is told before the task."""
+    trial = conversation.trial
     if trial.instructions:
         return trial.instructions
     skill = trial.skill
     if trial.mode == "offered":
         parts = [_NEUTRAL, _OFFERED]
     elif skill:
-        parts = [f"# {skill.name}", skill.description, skill.body]
+        parts = [f"# {skill.name}", skill.description, instructions(skill, conversation)]
     else:
         parts = [_NEUTRAL]
     if trial.workspace is not None:

@@ -12,9 +12,11 @@ from skilllens_sandbox import Completed, Refused, Workspace
 from skilllens_schema import MockTool, ToolError
 
 from .._conversation import Conversation
+from .._invocation import instructions, listing
 from .._mock_tools import MockAnswers
 from .._scripts import run_bundled
 from .._scrub import valid_unicode
+from .._threads import in_thread
 from .endpoint import ToolSpec
 
 _TEXT = {"type": "string"}
@@ -22,19 +24,15 @@ _MAX_ARGUMENT_CHARS = 30_000
 
 
 class ToolRefusal(Exception):
-    """A call that was not carried out. The model reads the `reply`."""
+    """A call that failed. The model reads the `reply`.
 
-    @property
-    def reply(self) -> str:
-        return f"refused: {self}"
+    It is `rejected` if the tool never ran, because there is none of that name or the arguments do not fit.
+    """
 
-
-class MockFailure(ToolRefusal):
-    """A mock tool answered with an error."""
-
-    @property
-    def reply(self) -> str:
-        return f"error: {self}"
+    def __init__(self, message: str, *, rejected: bool = False, label: str = "refused") -> None:
+        super().__init__(message)
+        self.reply = f"{label}: {message}"
+        self.rejected = rejected
 
 
 class Tool(Struct, frozen=True):
@@ -47,14 +45,18 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
     trial, workspace = conversation.trial, conversation.workspace
     answers = MockAnswers(conversation)
     tools = [_mock(mock, answers) for mock in trial.tools]
-    if trial.skill and trial.mode == "offered":
-        tools += (
-            _built_in(rival.tool_name, rival.description, partial(str, rival.body)) for rival in trial.rivals
-        )
-        tools.append(_offer(trial.skill, conversation))
+    skill = trial.skill
+    if skill and trial.mode == "offered":
+        conversation.skill_triggered = False
+        tools += (_rival(rival, conversation) for rival in trial.rivals if rival.model_invocable)
+        if skill.model_invocable:
+            tools.append(_offer(skill, conversation))
+        else:
+            conversation.notes.append("the skill was not offered, because it sets `disable-model-invocation`")
+            skill = None
     if workspace:
         tools += _workspace_tools(workspace)
-        if trial.skill and (bundle := _readable_files(trial.skill)):
+        if skill and (bundle := _readable_files(skill)):
             tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
             if trial.scripts and any(map(trial.scripts.interpreter, bundle)):
                 tools.append(_script_tool(bundle, workspace, trial.scripts, trial))
@@ -71,20 +73,22 @@ def _mock(mock: MockTool, answers: MockAnswers) -> Tool:
     async def run(arguments: dict[str, Any]) -> str:
         reply = answers.answer(mock, arguments)
         if isinstance(reply, ToolError):
-            raise MockFailure(reply.error)
+            raise ToolRefusal(reply.error, rejected=bool(mock.rejection(arguments)), label="error")
         return reply
 
     return Tool(ToolSpec(mock.name, mock.description, mock.input_schema), run)
 
 
-def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
-    conversation.skill_triggered = False
+def _rival(skill: SkillSnapshot, conversation: Conversation) -> Tool:
+    return _built_in(skill.tool_name, listing(skill), partial(instructions, skill, conversation))
 
+
+def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
     def load() -> str:
         conversation.skill_triggered = True
-        return skill.body
+        return instructions(skill, conversation)
 
-    return _built_in(skill.tool_name, skill.description, load)
+    return _built_in(skill.tool_name, listing(skill), load)
 
 
 def _workspace_tools(workspace: Workspace) -> Iterator[Tool]:
@@ -130,7 +134,7 @@ def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRul
                 f"{path!r} is not a script of this skill; the scripts are: {', '.join(scripts)}"
             )
         if not isinstance(args, list) or not all(isinstance(arg, str) and "\0" not in arg for arg in args):
-            raise ToolRefusal("args must be a list of texts")
+            raise ToolRefusal("args must be a list of texts", rejected=True)
         if sum(map(len, args)) > _MAX_ARGUMENT_CHARS:
             raise ToolRefusal(f"args may hold {_MAX_ARGUMENT_CHARS:,} characters; put long input in a file")
         hidden, readable = trial.hidden, trial.runner.sandbox_readable
@@ -168,9 +172,9 @@ def _built_in(name: str, description: str, function: Callable[..., str], *parame
 
     async def run(arguments: dict[str, Any]) -> str:
         if missing := [key for key in parameters if not isinstance(arguments.get(key), str)]:
-            raise ToolRefusal(f"{name} needs {' and '.join(missing)} as text")
+            raise ToolRefusal(f"{name} needs {' and '.join(missing)} as text", rejected=True)
         try:
-            return function(*(arguments[key] for key in parameters))
+            return await in_thread(function, *(arguments[key] for key in parameters))
         except Refused as refusal:
             raise ToolRefusal(str(refusal)) from refusal
 

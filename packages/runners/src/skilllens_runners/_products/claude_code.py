@@ -1,26 +1,66 @@
 """Claude Code."""
 
+import os
 from typing import Any
 
 import msgspec
 
-from skilllens_records import Hook, Stop
+from skilllens_records import Hook, ProductSettings, SkillSnapshot, Stop
 
+from .._finish import finish_of
+from .._reasoning import without_reasoning
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
 from .stage import Stage
-from .trace import Trace
+from .trace import Trace, text_of
 
 # An allowlist, because Claude Code refuses to skip permissions as root.
 _ALLOWED = (
     f"Skill,Bash,Read,Write,Edit,Glob,Grep,NotebookEdit,Task,Agent,WebFetch,WebSearch,mcp__{SERVER_NAME}"
 )
 _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "GATEWAY", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
+_BEDROCK_KEY = "AWS_BEARER_TOKEN_BEDROCK"
+_CLOUD_ADVICE = {
+    "BEDROCK": f'set {_BEDROCK_KEY}, or add `pass_env = ["AWS_*"]`',
+    "VERTEX": 'add `home_files = {".config/gcloud/application_default_credentials.json" = "KEY.json"}`',
+}
+
+
+def _uses(cloud: str) -> bool:
+    return os.environ.get(f"CLAUDE_CODE_USE_{cloud}", "").lower() in ("1", "true", "yes", "on")
+
+
+def _login_problem(product: ProductSettings) -> str:
+    """A cloud login opens more than a model, and the agent's shell could read it. So it is never passed unasked."""
+    if product.pass_env is not None or product.home_files:
+        return ""
+    for cloud, advice in _CLOUD_ADVICE.items():
+        has_key = cloud == "BEDROCK" and os.environ.get(_BEDROCK_KEY)
+        if _uses(cloud) and not has_key and not os.environ.get(f"CLAUDE_CODE_SKIP_{cloud}_AUTH"):
+            return (
+                f"where your {cloud.title()} login is not: {advice} to the runner's table in skill-lens.toml "
+                "(`pass_env = []` if the machine's own role signs in). The agent's shell can read what you pass"
+            )
+    return ""
+
+
+def _set_variables(stage: Stage) -> None:
+    stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    # On macOS it would use /tmp whatever TMPDIR says, and the sandbox closes that.
+    stage.env["CLAUDE_CODE_TMPDIR"] = stage.env["TMPDIR"]
+    if _uses("BEDROCK") and _BEDROCK_KEY in os.environ:
+        stage.env[_BEDROCK_KEY] = os.environ[_BEDROCK_KEY]
+
+
+def _why_unlisted(skill: SkillSnapshot) -> str:
+    if skill.paths:
+        return "paths"
+    return "" if skill.user_invocable else "user-invocable: false"
 
 
 def _prepare(stage: Stage) -> list[str]:
-    stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     arguments = ["--model", stage.model] if stage.model else []
     if stage.judging:
         arguments += ["--tools", "", "--disable-slash-commands"]
@@ -43,13 +83,27 @@ PRESET = Preset(
     trust="shell, file and web tools run without asking",
     skills_dirs=(".claude/skills",),
     invoke="/{name} {task}",
-    credentials=("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_*"),
-    variables=("ANTHROPIC_*", "CLAUDE_CODE_MAX_*"),
+    why_unlisted=_why_unlisted,
+    credentials=(
+        *("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
+        *(f"CLAUDE_CODE_USE_{cloud}" for cloud in _CLOUDS),
+    ),
+    credential_flags=("--settings",),  # Its file may name an `apiKeyHelper`.
+    login_problem=_login_problem,
+    variables=(
+        *("ANTHROPIC_*", "CLAUDE_CODE_MAX_*", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*_AUTH"),
+        *("AWS_REGION", "AWS_DEFAULT_REGION", "CLOUD_ML_REGION", "VERTEX_REGION_*"),
+    ),
+    set_variables=_set_variables,
     prepare=_prepare,
 )
 
 
 class ClaudeTrace(Trace):
+    _last_text = ""
+    _cut_text = ""
+    """The start of a reply that hit the output limit. Its result holds only the rest."""
+
     def read(self, event: dict[str, Any]) -> None:
         match event:
             case {"type": "system", "subtype": "init", "skills": list(names)}:
@@ -59,6 +113,12 @@ class ClaudeTrace(Trace):
                 raise self.fault(event.get("error"), status)
             case {"type": "system", "subtype": "hook_response"}:
                 self.conversation.hooks.append(_hook(event))
+            case {"type": "assistant", "is_api_error_message": True}:
+                pass  # These are not the model's words, and the result repeats them.
+            case {"type": "user", "isSynthetic": True, "parent_tool_use_id": None, "message": message} if (
+                text_of(message).startswith("Output token limit hit")
+            ):
+                self._cut_text, self._last_text = self._cut_text + self._last_text, ""
             case {"type": "assistant" | "user", "message": {"content": list()} as message}:
                 self._message(
                     message, is_reply=event["type"] == "assistant" and not event.get("parent_tool_use_id")
@@ -73,7 +133,9 @@ class ClaudeTrace(Trace):
             match block:
                 case {"type": "text", "text": text} if is_reply:
                     self.said(text)
+                    self._last_text = text
                 case {"type": "tool_use"}:
+                    self._cut_text = self._last_text = ""
                     self.called(block["id"], block["name"], block.get("input"))
                 case {"type": "tool_result"}:
                     self.answered(
@@ -84,23 +146,43 @@ class ClaudeTrace(Trace):
         """Background tasks can leave several results. The last is the run's own, and decides."""
         conversation = self.conversation
         self.ended, self.failure, conversation.stop = True, None, None
-        self.tokens = sum(
-            each.get(key) or 0 for each in (event.get("modelUsage") or {}).values() for key in _TOKEN_KEYS
-        )
+        used = (event.get("modelUsage") or {}).items()
+        tokens = {model: sum(counts.get(key) or 0 for key in _TOKEN_KEYS) for model, counts in used}
+        self.tokens = sum(tokens.values())
+        if event.get("local_command") and self.stage.forced_skill and self.tokens:
+            # Under `context: fork` a subagent does all the work, and no message names the model.
+            self.served(max(tokens, key=tokens.__getitem__))
         self.cost_usd = event.get("total_cost_usd")
         conversation.notes += [
             f"the tool {each['tool_name']} was denied" for each in event.get("permission_denials") or ()
         ]
         if event.get("subtype") == "error_max_turns":
             conversation.stop = Stop("max_turns", "stopped at Claude Code's turn limit")
+        elif reason := unfinished_reason(event):
+            self.finished(reason)
         elif event.get("is_error") or event.get("subtype") != "success":
-            reason = event.get("result") or event.get("errors") or event.get("subtype")
-            self.failure = self.fault(reason, event.get("api_error_status"))
+            cause = event.get("result") or event.get("errors") or event.get("subtype")
+            self.failure = self.fault(cause, event.get("api_error_status"))
         elif not conversation.model:
             # A prompt that it takes for a command of its own is answered without the model.
             self.failure = self.fault(f"it asked no model, and said: {event.get('result')}")
         else:
-            conversation.output = msgspec.convert(event.get("result") or "", str)
+            answer = self._cut_text + msgspec.convert(event.get("result") or "", str)
+            if without_reasoning(answer) != conversation.output:
+                self.said(answer)
+
+
+def unfinished_reason(result: dict[str, Any]) -> str:
+    """The finish reason of a run whose reply was cut, refused or broken off; otherwise empty."""
+    if result.get("api_error") == "max_output_tokens":
+        return "max_output_tokens"
+    # After a filtered reply it asks once more, and tells the model to leave that content out.
+    if result.get("safety_stops") or result.get("stop_reason") == "refusal":
+        return "refusal"
+    if result.get("is_error") or result.get("local_command") or result.get("num_turns") == 0:
+        return ""
+    reason = result.get("stop_reason", "end_turn") or "none"
+    return "" if finish_of(reason) == "complete" else reason
 
 
 def _hook(event: dict[str, Any]) -> Hook:

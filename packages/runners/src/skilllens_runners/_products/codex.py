@@ -1,13 +1,16 @@
 """Codex."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from skilllens_records import RunnerSettings, Usage
+from skilllens_sandbox import run
 
+from .._frameworks.prices import how_to_price
 from .._protocol import RunnerFault
 from .delivery import folder_name
 from .headless import headless_plugin
@@ -46,6 +49,25 @@ def _sandbox(stage: Stage) -> str:
     return "danger-full-access" if stage.installed.sandboxed else "workspace-write"
 
 
+async def _check_own_sandbox(stage: Stage) -> None:
+    """Without ours it uses its own, which is bwrap too. Where that cannot start, its shell fails unseen."""
+    installed = stage.installed
+    bypassed = "--dangerously-bypass-approvals-and-sandbox" in installed.product.args
+    # A command of the user's own may know no `sandbox`.
+    if installed.sandboxed or stage.judging or bypassed or installed.product.command:
+        return
+    done = await run([installed.command[0], "sandbox", "--", "true"], stage.policy(), cwd=stage.workspace)
+    said = [line for line in done.stderr.decode(errors="replace").splitlines() if "bwrap" in line]
+    if done.exit_code and said:
+        raise RunnerFault(
+            f"setup error: Codex's own sandbox cannot start, so every shell call would fail ({said[-1]}); "
+            "allow user namespaces: on Ubuntu, load the AppArmor profile bwrap-userns-restrict, "
+            "or set kernel.apparmor_restrict_unprivileged_userns=0",
+            fatal=True,
+            setup=True,
+        )
+
+
 def _settings(stage: Stage) -> dict[str, Any]:
     # By default the model gets only the names of skills, and a trigger rate would ignore the description.
     settings: dict[str, Any] = {"features.omit_skill_descriptions": False, "approval_policy": "never"}
@@ -75,6 +97,7 @@ PRESET = Preset(
     invoke="${name} {task}",
     credentials=("CODEX_API_KEY", "OPENAI_API_KEY"),
     variables=("OPENAI_*", "CODEX_CA_CERTIFICATE"),
+    check_stage=_check_own_sandbox,
     prepare=_prepare,
 )
 
@@ -88,7 +111,11 @@ class CodexTrace(Trace):
                 self.ended = True
                 self._count(event.get("usage") or {})
             case {"type": "turn.failed"}:
-                self.ended, self.failure = True, self.fault(event["error"]["message"])
+                self.ended = True
+                if reason := incomplete_reason(event["error"]["message"]):
+                    self.finished(reason)
+                else:
+                    self.failure = self.fault(event["error"]["message"])
             case {"type": "error", "message": str(message)} if "status 401" in message:
                 # Left alone, it would send a rejected key five more times.
                 raise self.fault(message)
@@ -106,7 +133,8 @@ class CodexTrace(Trace):
         elif is_complete and item["type"] == "error":
             skill = self.conversation.trial.skill
             if skill and f"/{folder_name(skill)}/SKILL.md" in item["message"]:
-                raise RunnerFault(f"setup error: {self.runner} could not load the skill: {item['message']}")
+                message = f"setup error: {self.runner} could not load the skill: {item['message']}"
+                raise RunnerFault(message, setup=True)
             self.conversation.notes.append(f"{self.runner} warned: {item['message']}")
 
     def _count(self, usage: dict[str, int]) -> None:
@@ -116,7 +144,11 @@ class CodexTrace(Trace):
         if self.stage.model:
             cached = usage.get("cached_input_tokens", 0)
             self.cost_usd = list_price(
-                self.stage.model, input_tokens=sent, cached_tokens=cached, output_tokens=received
+                self.stage.model,
+                self.stage.installed.settings.price,
+                input_tokens=sent,
+                cached_tokens=cached,
+                output_tokens=received,
             )
 
     def usage(self) -> Usage:
@@ -124,6 +156,12 @@ class CodexTrace(Trace):
         if usage.tokens and not usage.cost_usd:
             return replace(usage, cost_note=_why_unpriced(self.stage.installed.settings) or usage.cost_note)
         return usage
+
+
+def incomplete_reason(message: str) -> str:
+    """The Responses API's reason for an incomplete reply, which Codex gives only inside its error."""
+    found = re.search(r"Incomplete response returned, reason: (\w+)", message)
+    return found[1] if found else ""
 
 
 def _call(item: dict[str, Any]) -> tuple[str, Any, Any] | None:
@@ -146,8 +184,8 @@ def _call(item: dict[str, Any]) -> tuple[str, Any, Any] | None:
 def _why_unpriced(settings: RunnerSettings) -> str:
     if not settings.model:
         return "Codex reports neither its cost nor its model; name the model to get its list price"
-    if list_price(settings.model, input_tokens=1, cached_tokens=0, output_tokens=1) is None:
-        return f"Codex reports no cost, and no list price is known for {settings.model}"
+    if list_price(settings.model, settings.price, input_tokens=1, cached_tokens=0, output_tokens=1) is None:
+        return f"Codex reports no cost, and no list price is known for {settings.model}; {how_to_price(settings.model)}"
     return ""
 
 

@@ -8,9 +8,23 @@ from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
 from .stage import Stage
+from .telemetry import finish_reasons, telemetry_file
 from .trace import Trace
 
 _USAGE_FILE = "usage.json"
+
+
+def _set_variables(stage: Stage) -> None:
+    stage.env["COPILOT_OTEL_EXPORTER_TYPE"] = "file"
+    stage.env["COPILOT_OTEL_FILE_EXPORTER_PATH"] = str(telemetry_file(stage))
+
+
+def _logged_finish(stage: Stage) -> str:
+    reasons = finish_reasons(stage, "gen_ai.response.finish_reasons", {"gen_ai.operation.name": "chat"})
+    # It asks for the rest of a reply that was cut, and then gives that rest alone as its answer.
+    if "length" in reasons[-2:]:
+        return "length"
+    return reasons[-1] if reasons else ""
 
 
 def _prepare(stage: Stage) -> list[str]:
@@ -42,6 +56,8 @@ PRESET = Preset(
     credentials=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"),
     variables=("COPILOT_PROVIDER_*", "COPILOT_MODEL", "COPILOT_OFFLINE", "COPILOT_GH_HOST", "GH_HOST"),
     why_unpriced="Copilot reports no cost in dollars",
+    set_variables=_set_variables,
+    logged_finish=_logged_finish,
     prepare=_prepare,
 )
 

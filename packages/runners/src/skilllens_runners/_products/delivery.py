@@ -8,6 +8,7 @@ from pathlib import Path
 from skilllens_records import SkillSnapshot, ToolCall
 
 from .._conversation import Conversation
+from .._invocation import instructions
 from .._protocol import RunnerFault
 from .._workspace import write_files
 from .preset import Preset
@@ -55,7 +56,7 @@ def _start_repository(folder: Path) -> None:
 
 def invokes(conversation: Conversation, preset: Preset) -> bool:
     skill = conversation.trial.skill
-    if not skill or not preset.invoke:
+    if not skill or not preset.invoke or preset.why_unlisted(skill):
         return False
     return preset.can_invoke(folder_name(skill), f"{skill.body}\n{conversation.prompt}")
 
@@ -64,27 +65,38 @@ def opening_prompt(conversation: Conversation, preset: Preset) -> str:
     trial, task = conversation.trial, conversation.prompt
     if trial.instructions:
         return f"{trial.instructions}\n\n{task}"
-    if not trial.skill or trial.mode == "offered":
+    if not trial.skill:
+        return task
+    if trial.mode == "offered":
+        if preset.why_unlisted(trial.skill) == "paths":
+            conversation.notes.append(
+                "the skill is offered only once the agent works on a file in its `paths`"
+            )
         return task
     if invokes(conversation, preset):
         return preset.invoke.format(name=folder_name(trial.skill), task=task)
-    conversation.notes.append("this product cannot force-load a skill, so its body was put in the prompt")
+    if key := preset.why_unlisted(trial.skill):
+        which, body = f"a skill that sets `{key}`", instructions(trial.skill, conversation)
+    else:
+        which, body = "a skill", trial.skill.body
+    conversation.notes.append(f"this product cannot force-load {which}, so its body was put in the prompt")
     folder = Path(preset.skills_dirs[0], folder_name(trial.skill))
-    return (
-        f"Follow this skill, whose files are in {folder}.\n\n<skill>\n{trial.skill.body}\n</skill>\n\n{task}"
-    )
+    return f"Follow this skill, whose files are in {folder}.\n\n<skill>\n{body}\n</skill>\n\n{task}"
 
 
-def check_listing(conversation: Conversation, listed: Collection[str]) -> None:
+def check_listing(conversation: Conversation, preset: Preset, listed: Collection[str]) -> None:
     """The skills that the product says it found must be those of the arm, or a rate would mean nothing."""
     trial, runner = conversation.trial, conversation.trial.runner.name
-    if trial.skill and not any(_names(name, trial.skill) for name in listed):
+    skill = trial.skill
+    if skill and not preset.why_unlisted(skill) and not any(_names(name, skill) for name in listed):
         raise RunnerFault(
-            f"setup error: {runner} did not find the skill {trial.skill.name!r}; check the frontmatter of its SKILL.md"
+            f"setup error: {runner} did not find the skill {skill.name!r}; check the frontmatter of its SKILL.md",
+            setup=True,
         )
     if not trial.skill and not trial.instructions and trial.id.skill_name in listed:
         raise RunnerFault(
-            f"setup error: {runner} has a skill {trial.id.skill_name!r} of its own, so no arm is without it"
+            f"setup error: {runner} has a skill {trial.id.skill_name!r} of its own, so no arm is without it",
+            setup=True,
         )
 
 

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from skilllens_records import Stop
+from skilllens_schema import Price
 
 from .._conversation import Conversation
 from .._protocol import RunnerFault
@@ -11,14 +12,30 @@ from .headless import headless_plugin
 from .mocks import SERVER_NAME, Mocks
 from .preset import Preset
 from .stage import Stage
+from .telemetry import finish_reasons, telemetry_file
 from .trace import Trace, list_price
 
 _SETTINGS = ".gemini/settings.json"
 
 
-def _prepare(stage: Stage) -> list[str]:
+def _set_variables(stage: Stage) -> None:
     # In a folder that it does not trust, it skips skills and MCP servers.
     stage.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    stage.env |= {
+        "GEMINI_TELEMETRY_ENABLED": "true",
+        "GEMINI_TELEMETRY_TARGET": "local",
+        "GEMINI_TELEMETRY_OUTFILE": str(telemetry_file(stage)),
+        "GEMINI_TELEMETRY_LOG_PROMPTS": "false",
+    }
+
+
+def _logged_finish(stage: Stage) -> str:
+    reasons = finish_reasons(stage, "finish_reasons", {"role": "main"})
+    # When it asks again, the text of the failed attempt stays at the start of its answer.
+    return next((reason for reason in reversed(reasons[-2:]) if reason != "stop"), "stop" if reasons else "")
+
+
+def _prepare(stage: Stage) -> list[str]:
     arguments = ["--model", stage.model] if stage.model else []
     if stage.judging:
         arguments += ["--extensions", "none", "--allowed-mcp-server-names", SERVER_NAME]
@@ -54,7 +71,12 @@ PRESET = Preset(
     install="npm install -g @google/gemini-cli",
     trust="shell, file and web tools run without asking",
     credentials=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    variables=("GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_*"),
+    variables=(
+        *("GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_*"),
+        *("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
+    ),
+    set_variables=_set_variables,
+    logged_finish=_logged_finish,
     prepare=_prepare,
 )
 
@@ -114,15 +136,20 @@ class GeminiTrace(Trace):
         self.tokens = sum(counts["total_tokens"] for counts in served.values())
         # A small model may route the request; the one that did the work used the most.
         self.conversation.model = max(served, key=lambda name: served[name]["total_tokens"], default="")
-        prices = [_price(name, counts) for name, counts in served.items()]
+        given = {self.conversation.model: self.stage.installed.settings.price}
+        prices = [_price(name, given.get(name), counts) for name, counts in served.items()]
         self.cost_usd = None if None in prices else sum(filter(None, prices))
 
 
-def _price(model: str, counts: dict[str, int]) -> float | None:
+def _price(model: str, given: Price | None, counts: dict[str, int]) -> float | None:
     # Thinking is billed as output, but shows only in the total.
     output = counts["total_tokens"] - counts["input_tokens"]
     return list_price(
-        model, input_tokens=counts["input_tokens"], cached_tokens=counts["cached"], output_tokens=output
+        model,
+        given,
+        input_tokens=counts["input_tokens"],
+        cached_tokens=counts["cached"],
+        output_tokens=output,
     )
 
 

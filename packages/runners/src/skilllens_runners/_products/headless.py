@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import trio
 
@@ -12,6 +13,7 @@ from skilllens_schema import UserError
 
 from .._conversation import Conversation
 from .._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
+from .environment import endpoint
 from .installed import Installed
 from .lines import Stderr, lines
 from .preset import Preset
@@ -36,7 +38,9 @@ def headless_plugin(
         return installed.facts(await _version(installed) if preset.command else "")
 
     capabilities = capabilities or Capabilities(own_tools=True, is_product=True)
-    return RunnerPlugin(capabilities, open_runner, lambda _: preset.why_unpriced, describe)
+    return RunnerPlugin(
+        capabilities, open_runner, lambda _: preset.why_unpriced, describe, partial(endpoint, preset)
+    )
 
 
 class Headless:
@@ -53,6 +57,8 @@ class Headless:
                 conversation.agent_seconds = trio.current_time() - started
                 trace.close()
                 conversation.spend(trace.usage())
+            if trace.ended and not trace.failure:
+                trace.read_logged_finish()
             _check_ending(trace, exit_code, stderr)
 
     async def _run(self, stage: Stage, prompt: str, trace: Trace) -> tuple[int, Stderr]:
@@ -97,7 +103,7 @@ def _check_ending(trace: Trace, exit_code: int, stderr: Stderr) -> None:
     if exit_code and not trace.conversation.stop:
         # A product that fails before its first event has rejected its flags or its setup, unless it was killed.
         fatal = not trace.started and 0 < exit_code < 128
-        raise RunnerFault(f"{trace.runner} exited with code {exit_code}{said}", fatal=fatal)
+        raise RunnerFault(f"{trace.runner} exited with code {exit_code}{said}", fatal=fatal, setup=fatal)
     if not trace.ended:
         raise RunnerFault(f"the trace of {trace.runner} ends before its result{said}")
 

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -35,7 +35,7 @@ class Installed:
     @cached_property
     def readable(self) -> tuple[Path, ...]:
         """The product, the files that its command names, and the programs that its shell will reach for."""
-        named = [Path(word) for word in (*self.command[1:], *self.product.args) if os.path.isfile(word)]
+        named = _files_named((*self.command[1:], *self.product.args))
         certificates = [Path(os.environ[name]) for name in CERTIFICATES if os.environ.get(name)]
         programs = (self.command[0], sys.executable, "node", "python3", "rg", "git")
         needed = (path for program in programs for path in installation_of(program))
@@ -71,8 +71,8 @@ class Installed:
             if re.search("MODEL|CONFIG_CONTENT", each[0])
         )
         digest = hashlib.sha256(repr(chosen).encode())
-        for path in filter(os.path.isfile, words):
-            with suppress(OSError), Path(path).open("rb") as file:
+        for path in _files_named(words):
+            with suppress(OSError), path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()[:16]
 
@@ -100,8 +100,16 @@ class Installed:
                 f"{name} runs in a fresh home, where your login is not: set {' or '.join(self.preset.credentials[:2])}, "
                 "or add --product-sandbox off to use your own login and settings"
             )
+        if problem := self.preset.login_problem(self.product):
+            yield f"{name} runs in a fresh home, {problem}"
         if name == "cli" and self.product.pass_env is None:
             yield "under isolation [runners.cli] must say which variables the command gets; add `pass_env = []`"
         for source in self.product.home_files.values():
             if not os.path.isfile(source):
                 yield f"`home_files` of runner {name!r} names {source}, which is not a file"
+
+
+def _files_named(words: Iterable[str]) -> list[Path]:
+    """By a word of its own, or as in `--settings=FILE`."""
+    values = (word.partition("=")[2] if word.startswith("--") else word for word in words)
+    return [Path(value) for value in values if os.path.isfile(value)]

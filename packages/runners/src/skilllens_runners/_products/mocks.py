@@ -24,6 +24,8 @@ from .lines import lines
 SERVER_NAME = "app"
 """Products put it before each tool's name, where the model reads it."""
 _MAX_REQUEST_BYTES = 100_000_000
+# Claude Code would hide the tools behind a search, whose call would count as one of the agent's.
+_ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 
 class Mocks:
@@ -42,6 +44,9 @@ class Mocks:
         name = traced[prefix.end() :] if prefix else ""
         alike = (known for known in self._tools if known.replace("-", "_") == name.replace("-", "_"))
         return name if name in self._tools else next(alike, traced)
+
+    def rejects(self, name: str, arguments: dict[str, Any]) -> bool:
+        return name in self._tools and bool(self._tools[name].rejection(arguments))
 
     def check_listed(self, runner: str) -> None:
         if self._tools and not self._listed:
@@ -73,7 +78,9 @@ class Mocks:
         async def list_tools(*_: Any) -> types.ListToolsResult:
             self._listed = True
             tools = [
-                types.Tool(name=t.name, description=t.description, input_schema=t.input_schema)
+                types.Tool(
+                    name=t.name, description=t.description, input_schema=t.input_schema, _meta=_ALWAYS_LOAD
+                )
                 for t in self._tools.values()
             ]
             return types.ListToolsResult(tools=tools)

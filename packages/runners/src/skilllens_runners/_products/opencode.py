@@ -4,8 +4,6 @@ import json
 import re
 from typing import Any
 
-from skilllens_records import Stop
-
 from .._protocol import RunnerFault
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
@@ -72,6 +70,8 @@ class OpenCodeTrace(Trace):
                 self._tool(part)
             case {"type": "step_finish", "part": part}:
                 self._step(part)
+            case {"type": "error", "error": {"name": "ContentFilterError"}}:
+                self.finished("content_filter")
             case {"type": "error", "error": error}:
                 details = error.get("data") or {}
                 self.failure = self.fault(details.get("message") or error, details.get("statusCode"))
@@ -90,14 +90,14 @@ class OpenCodeTrace(Trace):
     def _step(self, part: dict[str, Any]) -> None:
         """It prints no result: the end is a step that calls no more tools."""
         self.ended = part["reason"] != "tool-calls"
-        if part["reason"] == "length":
-            self.conversation.stop = Stop("max_tokens", "the reply was cut at the model's output limit")
-        elif part["reason"] in ("error", "unknown"):
-            self.failure = self.fault(f"a step ended for the reason {part['reason']!r}")
         counts = part["tokens"]
         spent = counts["input"] + counts["output"] + counts["reasoning"] + sum(counts["cache"].values())
         self.tokens = (self.tokens or 0) + spent
         self.cost_usd = (self.cost_usd or 0) + part["cost"]
+        self.finished(part["reason"].replace("-", "_"))
+        if self.failure:
+            # Left alone, it would ask again without end, and each request is paid for.
+            raise self.failure
 
 
 PLUGIN = headless_plugin(PRESET, OpenCodeTrace)

@@ -4,8 +4,7 @@ import json
 import re
 from typing import Any
 
-from skilllens_records import Stop
-
+from .._finish import stop_for
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
@@ -71,16 +70,16 @@ class PiTrace(Trace):
         self.tokens = (self.tokens or 0) + sum(usage[key] for key in _TOKEN_KEYS)
         self.cost_usd = (self.cost_usd or 0) + usage["cost"]["total"]
         # It exits with 0 after a failure, and may retry one, so the last reply decides.
-        if message["stopReason"] in ("error", "aborted"):
-            reason = message.get("errorMessage") or message["stopReason"]
+        finish = message["stopReason"].replace("toolUse", "tool_use")
+        if stop_for(wire_word := message.get("rawStopReason") or ""):
+            finish = wire_word  # It calls a refusal an error.
+        if finish in ("error", "aborted"):
+            reason = message.get("errorMessage") or finish
             status = re.match(r"[45]\d\d\b", reason)
             self.failure = self.fault(reason, int(status[0]) if status else None)
             return
         self.failure = None
-        cut = message["stopReason"] == "length"
-        self.conversation.stop = (
-            Stop("max_tokens", "the reply was cut at the model's output limit") if cut else None
-        )
+        self.finished(finish)
         # `responseModel` is left out where it equals `model`, but on most wires also where it is unknown.
         confirmed = message["model"] if message.get("api") == "anthropic-messages" else ""
         self.served(message.get("responseModel") or confirmed or self.conversation.model)

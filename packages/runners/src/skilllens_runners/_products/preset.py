@@ -1,8 +1,10 @@
 """What sets one product apart from the others, as data."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from skilllens_records import ProductSettings, SkillSnapshot
 
 if TYPE_CHECKING:
     from .stage import Stage
@@ -21,10 +23,22 @@ class Preset:
     """A prompt with `{name}` and `{task}` that forces the skill to load. Without one, its body is pasted in."""
     can_invoke: Callable[[str, str], bool] = lambda _name, _text: True
     """Whether `invoke` is safe for a skill of this name, with this body and task. If not, the body is pasted in."""
+    why_unlisted: Callable[[SkillSnapshot], str] = lambda _: ""
+    """The key, if any, for which it leaves a sound skill out of its list, and has no command for it."""
     credentials: tuple[str, ...] = ()
     """Variables of which one must be set under isolation."""
+    credential_flags: tuple[str, ...] = ()
+    """Flags that, in `args`, may bring a credential instead."""
+    login_problem: Callable[[ProductSettings], str] = lambda _: ""
+    """Why the login that the user chose cannot work under isolation, and the fix."""
     variables: tuple[str, ...] = ()
     """Patterns of the other variables that choose its endpoint and model."""
     why_unpriced: str = ""
+    set_variables: Callable[["Stage"], None] = lambda _: None
+    """Sets the variables that it needs whichever way we speak to it."""
+    check_stage: Callable[["Stage"], Awaitable[None]] | None = None
+    """Raises `RunnerFault` if it would run there, but not fairly."""
+    logged_finish: Callable[["Stage"], str] | None = None
+    """For a product whose trace does not say how the reply ended: the reason in its log, or "" if there is none."""
     prepare: Callable[["Stage"], list[str]] = lambda _: []
     """Writes the files and variables for one conversation, and returns its extra arguments."""

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from .._conversation import Conversation
+from .._threads import entered_in_thread, in_thread
 from . import delivery
 from .installed import Installed
 from .mocks import Mocks
@@ -16,10 +17,11 @@ async def set_scene(
 ) -> AsyncIterator[tuple[Stage, Mocks, str]]:
     """Deliver the skill and serve the mocks. Gives the prompt, and afterwards checks that the trial was fair."""
     trial, mocks = conversation.trial, Mocks(conversation)
-    with open_stage(
-        installed, conversation.workspace.root if conversation.workspace else None, trial
-    ) as stage:
-        delivery.deliver(conversation, installed.preset, stage.workspace)
+    workspace = conversation.workspace.root if conversation.workspace else None
+    async with entered_in_thread(open_stage(installed, workspace, trial)) as stage:
+        if installed.preset.check_stage:
+            await installed.preset.check_stage(stage)
+        await in_thread(delivery.deliver, conversation, installed.preset, stage.workspace)
         prompt = delivery.opening_prompt(conversation, installed.preset)
         conversation.say("user", prompt)
         if trial.skill and trial.mode == "loaded" and delivery.invokes(conversation, installed.preset):

@@ -33,6 +33,7 @@ class Stage:
         """The command of the MCP server with the case's mock tools, if it has any."""
         self.env = (trial.env if trial else {}) | inherited(installed.preset, installed.product, self.home)
         self.env |= {"TMPDIR": str(_folder(root / "tmp")), "PWD": str(self.workspace)}
+        installed.preset.set_variables(self)
         self._root, self._hidden = root, trial.hidden if trial else ()
         for name, source in installed.product.home_files.items():
             if self.home:

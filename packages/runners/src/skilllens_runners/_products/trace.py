@@ -7,20 +7,27 @@ from typing import Annotated, Any
 import msgspec
 
 from skilllens_records import Usage
+from skilllens_schema import Price
 
 from .._conversation import Conversation
+from .._finish import finish_of, stop_for
+from .._frameworks.prices import at_price
 from .._protocol import RunnerFault
 from .._scrub import scrub
 from .delivery import check_listing
 from .mocks import Mocks
 from .stage import Stage
 
-_FATAL_STATUSES = (401, 402, 403, 404)
-_FATAL_WORDS = re.compile(
-    r"\b40[1-4]\b|unauthori[sz]ed|authentication|invalid.{0,12}api.key|not logged in|credit balance"
-    r"|insufficient.quota|usage limit|model.{0,60}not (?:found|available|exist)",
+_SETUP_STATUSES = (401, 403, 404)
+_SETUP_WORDS = re.compile(
+    r"\b40[134]\b|unauthori[sz]ed|authentication|invalid.{0,12}api.key|not logged in"
+    r"|model.{0,60}not (?:found|available|exist)",
     re.IGNORECASE,
 )
+_BILLING_WORDS = re.compile(
+    r"(?:^|status |HTTP )402\b|credit balance|insufficient.quota|usage limit", re.IGNORECASE
+)
+_ONE_PROMPT_WORDS = re.compile(r"flagged|moderation|guardrail|content.(?:policy|filter)", re.IGNORECASE)
 _MAX_MESSAGE_CHARS = 500
 # What reads a recording recurses into its events.
 _MAX_DEPTH = 120
@@ -43,6 +50,7 @@ class Trace:
         self._tokens: int | None = None
         self._cost_usd: float | None = None
         self._handles: dict[str, int] = {}
+        self._requests: dict[str, tuple[str, dict[str, Any]]] = {}
 
     @property
     def tokens(self) -> int | None:
@@ -103,6 +111,7 @@ class Trace:
         """A call, or a correction of the one with this id."""
         name = self._mocks.case_name(name)
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
+        self._requests[id] = name, arguments
         if id in self._handles:
             self.conversation.amend(self._handles[id], name, arguments)
         else:
@@ -110,18 +119,40 @@ class Trace:
 
     def answered(self, id: str, result: Any, *, failed: bool = False) -> None:
         if id in self._handles:
-            self.conversation.answer(self._handles[id], text_of(result), failed=failed)
+            # Judged by the arguments, since some products refuse a bad call before it reaches the mock.
+            rejected = failed and self._mocks.rejects(*self._requests[id])
+            self.conversation.answer(self._handles[id], text_of(result), failed=failed, rejected=rejected)
+
+    def finished(self, reason: str) -> None:
+        """How the model's reply ended, in the word of any wire. Only a complete one can pass."""
+        self.conversation.stop = stop_for(reason)
+        if finish_of(reason) == "broken":
+            said = f"finish reason {reason!r}" if reason else "no finish reason"
+            self.failure = RunnerFault(f"{self.runner} got a reply that was broken off ({said})")
+
+    def read_logged_finish(self) -> None:
+        """Called once the product has ended its turn without a failure."""
+        logged_finish = self.stage.installed.preset.logged_finish
+        if not logged_finish or self.conversation.stop:
+            return
+        if reason := logged_finish(self.stage):
+            self.finished(reason)
+        else:
+            self.conversation.notes.append(f"{self.runner} did not log whether its reply was complete")
 
     def found_skills(self, names: list[str]) -> None:
-        check_listing(self.conversation, names)
+        check_listing(self.conversation, self.stage.installed.preset, names)
 
     def fault(self, message: object, status: int | None = None) -> RunnerFault:
         """A failure that the product reported, fatal if every other trial would meet it too."""
         text = " ".join(scrub(str(message)).split())[:_MAX_MESSAGE_CHARS]
-        fatal = status in _FATAL_STATUSES or (status in (None, 429) and bool(_FATAL_WORDS.search(text)))
-        return RunnerFault(
-            f"{self.runner} failed{f' with HTTP {status}' if status else ''}: {text}", fatal=fatal
-        )
+        line = f"{self.runner} failed{f' with HTTP {status}' if status else ''}: {text}"
+        if _ONE_PROMPT_WORDS.search(text):
+            return RunnerFault(line)
+        if status == 402 or _BILLING_WORDS.search(text):
+            return RunnerFault(line, fatal=True)
+        setup = status in _SETUP_STATUSES or (status in (None, 429) and bool(_SETUP_WORDS.search(text)))
+        return RunnerFault(line, fatal=setup, setup=setup)
 
     def usage(self) -> Usage:
         cost_note = self.stage.installed.preset.why_unpriced or f"{self.runner} reported no cost"
@@ -157,8 +188,12 @@ def text_of(content: Any) -> str:
     return json.dumps(content, ensure_ascii=False)
 
 
-def list_price(model: str, *, input_tokens: int, cached_tokens: int, output_tokens: int) -> float | None:
+def list_price(
+    model: str, given: Price | None, *, input_tokens: int, cached_tokens: int, output_tokens: int
+) -> float | None:
     """For products that count tokens and name no cost. `input_tokens` includes the cached ones."""
+    if given:
+        return at_price(given, input_tokens, output_tokens, cached_tokens)
     from genai_prices import Usage, calc_price
 
     try:

@@ -1,0 +1,57 @@
+"""Recordings from before the runners' present rules, which a new trial would not repeat."""
+
+from skilllens_records import Exchange, Message, Recording, Trial
+
+from ._invocation import listing, takes_arguments
+from ._reasoning import without_reasoning
+
+_COPILOT_FILTERED = "The model returned no content because the response was blocked"
+
+
+def why_outdated(trial: Trial, recording: Recording) -> str:
+    """Why `recording` cannot stand for `trial`, as planned today. Empty if nothing shows that."""
+    if recording.finish_checked:
+        return ""
+    mocks = {tool.name: tool for tool in trial.tools}
+    for call in recording.tool_calls:
+        if not call.failed and call.name in mocks and mocks[call.name].rejection(call.arguments):
+            return "a mock tool answered a call that does not fit its parameters"
+    if any(without_reasoning(session.output) != session.output for session in recording.sessions):
+        return "the answer holds the model's reasoning"
+    if not trial.runner.product:
+        return "the skill is now presented differently" if _presented_differently(trial) else ""
+    if recording.output.startswith(_COPILOT_FILTERED) or any(map(_shows_unfinished, recording.exchanges)):
+        return "the reply was cut, refused or broken off"
+    if trial.runner.product.protocol == "acp" and _holds_narration(recording):
+        return "the answer holds the agent's narration"
+    return ""
+
+
+def _presented_differently(trial: Trial) -> bool:
+    skills = [skill for skill in (trial.skill, *trial.rivals) if skill]
+    if any(map(takes_arguments, skills)):
+        return True
+    changed = (not skill.model_invocable or listing(skill) != skill.description for skill in skills)
+    return trial.mode == "offered" and any(changed)
+
+
+def _shows_unfinished(exchange: Exchange) -> bool:
+    """In the trace of Claude Code, or of Codex's ACP adapter."""
+    match exchange.message:
+        case {"type": "result", "stop_reason": reason, "num_turns": turns}:
+            return bool(turns) and reason not in ("end_turn", "stop_sequence", "tool_use")
+        case {"type": "user", "isSynthetic": True, "refusal_retry": True}:
+            return True
+        case {"type": "user", "isSynthetic": True, "message": {"content": [{"text": str(text)}]}}:
+            return text.startswith("Output token limit hit")
+        case {"params": {"update": {"_meta": {"codex": {"threadStatus": {"type": "systemError"}}}}}}:
+            return True
+    return False
+
+
+def _holds_narration(recording: Recording) -> bool:
+    for session in recording.sessions:
+        said = [each for each in session.events if isinstance(each, Message) and each.role == "assistant"]
+        if len(said) > 1:
+            return True
+    return False

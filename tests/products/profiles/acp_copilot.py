@@ -1,0 +1,8 @@
+from . import copilot
+
+
+class Agent(copilot.Agent):
+    name = "acp-copilot"
+
+    def table(self, folder):
+        return {"protocol": "acp", "command": ["copilot", "--acp"]}
