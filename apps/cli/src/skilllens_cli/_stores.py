@@ -1,20 +1,26 @@
 """The store, as commands name and open it."""
 
+import hashlib
+import os
+import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from skilllens_engine._internal import scratch_folder
 from skilllens_records import Origin
 from skilllens_schema import UserError
 from skilllens_store import Store, StoreError
+from skilllens_store._internal import DATABASE, make_working_copy
 
 from . import __version__
 from ._places import default_store
+from ._terminal import tell
 
 STORE = Group("Store", sort_key=7)
 StoreFolder = Annotated[
@@ -50,8 +56,44 @@ class StoreFlags:
         if self.no_store:
             yield None
             return
-        with open_store(self.store, config, create=not self.offline) as store:
+        with self.writable(config) as flags, open_store(flags.store, config, create=not self.offline) as store:
             yield store
+
+    @contextmanager
+    def writable(self, config: Path | None) -> Iterator["StoreFlags"]:
+        """These flags, with a copy in place of a store that the run must not write to."""
+        folder = self.store or default_store(config)
+        if self.no_store or not (self.offline or _may_be_an_export(folder)):
+            yield self
+            return
+        with ExitStack() as stack:
+            with open_store(folder) as store:
+                if self.offline and not store.is_scratch_space:
+                    # A replay pays for nothing, so nothing is lost with its copy.
+                    folder = stack.enter_context(scratch_folder()) / "copy"
+                    make_working_copy(store, folder)
+                elif store.is_export:
+                    folder = _lasting_copy(store, config)
+            yield replace(self, store=folder)
+
+
+def _may_be_an_export(folder: Path) -> bool:
+    """A store that another run is just making is left to the opener, which waits for it."""
+    try:
+        with Store(folder) as store:
+            return store.is_export
+    except StoreError:
+        return False
+
+
+def _lasting_copy(export: Store, config: Path | None) -> Path:
+    """One for each export, so that what a run pays for beyond it is there the next time."""
+    with (export.folder / DATABASE).open("rb") as file:
+        folder = default_store(config) / f"export-{hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
+    make_working_copy(export, folder)
+    where = shlex.quote(os.path.relpath(folder))
+    tell(f"note: {export.folder} is an export, which is never changed; this run is kept in --store {where}")
+    return folder
 
 
 @contextmanager

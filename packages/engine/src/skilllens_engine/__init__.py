@@ -2,8 +2,9 @@
 
 from ._forecast import Forecast
 from ._keeper import Keeping
+from ._outline import stored_report
 from ._plan import Plan, plan
-from ._regrade import plan_regrade, stored_report
+from ._regrade import plan_regrade
 from ._run import run
 from ._seams import Sink
 from ._selection import Selection

@@ -32,10 +32,10 @@ from ._subjects import Subject
 _HARNESS_VERSION = 1
 _ANY_TIMEOUT = 600.0
 
-# The fields that the first stores knew. `_first_layout` places them, or leaves them out. Never add to this.
+# The fields that `_first_layout` places, or leaves out, as the first stores did. A new field does not belong here.
 _FIRST_FIELDS: dict[type, str] = {
     Trial: "id runner prompts skill rivals mode tools workspace env limits scripts hidden instructions response_schema",
-    RunnerSettings: "name model base_url temperature retries retry_backoff_seconds product",
+    RunnerSettings: "name model base_url endpoint temperature retries retry_backoff_seconds product",
     ProductSettings: "protocol command args max_output_bytes pass_env home_files skills_dir invoke sandbox permissive",
     SkillSnapshot: "name tool_name description body files digest",
     File: "path kind size mode digest content unread target untouched",
@@ -115,9 +115,9 @@ def _added_fields(trial: Trial) -> dict[str, Any]:
     }
 
 
-def _first_layout(trial: Trial) -> tuple[Any, ...]:
-    runner, product = trial.runner, trial.runner.product
-    launch = product and (
+def launch_of(product: ProductSettings) -> tuple[Any, ...]:
+    """How a product is started."""
+    return (
         product.protocol,
         product.command,
         product.args,
@@ -126,6 +126,12 @@ def _first_layout(trial: Trial) -> tuple[Any, ...]:
         product.sandbox,
         product.permissive,
     )
+
+
+def _first_layout(trial: Trial) -> tuple[Any, ...]:
+    runner = trial.runner
+    launch = runner.product and launch_of(runner.product)
+    server = runner.base_url or runner.endpoint
     seeds = trial.workspace and [(file.path, file.digest, file.mode) for file in trial.workspace]
     return (
         (
@@ -134,7 +140,7 @@ def _first_layout(trial: Trial) -> tuple[Any, ...]:
             trial.skill and trial.skill.digest,
             [each.digest for each in trial.rivals],
         ),
-        (runner.name, runner.model, runner.base_url, runner.temperature, launch, plain(trial.scripts)),
+        (runner.name, runner.model, server, runner.temperature, launch, plain(trial.scripts)),
         (trial.instructions, trial.response_schema),
         (trial.prompts, trial.mode, plain(trial.tools), seeds, trial.env, plain(trial.limits)),
     )
@@ -167,8 +173,3 @@ def pair_keys(subjects: Iterable[Subject]) -> dict[tuple[str, str], str]:
             versions = [trial.skill.digest if trial.skill else "none" for trial in subject.arms]
             keys[id.skill_name, id.runner] = " ".join([id.skill_name, runner.name, runner.model, *versions])
     return keys
-
-
-def task_of(trial: Trial) -> Any:
-    """All that the case and the limits contribute."""
-    return _first_layout(replace(trial, limits=replace(trial.limits, timeout_seconds=_ANY_TIMEOUT)))[-1]

@@ -1,20 +1,28 @@
 """A run's dealings with the store: what it recalls, and what it keeps."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from skilllens_records import Entry, Origin, Outcome, Recording, Trial, TrialId, Usage
+from skilllens_runners import find_runner
 from skilllens_store import Store
 from skilllens_store._internal import Journal
 
-from ._fingerprint import fingerprint
-from ._reuse import Replays
+from ._fingerprint import fingerprint, first_fingerprint, plan_key
+from ._matches import Matches
+from ._outline import outline_of
+from ._plan import Plan
+from ._reuse import Replays, choose
+from ._staleness import as_recorded_today
 
 # Trials that cost nothing are committed in batches.
 _FREE_BATCH = 2_000
+_FREE_BATCH_BYTES = 20_000_000
+_UNKNOWN_ENDPOINT = "stored by an earlier version, which did not note an endpoint that was set in the environment"
 
 
 class Keeping(Struct, frozen=True, kw_only=True):
@@ -30,16 +38,27 @@ class Keeping(Struct, frozen=True, kw_only=True):
     """Reuse, and send no request."""
 
 
+def open_journal(plan: Plan, keeping: Keeping, versions: Mapping[str, str], origin: Origin) -> Journal:
+    """Of the run that is to be resumed, or else of a new one."""
+    store, key = keeping.store, ""
+    # A run that can draw no trial is not one to resume.
+    if plan.replays is None and not keeping.offline:
+        agents = [versions.get(runner.name, "") for runner in plan.runners]
+        key = plan_key(plan.subjects, agents)
+        if keeping.resume and (resumed := store.resume(key, plan_key(plan.subjects, agents, first_fingerprint))):
+            return resumed
+    return store.begin(plan.facts.run_id, key, origin, outline_of(plan))
+
+
 class Keeper:
     def __init__(
         self, keeping: Keeping, journal: Journal, versions: Mapping[str, str], *, spends: bool
     ) -> None:
         self.journal = journal
         self._keeping, self._store, self._versions, self._spends = keeping, keeping.store, versions, spends
+        self._matches = Matches(self._store, versions)
         earlier = self._store.paid_for(journal.run_id)
-        self.replays: Replays = {
-            id: entry for id, entry in self._store.trials(journal.run_id).items() if not entry.errored
-        }
+        self.replays: Replays = {}
         # Each attempt at a trial carries what those before it cost, so the last one holds the sum.
         self._paid = {entry.id: entry.spend_usd for entry in earlier}
         self.agents_usd = sum(self._paid.values())
@@ -48,7 +67,21 @@ class Keeper:
         self._keys: dict[TrialId, int] = {}
         self._judge_keys: dict[TrialId, list[int]] = defaultdict(list)
 
-    def adopt(self, replays: Replays) -> None:
+    def take_stock(self, plan: Plan) -> None:
+        """Settle which trials need not run: those that a resumed run has, and those that may be reused."""
+        own = self._store.trials(self.journal.run_id)
+        arms = {trial.id: trial for subject in plan.subjects for trial in subject.arms} if own else {}
+        self.replays = {
+            id: entry
+            for id, entry in own.items()
+            if (trial := arms.get(replace(id, repeat_index=0))) and self._matches.serves(entry, trial)
+        }
+        if plan.replays is not None:
+            self._adopt(plan.replays)
+        elif self._keeping.reuse or self._keeping.offline:
+            self._adopt(choose(self._matches, plan.subjects, self.replays))
+
+    def _adopt(self, replays: Replays) -> None:
         """Take recordings of other runs. They stay this run's even if it is interrupted before scoring them."""
         self.journal.adopt({id: entry.key for id, entry in replays.items()})
         self.replays |= replays
@@ -59,12 +92,21 @@ class Keeper:
         if entry is None:
             return None
         self._note(trial, entry.key)
-        recording = self._store.recording(entry.key)
+        recording = as_recorded_today(self._store.recording(entry.key))
+        if trial.runner.endpoint and not recording.finish_checked:
+            recording = replace(recording, notes=(*recording.notes, _UNKNOWN_ENDPOINT))
         if entry.run_id == self.journal.run_id:
             return recording
         return replace(
             recording, reused_from=entry.run_id, usage=Usage() if trial.instructions else recording.usage
         )
+
+    def with_cause_of_miss(self, trial: Trial, recording: Recording) -> Recording:
+        """Offline, a trial that needs a request is errored. This adds why no stored one could serve."""
+        if not (self._keeping.offline and recording.fault and find_runner(trial.runner.plugin).capabilities.spends):
+            return recording
+        message = f"{recording.fault.message}; {self._matches.why_none(trial)}"
+        return replace(recording, fault=replace(recording.fault, message=message))
 
     def with_waste(self, trial: Trial, recording: Recording) -> Recording:
         """`recording`, with what the attempts before it cost."""
@@ -89,8 +131,19 @@ class Keeper:
         )
         self._commit()
 
+    def discard_verdicts(self, questions: Sequence[Trial]) -> None:
+        """Replayed, a reply that could not be read would fail every later run."""
+        if not questions:
+            return
+        self.journal.commit()
+        matches = Matches(self._store, self._versions)
+        for question in questions:
+            entries = matches.attempts(question).entries
+            self.journal.discard(each.key for each in entries if each.id.repeat_index == question.id.repeat_index)
+
     def _commit(self) -> None:
-        if self._spends or self.journal.pending >= _FREE_BATCH:
+        is_large = self.journal.pending >= _FREE_BATCH or self.journal.pending_bytes >= _FREE_BATCH_BYTES
+        if self._spends or is_large:
             self.journal.commit()
 
     def _note(self, trial: Trial, key: int) -> None:
@@ -100,18 +153,13 @@ class Keeper:
             self._keys[trial.id] = key
 
     def _stored_verdict(self, question: Trial) -> Entry | None:
-        keeping, version = self._keeping, self._versions.get(question.runner.name)
-        if not (keeping.resume or keeping.reuse or keeping.offline):
+        """This run's own first, then one about the same trial, then any."""
+        reuses = self._keeping.reuse or self._keeping.offline
+        if not (reuses or self._keeping.resume):
             return None
-        found = [
-            e
-            for e in self._store.matching(fingerprint(question), question.id.repeat_index)
-            if version in (None, e.agent_version)
-        ]
-        own = [entry for entry in found if entry.run_id == self.journal.run_id and entry.id == question.id]
-        others = (
-            [entry for entry in found if entry.run_id != self.journal.run_id]
-            if keeping.reuse or keeping.offline
-            else []
-        )
-        return next(iter([*own, *(entry for entry in others if entry.id == question.id), *others]), None)
+        attempts, run_id = self._matches.attempts(question), self.journal.run_id
+        about_it = attempts.by_id.get(question.id, [])
+        own = (entry for entry in about_it if entry.run_id == run_id)
+        alike = (attempts.by_place.get((arm, question.id.repeat_index), ()) for arm in ("candidate", "baseline"))
+        others = (entry for entry in chain(about_it, *alike) if entry.run_id != run_id) if reuses else ()
+        return next((entry for entry in chain(own, others) if self._matches.serves(entry, question)), None)

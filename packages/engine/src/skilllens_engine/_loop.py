@@ -176,7 +176,7 @@ class Loop:
         """Count and keep what was just paid for. The result has the cost of earlier attempts too."""
         self._ceiling.add(recording.usage, judge=bool(trial.instructions))
         if keeper := self._keeper:
-            recording = keeper.with_waste(trial, recording)
+            recording = keeper.with_waste(trial, keeper.with_cause_of_miss(trial, recording))
             self._try_store(partial(keeper.keep, trial, redacted(recording)))
         return recording
 

@@ -1,38 +1,23 @@
-"""Stored runs: their reports, and scoring them again."""
+"""Scoring a stored run again."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 
-import msgspec
 from msgspec.structs import asdict, replace
 
-from skilllens_records import Entry, NotRun, Report, RunFacts, TrialId
+from skilllens_records import Entry, NotRun, Trial, TrialId
 from skilllens_schema import Config, Suite, UserError
-from skilllens_scoring import build_report
 from skilllens_store import Store
 
-from ._fingerprint import task_of
+from ._differences import setup_differences, task_differences
+from ._outline import NEVER_ENDED, stored_report
 from ._plan import Plan, plan
 from ._selection import Selection
 from ._spend import refuse_unpriced
+from ._staleness import why_stale
 from ._subjects import Subject
 
-# Nobody knows what such a run had left to do, so no regrade of it is whole.
-_NOT_ENDED = "it has not ended"
-
-
-def stored_report(store: Store, run_id: str) -> Report:
-    """The report of a run or, if it never ended, a partial one of what it had scored."""
-    if report := store.report(run_id):
-        return report
-    outcomes = store.outcomes(run_id)
-    compared = any(outcome.arm == "baseline" for outcome in outcomes)
-    report = build_report(
-        outcomes,
-        RunFacts(run_id=run_id, partial=_NOT_ENDED),
-        Config(baseline="previous" if compared else ""),
-    )
-    return replace(report, delta=report.delta and replace(report.delta, baseline_kind="of that run"))
+_Entries = dict[TrialId, Entry]
 
 
 def plan_regrade(
@@ -47,9 +32,10 @@ def plan_regrade(
     stored, before = store.trials(run_id), stored_report(store, run_id)
     if not stored:
         raise UserError(f"run {run_id} recorded no trial")
+    runners = dict.fromkeys(id.runner for id in stored)
     config = replace(
         config,
-        default_runner=tuple(dict.fromkeys(id.runner for id in stored)),
+        default_runner=tuple(runners),
         max_spend_usd=config.max_spend_usd if "max_spend_usd" in flagged else None,
     )
     suite = replace(
@@ -60,51 +46,119 @@ def plan_regrade(
     today = plan(suite, unlimited, selection, set(flagged) & {"repeat", "timeout_seconds"})
     if config.max_spend_usd is not None and today.judge:
         refuse_unpriced("judge", [today.judge])
-    by_case: dict[TrialId, dict[TrialId, Entry]] = defaultdict(dict)
-    for id, entry in stored.items():
-        by_case[replace(id, arm="candidate", repeat_index=0)][id] = entry
-    replays: dict[TrialId, Entry] = {}
-    subjects, lost = [], []
-    for subject in today.subjects:
-        entries = by_case[subject.arms[0].id]
-        if reason := _why_stale(store, subject, entries):
-            lost.append(NotRun(**asdict(subject.arms[0].id), cause="changed", reason=reason))
-        else:
-            replays |= entries
-        subjects.append(_as_stored(subject, entries))
-    # What the run never got to is still missing.
-    current = {subject.arms[0].id for subject in subjects} - {trial.id for trial in lost}
-    lost += (
-        trial
-        for trial in before.not_run
-        if trial.id not in stored and replace(trial.id, arm="candidate", repeat_index=0) in current
-    )
-    ended = before.partial != _NOT_ENDED and not (before.partial and lost)
+    regrade = _Regrade(store, stored, before.not_run, suite)
+    subjects = tuple(regrade.take(subject) for subject in today.subjects)
+    is_partial = before.partial in NEVER_ENDED or regrade.lost
     facts = replace(
         today.facts,
-        not_run=tuple(lost),
-        partial="" if ended else before.partial,
+        not_run=tuple(regrade.lost),
+        partial=before.partial if is_partial else "",
+        notes=(*today.facts.notes, *regrade.notes()),
         baseline_notes=before.baseline_notes,
         products=before.products,
         unchanged_skills=before.unchanged_skills,
+        suite_changes=before.suite_changes,
     )
-    return replace(today, config=config, subjects=tuple(subjects), facts=facts, replays=replays)
+    return replace(today, config=config, subjects=subjects, facts=facts, replays=regrade.replays)
 
 
-def _why_stale(store: Store, subject: Subject, entries: dict[TrialId, Entry]) -> str:
-    name = f"{subject.arms[0].id.skill_name} :: {subject.case.name} needs a rerun"
-    if not entries:
-        return f"{name}: the run has no recording of it"
-    then, now = store.trial(next(iter(entries.values())).key), subject.arms[0]
-    same = msgspec.to_builtins(task_of(then)) == msgspec.to_builtins(task_of(now))
-    return "" if same else f"{name}: its prompts, tools, files or limits have changed"
+class _Regrade:
+    """Gives each of today's cases its recordings in a run, and collects what is missing or has changed."""
+
+    def __init__(self, store: Store, stored: _Entries, not_run: Sequence[NotRun], suite: Suite) -> None:
+        self.replays: _Entries = {}
+        self.lost: list[NotRun] = []
+        self._store = store
+        self._stored: dict[TrialId, _Entries] = defaultdict(dict)
+        for id, entry in stored.items():
+            self._stored[_case_of(id)][id] = entry
+        self._never_run: dict[TrialId, list[NotRun]] = defaultdict(list)
+        for trial in not_run:
+            if trial.id not in stored:
+                self._never_run[_case_of(trial.id)].append(trial)
+        self._changes: dict[str, dict[str, None]] = defaultdict(dict)
+        self._too_few: dict[str, dict[str, None]] = defaultdict(dict)
+        names = {(evals.skill.name, case.name) for evals in suite.skills for case in evals.cases}
+        self._gone: dict[tuple[str, str, tuple[str, ...]], list[TrialId]] = defaultdict(list)
+        """The cases that no eval file names now, by skill, runner and prompts."""
+        for id in reversed(self._stored):
+            if (id.skill_name, id.case_name) not in names:
+                self._gone[id.skill_name, id.runner, self._trial_of(id).prompts].append(id)
+
+    def take(self, subject: Subject) -> Subject:
+        """The subject, with the arms and repetitions that the run had."""
+        (now,) = subject.arms
+        former = now.id if now.id in self._stored else self._former_id(now)
+        if former is None:
+            self._lose(now.id, "the run has no recording of it")
+            return _with_shape(subject, ())
+        entries = {replace(id, case_name=now.id.case_name): entry for id, entry in self._stored[former].items()}
+        then = self._trial_of(former)
+        if changes := task_differences(then, now):
+            self._lose(now.id, f"these have changed: {'; '.join(changes)}")
+            return _with_shape(subject, entries)
+        for id, entry in entries.items():
+            if reason := self._why_stale(entry, now):
+                self._lose(id, reason)
+            else:
+                self.replays[id] = entry
+        unrun = [replace(trial, case_name=now.id.case_name) for trial in self._never_run[former]]
+        self.lost += unrun
+        shaped = _with_shape(subject, [*entries, *(trial.id for trial in unrun)])
+        if then.id.arm == "candidate":
+            self._changes[now.id.skill_name] |= dict.fromkeys(setup_differences(then, now))
+        if shaped.repeat < subject.repeat:
+            self._too_few[now.id.skill_name][now.id.case_name] = None
+        return shaped
+
+    def notes(self) -> Iterator[str]:
+        """What the trials are of, where a new run's would be of something else."""
+        for skill, changes in self._changes.items():
+            if changes:
+                yield (
+                    f"{skill}: the trials are of the skill and agent as they were in that run, and say nothing of "
+                    f"what has changed since: {'; '.join(changes)}"
+                )
+        for skill, cases in self._too_few.items():
+            yield f"{skill}: the run has fewer repetitions than `repeat` asks for now, of {_some(cases)}"
+        if gone := dict.fromkeys(f"{id.skill_name} :: {id.case_name}" for ids in self._gone.values() for id in ids):
+            yield f"the run's trials of cases that are gone were not scored: {_some(gone)}"
+
+    def _former_id(self, now: Trial) -> TrialId | None:
+        """Of a case that was renamed."""
+        like = self._gone.get((now.id.skill_name, now.id.runner, now.prompts), [])
+        for position in reversed(range(len(like))):
+            if not task_differences(self._trial_of(like[position]), now):
+                return like.pop(position)
+        return None
+
+    def _trial_of(self, case: TrialId) -> Trial:
+        """A candidate's, if the run got that far."""
+        entries = self._stored[case]
+        return self._store.trial(entries[max(entries, key=lambda id: id.arm == "candidate")].key, contents=False)
+
+    def _why_stale(self, entry: Entry, now: Trial) -> str:
+        if entry.errored:
+            return ""
+        then = self._store.trial(entry.key, contents=False)
+        return why_stale(then, self._store.recording(entry.key, contents=False), now)
+
+    def _lose(self, id: TrialId, reason: str) -> None:
+        reason = f"{id.skill_name} :: {id.case_name} needs a rerun: {reason}"
+        self.lost.append(NotRun(**asdict(id), cause="changed", reason=reason))
 
 
-def _as_stored(subject: Subject, entries: Collection[TrialId]) -> Subject:
-    (candidate,) = subject.arms
-    baseline = [replace(candidate, id=replace(candidate.id, arm="baseline"))] * any(
-        id.arm == "baseline" for id in entries
-    )
-    return replace(
-        subject, arms=(candidate, *baseline), repeat=1 + max((id.repeat_index for id in entries), default=0)
-    )
+def _case_of(id: TrialId) -> TrialId:
+    return TrialId(id.skill_name, id.case_name, id.runner)
+
+
+def _with_shape(subject: Subject, ids: Collection[TrialId]) -> Subject:
+    arms = subject.arms
+    if any(id.arm == "baseline" for id in ids):
+        arms += (replace(arms[0], id=replace(arms[0].id, arm="baseline")),)
+    return replace(subject, arms=arms, repeat=1 + max((id.repeat_index for id in ids), default=0))
+
+
+def _some(names: Collection[str], shown: int = 5) -> str:
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(list(names)[:shown]) + more

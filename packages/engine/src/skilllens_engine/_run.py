@@ -12,15 +12,14 @@ from skilllens_store import Store, StoreError
 from skilllens_store._internal import Journal
 
 from ._cluster import open_cluster
-from ._fingerprint import fingerprint, pair_keys, plan_key
+from ._fingerprint import pair_keys
 from ._forecast import forecast
 from ._git import GitFailed, head_commit
-from ._keeper import Keeper, Keeping
+from ._keeper import Keeper, Keeping, open_journal
 from ._local import open_local
 from ._loop import Loop
 from ._plan import Plan
 from ._planners import planner_for
-from ._reuse import Reuse
 from ._seams import Executor, Sink
 from ._signals import interrupting
 
@@ -81,29 +80,21 @@ async def _run_kept(
     versions: Mapping[str, str],
     drive: Callable[[Loop], Awaitable[Report]],
 ) -> Report:
-    # A run that can draw no trial is not one to resume.
-    store, draws = keeping.store, plan.replays is None and not keeping.offline
-    key = plan_key(plan.subjects, [versions.get(runner.name, "") for runner in plan.runners]) if draws else ""
-    resumed = store.resume(key) if keeping.resume and draws else None
-    with closing(resumed or store.begin(plan.facts.run_id, key, _origin(plan, keeping.origin))) as journal:
+    store = keeping.store
+    with closing(open_journal(plan, keeping, versions, _origin(plan, keeping.origin))) as journal:
+        resumed_run = "" if journal.run_id == plan.facts.run_id else journal.run_id
         plan = replace(plan, facts=replace(plan.facts, run_id=journal.run_id))
         keeper = Keeper(keeping, journal, versions, spends=plan.spends)
-        if plan.replays is not None:
-            keeper.adopt(plan.replays)
-        elif keeping.reuse or keeping.offline:
-            keeper.adopt(Reuse(store, versions).choose(plan.subjects, keeper.replays))
+        keeper.take_stock(plan)
         for sink in sinks:
             sink.started(plan)
         if plan.spends and plan.replays is None:
-            expected = forecast(plan, store, keeper.replays, resumed.run_id if resumed else "")
+            expected = forecast(plan, store, keeper.replays, resumed_run)
             for sink in sinks:
                 sink.expected(expected)
         loop = Loop(plan, executor, sinks, keeper)
         report = await drive(loop)
-        for asked in loop.unusable():
-            # Replayed, a reply that could not be read would fail every later run.
-            journal.commit()
-            journal.discard(entry.key for entry in store.matching(fingerprint(asked), asked.id.repeat_index))
+        keeper.discard_verdicts(loop.unusable())
         return _finish(store, journal, plan, report, sinks)
 
 

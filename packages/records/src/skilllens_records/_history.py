@@ -27,6 +27,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     """The readable folder that the run wrote, if any."""
     ungraded: bool = False
     """A rubric was left out, so a trial that passed has not been shown to be good."""
+    outline: str = ""
+    """The digest under which the store keeps what the run set out to do."""
 
 
 class StoredRun(Struct, frozen=True, kw_only=True):

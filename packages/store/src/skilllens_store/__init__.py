@@ -1,6 +1,6 @@
 """skill-lens runs and trials on disk."""
 
-from ._database import StoreError
+from ._errors import StoreError
 from ._store import Store
 from ._upkeep import export, prune, repair
 

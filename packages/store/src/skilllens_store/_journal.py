@@ -8,7 +8,7 @@ from msgspec.structs import astuple, replace
 from skilllens_records import Outcome, Recording, Report, SkillSnapshot, Trial, TrialId
 
 from ._database import Database, now
-from ._lease import Lease
+from ._locks import Lease
 from ._packing import NO_SKILL, Blobs, pack, set_aside, set_skill_aside
 
 KEY_BITS = 32
@@ -25,8 +25,8 @@ class Journal:
             "SELECT max(key) FROM recordings WHERE key BETWEEN ? AND ?", first, first + (1 << KEY_BITS) - 1
         )
         self._last_key: int = last or first
-        self._skills: dict[tuple[str, str], str] = {}
-        self._blobs: Blobs = {}
+        self._skills: dict[tuple[Any, ...], str] = {}
+        self._blobs = Blobs()
         self._recordings: list[tuple[Any, ...]] = []
         self._outcomes: list[tuple[Any, ...]] = []
         self._discarded: list[tuple[int]] = []
@@ -35,11 +35,17 @@ class Journal:
     def pending(self) -> int:
         return len(self._recordings) + len(self._outcomes)
 
+    @property
+    def pending_bytes(self) -> int:
+        """Of the files that are held."""
+        return self._blobs.size
+
     def record(self, trial: Trial, recording: Recording, fingerprint: bytes, agent_version: str = "") -> int:
         """Add a recording, and return its key."""
         self._last_key += 1
         seeds = trial.workspace and set_aside(trial.workspace, self._blobs)
-        runner = replace(trial.runner, base_url="") if trial.runner.base_url else trial.runner
+        # A URL may hold a secret, or name a private host.
+        runner = replace(trial.runner, base_url="", endpoint="")
         cost = recording.usage.cost_usd
         self._recordings.append(
             (
@@ -81,13 +87,13 @@ class Journal:
 
     def commit(self) -> None:
         with self._database.transaction() as connection:
-            connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", self._blobs.items())
+            connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", self._blobs.contents.items())
             connection.executemany(f"INSERT INTO recordings VALUES ({', '.join('?' * 19)})", self._recordings)
             connection.executemany(
                 f"INSERT OR REPLACE INTO outcomes VALUES ({', '.join('?' * 9)})", self._outcomes
             )
             connection.executemany("UPDATE recordings SET errored = 1 WHERE key = ?", self._discarded)
-        self._blobs, self._recordings, self._outcomes, self._discarded = {}, [], [], []
+        self._blobs, self._recordings, self._outcomes, self._discarded = Blobs(), [], [], []
 
     def finish(self, report: Report, verdicts: Mapping[str, str] | None = None) -> None:
         """End the run. `verdicts` are its fresh comparisons, by a name for the pair that was compared."""
@@ -108,6 +114,8 @@ class Journal:
     def _skill(self, skill: SkillSnapshot | None) -> str:
         if skill is None:
             return NO_SKILL
-        if (name := (skill.name, skill.digest)) not in self._skills:
+        # The digest is of the files' contents alone.
+        name = (skill.name, skill.digest, *(file.mode for file in skill.files))
+        if name not in self._skills:
             self._skills[name] = set_skill_aside(skill, self._blobs)
         return self._skills[name]

@@ -13,10 +13,22 @@ from skilllens_records import File, Recording, SkillSnapshot, Trial
 from ._database import Database
 
 T = TypeVar("T")
-Blobs = dict[str, bytes]
 
 _COMPRESSED_FROM_BYTES = 2_000
 NO_SKILL = "-"
+
+
+class Blobs:
+    """Contents by their digests, on their way into a store."""
+
+    def __init__(self) -> None:
+        self.contents: dict[str, bytes] = {}
+        self.size = 0
+
+    def add(self, digest: str, content: bytes) -> None:
+        if digest not in self.contents:
+            self.contents[digest] = content
+            self.size += len(content)
 
 
 def pack(record: Any) -> bytes:
@@ -39,7 +51,7 @@ def set_aside(files: Iterable[File], blobs: Blobs) -> tuple[File, ...]:
     bare = []
     for file in files:
         if file.content is not None:
-            blobs[file.digest] = file.content
+            blobs.add(file.digest, file.content)
         bare.append(replace(file, content=None))
     return tuple(bare)
 
@@ -47,7 +59,7 @@ def set_aside(files: Iterable[File], blobs: Blobs) -> tuple[File, ...]:
 def set_skill_aside(skill: SkillSnapshot, blobs: Blobs) -> str:
     packed = pack(replace(skill, files=set_aside(skill.files, blobs)))
     digest = hashlib.sha256(packed).hexdigest()
-    blobs[digest] = packed
+    blobs.add(digest, packed)
     return digest
 
 
@@ -56,19 +68,19 @@ class Unpacker:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._skills: dict[str, SkillSnapshot] = {}
+        self._skills: dict[tuple[str, bool], SkillSnapshot] = {}
 
-    def recording(self, packed: bytes) -> Recording:
+    def recording(self, packed: bytes, *, contents: bool) -> Recording:
         recording = unpack(packed, Recording)
-        return replace(recording, files=self._filled(recording.files))
+        return replace(recording, files=self._filled(recording.files)) if contents else recording
 
-    def trial(self, packed: bytes, skills: str) -> Trial:
+    def trial(self, packed: bytes, skills: str, *, contents: bool) -> Trial:
         trial, (own, *rivals) = unpack(packed, Trial), skills.split()
         return replace(
             trial,
-            skill=None if own == NO_SKILL else self._skill(own),
-            rivals=tuple(map(self._skill, rivals)),
-            workspace=trial.workspace and self._filled(trial.workspace),
+            skill=None if own == NO_SKILL else self._skill(own, contents),
+            rivals=tuple(self._skill(each, contents) for each in rivals),
+            workspace=self._filled(trial.workspace) if contents and trial.workspace else trial.workspace,
         )
 
     def digests_in_use(self) -> Iterator[str]:
@@ -80,20 +92,20 @@ class Unpacker:
                 for file in (*(unpack(trial, Trial).workspace or ()), *unpack(recording, Recording).files)
             )
         for digest in skills - {NO_SKILL}:
-            yield from (digest, *(file.digest for file in unpack(self._blob(digest), SkillSnapshot).files))
+            yield from (digest, *(file.digest for file in unpack(self.blob(digest), SkillSnapshot).files))
 
-    def _skill(self, digest: str) -> SkillSnapshot:
-        if digest not in self._skills:
-            skill = unpack(self._blob(digest), SkillSnapshot)
-            self._skills[digest] = replace(skill, files=self._filled(skill.files))
-        return self._skills[digest]
+    def _skill(self, digest: str, contents: bool) -> SkillSnapshot:
+        if (digest, contents) not in self._skills:
+            skill = unpack(self.blob(digest), SkillSnapshot)
+            self._skills[digest, contents] = replace(skill, files=self._filled(skill.files)) if contents else skill
+        return self._skills[digest, contents]
 
     def _filled(self, files: Iterable[File]) -> tuple[File, ...]:
         return tuple(
-            replace(file, content=self._blob(file.digest)) if file.digest else file for file in files
+            replace(file, content=self.blob(file.digest)) if file.digest else file for file in files
         )
 
-    def _blob(self, digest: str) -> bytes:
+    def blob(self, digest: str) -> bytes:
         row = self._database.one("SELECT content FROM blobs WHERE digest = ?", digest)
         if not row or hashlib.sha256(row[0]).hexdigest() != digest:
             raise msgspec.DecodeError(f"the file {digest[:12]} is missing or altered")

@@ -1,14 +1,17 @@
 """A folder of runs: starting one, and reading them."""
 
+import hashlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
 from skilllens_records import (
     Entry,
     Grade,
+    Limits,
     Observation,
     Origin,
     Outcome,
@@ -19,10 +22,13 @@ from skilllens_records import (
     TrialId,
 )
 
-from ._database import Database, StoreError, now
+from ._database import DATABASE, Database, now
+from ._errors import StoreError
 from ._journal import KEY_BITS, Journal
-from ._lease import Lease, try_lease
+from ._locks import Lease, is_alive, try_lease
 from ._packing import Unpacker, pack, unpack
+
+T = TypeVar("T")
 
 _ENTRY = "key, run_id, r.skill_name, r.case_name, r.runner, r.arm, r.repeat_index, errored, agent_version, cost_usd"
 _OF_RUN = f"key BETWEEN ?1 << {KEY_BITS} AND ((?1 + 1) << {KEY_BITS}) - 1"
@@ -31,7 +37,7 @@ _RECENT_RECORDINGS = 5_000
 
 
 class Store:
-    """A context manager. Any number of processes may have one folder open."""
+    """A context manager. Any number of processes may have one folder open, and reading changes no byte of it."""
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
@@ -44,19 +50,37 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self._database.close()
 
-    def begin(self, run_id: str, plan: str, origin: Origin) -> Journal:
-        """Start a run. Runs of the same trials have the same `plan`."""
+    @property
+    def is_export(self) -> bool:
+        """It was written by `export`, and refuses every write."""
+        return self._database.is_export
+
+    @property
+    def is_scratch_space(self) -> bool:
+        """Whether a write would succeed, and stay out of git."""
+        paths = (self.folder, self.folder / DATABASE, self.folder / ".gitignore")
+        return not self.is_export and all(os.access(path, os.W_OK) for path in paths)
+
+    def begin(self, run_id: str, plan: str, origin: Origin, outline: object = None) -> Journal:
+        """Start a run. Runs of the same trials have the same `plan`. `outline` is a record of what it sets out to do."""
         with self._database.transaction() as connection:
+            if outline is not None:
+                packed = pack(outline)
+                origin = replace(origin, outline=hashlib.sha256(packed).hexdigest())
+                connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (origin.outline, packed))
             query = "INSERT INTO runs (id, plan, status, started_at, origin) VALUES (?, ?, 'running', ?, ?)"
             number = connection.execute(query, (run_id, plan, now(), pack(origin))).lastrowid or 0
             lease = Lease(self.folder, number)
         return Journal(self._database, number, run_id, lease)
 
-    def resume(self, plan: str) -> Journal | None:
-        """Take over the latest unfinished run of a plan or, without one, its latest finished run."""
-        query = "SELECT number, id FROM runs WHERE plan = ? ORDER BY status = 'complete', number DESC"
+    def resume(self, plan: str, formerly: str | None = None) -> Journal | None:
+        """Take over the latest unfinished run of a plan or, without one, its latest finished run.
+
+        `formerly` is what an earlier version called the plan.
+        """
+        query = "SELECT number, id FROM runs WHERE plan IN (?, ?) ORDER BY status = 'complete', number DESC"
         with self._database.transaction() as connection:
-            for number, run_id in connection.execute(query, (plan,)).fetchall():
+            for number, run_id in connection.execute(query, (plan, formerly)).fetchall():
                 if not (lease := try_lease(self.folder, number)):
                     raise StoreError(f"run {run_id} is still going in another process")
                 connection.execute(
@@ -88,10 +112,46 @@ class Store:
             raise StoreError(f"{problem} in {self.folder}; see `skill-lens runs list`")
         return self._stored_run(*found[0])
 
+    def outline(self, run: StoredRun, kind: type[T]) -> T | None:
+        """What the run set out to do, if it said."""
+        digest = run.origin.outline
+        with self._database.guarded():
+            # An earlier version knows no outlines, and prunes them.
+            is_kept = self._database.one("SELECT 1 FROM blobs WHERE digest = ?", digest)
+            return unpack(self._unpacker.blob(digest), kind) if is_kept else None
+
     def matching(self, fingerprint: bytes, repeat_index: int) -> list[Entry]:
         """The recordings that could stand for a trial, newest first."""
         where = "fingerprint = ? AND repeat_index = ? AND NOT errored ORDER BY key DESC"
         return self._entries(f"recordings r WHERE {where}", fingerprint, repeat_index)
+
+    def attempts(self, fingerprint: bytes) -> list[Entry]:
+        """The recordings of every repetition of a trial, errored ones too, newest first."""
+        return self._entries("recordings r WHERE fingerprint = ? ORDER BY key DESC", fingerprint)
+
+    def uses(self, skill_name: str, *, since: int) -> Iterator[tuple[str, TrialId, int]]:
+        """Where a skill's recordings were reused, from the run that made the key `since`: run, trial and key."""
+        query = (
+            "SELECT id, skill_name, case_name, runner, arm, repeat_index, recording FROM runs CROSS JOIN outcomes "
+            f"ON run = number AND skill_name = ? WHERE number >= ? AND recording >> {KEY_BITS} != number"
+        )
+        for run_id, *id, key in self._database.rows(query, skill_name, since >> KEY_BITS):
+            yield run_id, TrialId(*id), key
+
+    def limits_used(self) -> Iterator[tuple[TrialId, bool, Limits]]:
+        """Of each distinct trial, and of a judge once a run: which trial, whether it is a judge's, and its limits."""
+        query = (
+            "SELECT skill_name, case_name, runner, is_judge, trial FROM recordings WHERE key IN (SELECT max(key) "
+            "FROM recordings GROUP BY CASE WHEN is_judge THEN run_id ELSE hex(fingerprint) || case_name END)"
+        )
+        with self._database.guarded():
+            for *id, is_judge, packed in self._database.rows(query):
+                yield TrialId(*id), bool(is_judge), unpack(packed, Trial).limits
+
+    def latest(self) -> dict[TrialId, Entry]:
+        """The newest sound recording of each arm of each case, under the id of its first repetition."""
+        newest = "SELECT max(key) FROM recordings WHERE NOT (is_judge OR errored) GROUP BY skill_name, case_name, runner, arm"
+        return {replace(each.id, repeat_index=0): each for each in self._entries(f"recordings r WHERE key IN ({newest})")}
 
     def paid_for(self, run_id: str, *, judge: bool = False) -> list[Entry]:
         """The recordings that a run made itself, oldest first, errored attempts included."""
@@ -112,13 +172,14 @@ class Store:
             entry.id: entry for entry in self.paid_for(run_id) if not (entry.errored and entry.id in scored)
         }
 
-    def recording(self, key: int) -> Recording:
+    def recording(self, key: int, *, contents: bool = True) -> Recording:
+        """Without `contents`, its files are only listed."""
         with self._database.guarded():
-            return self._unpacker.recording(*self._row("recording", key))
+            return self._unpacker.recording(*self._row("recording", key), contents=contents)
 
-    def trial(self, key: int) -> Trial:
+    def trial(self, key: int, *, contents: bool = True) -> Trial:
         with self._database.guarded():
-            return self._unpacker.trial(*self._row("trial, skills", key))
+            return self._unpacker.trial(*self._row("trial, skills", key), contents=contents)
 
     def outcomes(self, run_id: str) -> list[Outcome]:
         with self._database.guarded():
@@ -223,9 +284,11 @@ class Store:
         passed: int | None,
     ) -> StoredRun:
         with self._database.guarded():
-            if status == "running" and (lease := try_lease(self.folder, number)):
-                lease.release()
-                status = "died"
+            if status == "running" and not is_alive(self.folder, number):
+                # It may have ended since its row was read.
+                query = "SELECT status, ended_at, gate_passed FROM runs WHERE number = ?"
+                status, ended, passed = self._database.one(query, number) or (status, ended, passed)
+                status = "died" if status == "running" else status
             gate = None if passed is None else bool(passed)
             return StoredRun(
                 id=id,

@@ -160,6 +160,8 @@ def prune(
     older_than: Annotated[
         int | None, Parameter(metavar="DAYS", help="Remove only runs older than this many days.")
     ] = None,
+    with_grades: Annotated[Switch, Parameter(help="Also remove runs that hold a person's grade.")] = False,
+    dry_run: Annotated[Switch, Parameter(help="List what would go, and remove nothing.")] = False,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:
@@ -168,11 +170,13 @@ def prune(
         raise UserError("say what to remove, with --keep RUNS or --older-than DAYS")
     cutoff = datetime.now(UTC) - timedelta(days=older_than or 0)
     with open_store(store) as opened:
-        removed = [
+        old = [
             run.id for run in opened.runs()[keep or 0 :] if datetime.fromisoformat(run.started_at) <= cutoff
         ]
-        storage.prune(opened, removed)
+        removed = storage.prune(opened, old, with_grades=with_grades, dry_run=dry_run)
+    graded = sorted(set(old) - set(removed))
     if json:
-        show_json({"removed": removed})
-    else:
-        show(f"Removed {len(removed)} run(s).")
+        return show_json({"removed": removed, "kept_for_grades": graded, "dry_run": dry_run})
+    lines = [f"Would remove {len(removed)} run(s).", *removed] if dry_run else [f"Removed {len(removed)} run(s)."]
+    lines += [f"Kept {run_id}: it holds a person's grade. --with-grades removes it too." for run_id in graded]
+    return show("\n".join(lines))
