@@ -72,7 +72,9 @@ def test_each_reason_gives_its_result_and_is_paid_for(project, model, runner, mo
     assert statuses(result) == {
         **dict.fromkeys([*complete, "judge-whole"], "passed"),
         **dict.fromkeys([*stopped, "call-CUT", "call-REFUSED"], "failed"),
-        **dict.fromkeys([*broken, "unsaid", "call-BROKEN", *(f"judge-{name}" for name in endings)], "errored"),
+        **dict.fromkeys(
+            [*broken, "unsaid", "call-BROKEN", *(f"judge-{name}" for name in endings)], "errored"
+        ),
     }
     assert {request.wire for request in model.requests if request.tools} == {wire}
     assert not any(request.tool_results for request in model.requests)

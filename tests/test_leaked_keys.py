@@ -52,7 +52,12 @@ def assert_no_part_of_the_key_got_out(project, model, result):
 
 
 @pytest.mark.parametrize(
-    "where", [["--runner", "pydantic-ai"], ["--runner", "langchain"], ["--runner", "pydantic-ai", "--scheduler", "local:1"]]
+    "where",
+    [
+        ["--runner", "pydantic-ai"],
+        ["--runner", "langchain"],
+        ["--runner", "pydantic-ai", "--scheduler", "local:1"],
+    ],
 )
 def test_a_check_against_a_leak_fails_and_the_key_goes_nowhere(project, model, where):
     model.script = script

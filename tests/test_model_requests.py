@@ -72,7 +72,11 @@ def test_the_default_temperature_goes_only_to_models_that_do_well_with_it(
 
 
 def test_a_temperature_that_the_user_set_in_vain_is_named_once(project, model):
-    judge = {"judge": "pydantic-ai", "judge_model": "google:gemini-3-flash-preview", "judge_base_url": model.url}
+    judge = {
+        "judge": "pydantic-ai",
+        "judge_model": "google:gemini-3-flash-preview",
+        "judge_base_url": model.url,
+    }
     project.config(temperature=0.3, judge_temperature=0.2, **judge)
     project.skill(cases=[JUDGED, JUDGED | {"name": "b"}])
     result = run(project, model, "pydantic-ai", "openai:gpt-6-luna")
@@ -87,7 +91,12 @@ def test_a_temperature_that_the_user_set_in_vain_is_named_once(project, model):
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_agent_and_judge_each_get_their_settings(project, model, runner):
     project.config(
-        model_settings={"max_output_tokens": 900, "thinking": "low", "cache": True, "extra_body": {"mark": 1}},
+        model_settings={
+            "max_output_tokens": 900,
+            "thinking": "low",
+            "cache": True,
+            "extra_body": {"mark": 1},
+        },
         judge=runner,
         judge_model="openai:qwen3",
         judge_base_url=model.url,
@@ -97,7 +106,11 @@ def test_agent_and_judge_each_get_their_settings(project, model, runner):
     assert run(project, model, runner, "anthropic:claude-sonnet-5-6").code == 0
 
     agent, judge = model.requests
-    assert (agent.body["max_tokens"], agent.body["output_config"]["effort"], agent.body["mark"]) == (900, "low", 1)
+    assert (agent.body["max_tokens"], agent.body["output_config"]["effort"], agent.body["mark"]) == (
+        900,
+        "low",
+        1,
+    )
     assert "cache_control" in agent.text
     assert (judge.body["max_completion_tokens"], judge.body["seed"], judge.body["top_k"]) == (300, 7, 20)
     assert judge.response_schema
@@ -117,12 +130,25 @@ def test_a_setting_that_would_be_dropped_is_refused(project, model, runner):
 def test_each_mistake_in_a_model_table_is_shown_at_its_line(project):
     project.skill(cases=[CASE])
     lines = ["repeat = 999999999", "[model_settings]", "max_tokens = 5", 'thinking = "lo"']
-    lines += ["extra_body = { day = 2026-01-01 }", '[prices."a:b"]', "input = 1", '[prices."a:c"]', "input = -1"]
+    lines += [
+        "extra_body = { day = 2026-01-01 }",
+        '[prices."a:b"]',
+        "input = 1",
+        '[prices."a:c"]',
+        "input = -1",
+    ]
     project.write("skill-lens.toml", "\n".join([*lines, "output = 1"]))
     result = project.run("run")
 
     assert result.code == 2
-    assert [line for line in range(1, 11) if f"skill-lens.toml:{line}:" in result.stderr] == [1, 3, 4, 5, 6, 9]
+    assert [line for line in range(1, 11) if f"skill-lens.toml:{line}:" in result.stderr] == [
+        1,
+        3,
+        4,
+        5,
+        6,
+        9,
+    ]
     assert "did you mean `max_output_tokens`" in result.stderr
 
 
@@ -132,7 +158,9 @@ def test_settings_and_the_endpoint_make_another_trial_and_a_price_does_not(proje
     def requests_with(url, **keys):
         project.config(**keys)
         before = len(model.requests)
-        assert project.run("run", "--runner", "pydantic-ai", "--reuse", env={"OPENAI_BASE_URL": url}).code == 0
+        assert (
+            project.run("run", "--runner", "pydantic-ai", "--reuse", env={"OPENAI_BASE_URL": url}).code == 0
+        )
         return len(model.requests) - before
 
     assert requests_with(model.url) == 1

@@ -31,7 +31,9 @@ def flags(wire, url):
 
 
 def cases(*tasks):
-    return [{"name": task, "task": task, "assertions": [{"kind": "equals", "value": "done"}]} for task in tasks]
+    return [
+        {"name": task, "task": task, "assertions": [{"kind": "equals", "value": "done"}]} for task in tasks
+    ]
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +51,9 @@ def test_an_error_about_one_request_ends_only_that_and_is_told_in_the_providers_
         "zipped": Raw(gzip.compress(b'{"error": {"message": "no"}}'), 400, {"content-encoding": "gzip"}),
         "past the timeout": Fail(503, "come back", retry_after=300),
     }
-    model.script = lambda request: replies.get(request.prompt) or (overloads.pop() if overloads else Say("done"))
+    model.script = lambda request: (
+        replies.get(request.prompt) or (overloads.pop() if overloads else Say("done"))
+    )
     project.skill(cases=cases(*replies, "overloaded"))
     result = project.report(*flags(wire, model.url), "--timeout", 100, "--concurrency", 1)
 
@@ -71,7 +75,11 @@ def test_an_error_about_one_request_ends_only_that_and_is_told_in_the_providers_
 
 
 OPENAI_LIMIT = {"message": "m", "type": "insufficient_quota", "code": "project_spend_limit_exceeded"}
-ANTHROPIC_LIMIT = {"message": "m", "type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}
+ANTHROPIC_LIMIT = {
+    "message": "m",
+    "type": "rate_limit_error",
+    "details": {"error_code": "enforced_spend_limit_reached"},
+}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +90,12 @@ ANTHROPIC_LIMIT = {"message": "m", "type": "rate_limit_error", "details": {"erro
         ("pydantic-ai chat", Raw({"error": OPENAI_LIMIT}), 3, "add credit"),
         ("pydantic-ai anthropic", Raw({"type": "error", "error": ANTHROPIC_LIMIT}, 429), 3, "add credit"),
         ("langchain anthropic", Raw({"type": "error", "error": ANTHROPIC_LIMIT}, 429), 3, "add credit"),
-        ("pydantic-ai anthropic", Fail(400, "You have reached your specified API usage limits."), 3, "add credit"),
+        (
+            "pydantic-ai anthropic",
+            Fail(400, "You have reached your specified API usage limits."),
+            3,
+            "add credit",
+        ),
         ("pydantic-ai responses", Fail(429, retry_after=86400), 3, "86,400 s (24.0 h)"),
         ("langchain anthropic", Fail(429, retry_after=86400), 3, "86,400 s (24.0 h)"),
         ("pydantic-ai anthropic", Fail(404, "model: claude-haiku-4-5"), 2, "model id"),
@@ -90,7 +103,9 @@ ANTHROPIC_LIMIT = {"message": "m", "type": "rate_limit_error", "details": {"erro
         ("pydantic-ai anthropic", Fail(403, code="permission_error"), 2, "may use this model"),
     ],
 )
-def test_an_error_that_every_request_would_meet_stops_the_run_at_once(project, model, wire, error, code, words):
+def test_an_error_that_every_request_would_meet_stops_the_run_at_once(
+    project, model, wire, error, code, words
+):
     model.script = [error]
     project.skill(cases=cases(*"abc"))
     result = project.report(*flags(wire, model.url), "--concurrency", 1)
@@ -130,7 +145,9 @@ def test_an_answer_that_never_ends_is_errored_at_a_stated_size_and_not_asked_for
 def test_a_socks_proxy_is_used(project, model, wire):
     project.skill(cases=cases("a"))
     with serving(Socks5) as proxy:
-        result = project.run("run", *flags(wire, model.url), env={"ALL_PROXY": f"socks5://127.0.0.1:{proxy.port}"})
+        result = project.run(
+            "run", *flags(wire, model.url), env={"ALL_PROXY": f"socks5://127.0.0.1:{proxy.port}"}
+        )
     assert (result.code, proxy.seen) == (0, [int(model.url.rpartition(":")[2])])
 
 

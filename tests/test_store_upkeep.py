@@ -77,7 +77,10 @@ def test_reading_a_store_and_replaying_an_export_change_no_byte(project, model):
     for reading in (["runs", "list"], ["measurements", "greeter"], ["runs", "export", "--output", "out"]):
         assert project.run(*reading).code == 0
     assert os.path.getsize(project.run("view", "--store", "replay").stdout.strip())
-    assert project.run("run", *model.flags, "--offline", "--store", "replay", "--html-output", "r.html").code == 0
+    assert (
+        project.run("run", *model.flags, "--offline", "--store", "replay", "--html-output", "r.html").code
+        == 0
+    )
     refused = project.run("grade", "--store", "replay", "--verdict", "pass")
     assert (refused.code, "it is an export" in refused.stderr) == (2, True)
     assert (contents(store), contents(export)) == before
@@ -145,7 +148,11 @@ def test_without_room_prune_changes_nothing_and_says_what_it_needs(project):
     def prune(keep):
         limit = (600_000, 600_000)
         process = project.start(
-            "runs", "prune", "--keep", keep, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+            "runs",
+            "prune",
+            "--keep",
+            keep,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit),
         )
         return process.communicate()[1], process.returncode
 
@@ -159,7 +166,12 @@ def test_without_room_prune_changes_nothing_and_says_what_it_needs(project):
 def test_a_file_over_max_file_bytes_is_exported_whole(project):
     project.skill(cases=[case("a", workspace={})])
     command = ["sh", "-c", "head -c 5000 /dev/zero > big.bin; echo ok", "{prompt}"]
-    project.config(default_runner="cli", product_sandbox="off", max_file_bytes=2000, runners={"cli": {"command": command}})
+    project.config(
+        default_runner="cli",
+        product_sandbox="off",
+        max_file_bytes=2000,
+        runners={"cli": {"command": command}},
+    )
     project.run("run")
 
     project.run("runs", "export", "--output", "out")

@@ -24,10 +24,21 @@ def sent(model):
 
 
 def test_a_regression_that_later_rounds_found_is_found_again_for_nothing(project, model):
-    project.write("old/greeter/SKILL.md", "---\nname: greeter\ndescription: Greets people.\n---\nThe old way.\n")
+    project.write(
+        "old/greeter/SKILL.md", "---\nname: greeter\ndescription: Greets people.\n---\nThe old way.\n"
+    )
     project.skill(cases=[case(name) for name in "abc"])
-    flags = ["skills", *model.flags, "--baseline-skill-path", "old/greeter", "--fail-on-regression", "--reuse"]
-    model.script = lambda request: Say("ok" if "old way" in request.system or request.prompt != "task a" else "no")
+    flags = [
+        "skills",
+        *model.flags,
+        "--baseline-skill-path",
+        "old/greeter",
+        "--fail-on-regression",
+        "--reuse",
+    ]
+    model.script = lambda request: Say(
+        "ok" if "old way" in request.system or request.prompt != "task a" else "no"
+    )
     assert project.run("run", *flags, "--repeat", 2).code == 0
     sent(model)
 
@@ -63,7 +74,11 @@ def test_a_limit_that_a_trial_never_met_can_change(project, model):
     model.script = agent
 
     resumed = project.report(*flags, "--timeout", 60, "--resume").json
-    assert (resumed["run_id"], resumed["gate"]["passed"], sent(model)) == (first["run_id"], True, ["task slow"])
+    assert (resumed["run_id"], resumed["gate"]["passed"], sent(model)) == (
+        first["run_id"],
+        True,
+        ["task slow"],
+    )
     project.config(max_turns=80)
     project.skill(cases=[judged | {"budget": {"max_tokens": 80_000}}, case("slow")])
     assert (project.run("regrade").code, sent(model)) == (0, [])
@@ -83,7 +98,11 @@ def test_another_mode_or_endpoint_is_another_trial(project, model):
         assert result.code == 0, result.stdout
         return len(sent(model))
 
-    assert [paid("127.0.0.1", "--reuse"), paid("127.0.0.1", "--reuse"), paid("localhost", "--reuse")] == [1, 0, 1]
+    assert [paid("127.0.0.1", "--reuse"), paid("127.0.0.1", "--reuse"), paid("localhost", "--reuse")] == [
+        1,
+        0,
+        1,
+    ]
     script.chmod(0o755)
     assert [paid("localhost", "--resume"), paid("localhost", "--reuse")] == [1, 0]
     assert b"localhost" not in (project.root / ".skill-lens/skill-lens.db").read_bytes()
@@ -104,7 +123,10 @@ def test_a_replay_that_misses_says_what_differs(project, model):
     outcomes = project.report(*model.flags, "--offline", "--repeat", 2).json["outcomes"]
 
     errors = {(o["skill_name"], o["case_name"], o["repeat_index"]): o["error"] for o in outcomes}
-    assert "notes.md (in line endings alone" in errors["endings", "a", 0] and "eol=lf" in errors["endings", "a", 0]
+    assert (
+        "notes.md (in line endings alone" in errors["endings", "a", 0]
+        and "eol=lf" in errors["endings", "a", 0]
+    )
     assert errors["mode", "a", 0].endswith("the skill's notes.md (made executable)")
     assert errors["prompt", "a", 0].endswith("changed: the prompts")
     assert "no trial of this case" in errors["added", "b", 0]
@@ -143,7 +165,9 @@ def as_first_stored(project, replies, verdicts_end):
             (session,) = recording["sessions"]
             text = session["output"] + verdicts_end.get(name, "") if is_judge else replies.get(name, "ok")
             session["output"] = session["events"][-1]["text"] = text
-            store.execute("UPDATE recordings SET recording = ? WHERE key = ?", (json.dumps(recording).encode(), key))
+            store.execute(
+                "UPDATE recordings SET recording = ? WHERE key = ?", (json.dumps(recording).encode(), key)
+            )
 
 
 def test_old_trials_that_were_cut_short_are_not_taken_for_whole_ones(project, model):

@@ -11,8 +11,8 @@ from . import (
     lint_text,
     listing,
     product_overhead,
-    store_cost,
     seeding,
+    store_cost,
     transcripts,
     version,
 )

@@ -14,7 +14,9 @@ def benchmark(project, model):
         label = f"--reuse of {MANY:,} like cases, {shape}"
         yield Figure(f"{label}: CPU against {FEW}", many[Metric.CPU] / few[Metric.CPU], "times", MANY / FEW)
         yield Figure(f"{label}: CPU against a plain run", many[Metric.CPU] / plain[Metric.CPU], "times", 2.5)
-        yield Figure(f"{label}: memory against a plain run", many[Metric.RSS] / plain[Metric.RSS], "times", 1.5)
+        yield Figure(
+            f"{label}: memory against a plain run", many[Metric.RSS] / plain[Metric.RSS], "times", 1.5
+        )
 
 
 def costs(project, cases, shape, flags):
@@ -25,5 +27,9 @@ def costs(project, cases, shape, flags):
     plain = timed(project, "run", name, *flags, "--store", name + "-store")
     again = timed(project, "run", name, *flags, "--store", name + "-store", "--reuse")
     expect("trials passed", suites.passed(again), cases)
-    expect("trials reused", f"({cases * (2 if flags else 1)} trial(s) reused)" in again.stdout.replace(",", ""), True)
+    expect(
+        "trials reused",
+        f"({cases * (2 if flags else 1)} trial(s) reused)" in again.stdout.replace(",", ""),
+        True,
+    )
     return plain.cost, again.cost

@@ -18,7 +18,9 @@ def lacks(what):
 
 def require_sandbox():
     if probe().backend != "bwrap":
-        lacks(f"a working bwrap ({probe().detail}): `sudo apt-get install bubblewrap`, and see docs/security.md")
+        lacks(
+            f"a working bwrap ({probe().detail}): `sudo apt-get install bubblewrap`, and see docs/security.md"
+        )
 
 
 def what_was_lacking(skipped_reports):

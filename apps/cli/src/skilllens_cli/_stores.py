@@ -56,7 +56,10 @@ class StoreFlags:
         if self.no_store:
             yield None
             return
-        with self.writable(config) as flags, open_store(flags.store, config, create=not self.offline) as store:
+        with (
+            self.writable(config) as flags,
+            open_store(flags.store, config, create=not self.offline) as store,
+        ):
             yield store
 
     @contextmanager

@@ -33,7 +33,10 @@ def setup_differences(then: Trial, now: Trial) -> list[str]:
     if then.runner.model != now.runner.model:
         found.append(f"the model (it was {then.runner.model or 'the default'})")
     found += _differing(_agent(then.runner), _agent(now.runner))
-    return [*found, *_differing({"the rules for scripts": then.scripts}, {"the rules for scripts": now.scripts})]
+    return [
+        *found,
+        *_differing({"the rules for scripts": then.scripts}, {"the rules for scripts": now.scripts}),
+    ]
 
 
 def _task(trial: Trial) -> dict[str, Any]:
@@ -52,14 +55,17 @@ def _task(trial: Trial) -> dict[str, Any]:
 def _agent(runner: RunnerSettings) -> dict[str, Any]:
     return {
         "the temperature": runner.temperature,
-        "the product's settings": runner.product and (launch_of(runner.product), later_fields(runner.product)),
+        "the product's settings": runner.product
+        and (launch_of(runner.product), later_fields(runner.product)),
         **later_fields(runner),
     }
 
 
 def _differing(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
     # A record that has been through the store has lists for tuples, and text for dates.
-    return (name for name in then | now if plain(to_builtins(then.get(name))) != plain(to_builtins(now.get(name))))
+    return (
+        name for name in then | now if plain(to_builtins(then.get(name))) != plain(to_builtins(now.get(name)))
+    )
 
 
 def _files(skill: SkillSnapshot | None) -> tuple[File, ...]:
@@ -81,7 +87,11 @@ def _change(then: File | None, now: File | None) -> str:
     if then is None or now is None:
         return "added" if now else "removed"
     if then.digest == now.digest:
-        return "" if then.mode == now.mode else "made executable" if now.mode & 0o100 else "no longer executable"
+        return (
+            "" if then.mode == now.mode else "made executable" if now.mode & 0o100 else "no longer executable"
+        )
     with_lf = (now.content or b"").replace(b"\r\n", b"\n")
     either = (with_lf, with_lf.replace(b"\n", b"\r\n")) if with_lf else ()
-    return _LINE_ENDINGS if any(hashlib.sha256(text).hexdigest() == then.digest for text in either) else "edited"
+    return (
+        _LINE_ENDINGS if any(hashlib.sha256(text).hexdigest() == then.digest for text in either) else "edited"
+    )

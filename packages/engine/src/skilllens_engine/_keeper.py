@@ -22,7 +22,9 @@ from ._staleness import as_recorded_today
 # Trials that cost nothing are committed in batches.
 _FREE_BATCH = 2_000
 _FREE_BATCH_BYTES = 20_000_000
-_UNKNOWN_ENDPOINT = "stored by an earlier version, which did not note an endpoint that was set in the environment"
+_UNKNOWN_ENDPOINT = (
+    "stored by an earlier version, which did not note an endpoint that was set in the environment"
+)
 
 
 class Keeping(Struct, frozen=True, kw_only=True):
@@ -45,7 +47,9 @@ def open_journal(plan: Plan, keeping: Keeping, versions: Mapping[str, str], orig
     if plan.replays is None and not keeping.offline:
         agents = [versions.get(runner.name, "") for runner in plan.runners]
         key = plan_key(plan.subjects, agents)
-        if keeping.resume and (resumed := store.resume(key, plan_key(plan.subjects, agents, first_fingerprint))):
+        if keeping.resume and (
+            resumed := store.resume(key, plan_key(plan.subjects, agents, first_fingerprint))
+        ):
             return resumed
     return store.begin(plan.facts.run_id, key, origin, outline_of(plan))
 
@@ -103,7 +107,9 @@ class Keeper:
 
     def with_cause_of_miss(self, trial: Trial, recording: Recording) -> Recording:
         """Offline, a trial that needs a request is errored. This adds why no stored one could serve."""
-        if not (self._keeping.offline and recording.fault and find_runner(trial.runner.plugin).capabilities.spends):
+        if not (
+            self._keeping.offline and recording.fault and find_runner(trial.runner.plugin).capabilities.spends
+        ):
             return recording
         message = f"{recording.fault.message}; {self._matches.why_none(trial)}"
         return replace(recording, fault=replace(recording.fault, message=message))
@@ -139,7 +145,9 @@ class Keeper:
         matches = Matches(self._store, self._versions)
         for question in questions:
             entries = matches.attempts(question).entries
-            self.journal.discard(each.key for each in entries if each.id.repeat_index == question.id.repeat_index)
+            self.journal.discard(
+                each.key for each in entries if each.id.repeat_index == question.id.repeat_index
+            )
 
     def _commit(self) -> None:
         is_large = self.journal.pending >= _FREE_BATCH or self.journal.pending_bytes >= _FREE_BATCH_BYTES
@@ -160,6 +168,8 @@ class Keeper:
         attempts, run_id = self._matches.attempts(question), self.journal.run_id
         about_it = attempts.by_id.get(question.id, [])
         own = (entry for entry in about_it if entry.run_id == run_id)
-        alike = (attempts.by_place.get((arm, question.id.repeat_index), ()) for arm in ("candidate", "baseline"))
+        alike = (
+            attempts.by_place.get((arm, question.id.repeat_index), ()) for arm in ("candidate", "baseline")
+        )
         others = (entry for entry in chain(about_it, *alike) if entry.run_id != run_id) if reuses else ()
         return next((entry for entry in chain(own, others) if self._matches.serves(entry, question)), None)

@@ -138,7 +138,9 @@ class Loop:
         judge = self._judge_of(trial.id) if self._plan.judge else None
         grader = partial(run_checks, trial) if trial.scripts else None
         scorer = partial(score, job.case, trial.id, grader=grader)
-        outcome = await (scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge))
+        outcome = await (
+            scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge)
+        )
         # Evidence quotes the check too, and one against a leak may spell out the key.
         return replace(outcome, scores=scrub(outcome.scores))
 

@@ -91,7 +91,12 @@ class Matches:
         """Under today's limits, and under those that the case had before, which it may never have met."""
         earlier = self._earlier_limits.get(None if trial.instructions else _case_of(trial.id), set())
         tried = {
-            replace(trial.limits, timeout_seconds=each.timeout_seconds, max_turns=each.max_turns, max_tokens=each.max_tokens)
+            replace(
+                trial.limits,
+                timeout_seconds=each.timeout_seconds,
+                max_turns=each.max_turns,
+                max_tokens=each.max_tokens,
+            )
             for each in (trial.limits, *earlier)
         }
         trials = [replace(trial, limits=limits) for limits in tried]

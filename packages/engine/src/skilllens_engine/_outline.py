@@ -25,11 +25,25 @@ NEVER_ENDED = frozenset({*_STATES.values(), "it has not ended"})
 """What `Report.partial` says, or once said, of a run that wrote no report. It may have had more rounds to draw."""
 
 # What a report reads. The rest may be private, as a URL is.
-_SETTINGS = (
-    "baseline baseline_ref baseline_skill_path changed repeat max_repeat min_pass_rate per_skill_min fail_on_error "
-    "fail_on_regression new_skill_min_pass_rate min_delta per_skill_min_delta max_cost_increase max_token_increase "
-    "max_spend_usd infra_exit_code"
-).split()
+_SETTINGS = [
+    "baseline",
+    "baseline_ref",
+    "baseline_skill_path",
+    "changed",
+    "repeat",
+    "max_repeat",
+    "min_pass_rate",
+    "per_skill_min",
+    "fail_on_error",
+    "fail_on_regression",
+    "new_skill_min_pass_rate",
+    "min_delta",
+    "per_skill_min_delta",
+    "max_cost_increase",
+    "max_token_increase",
+    "max_spend_usd",
+    "infra_exit_code",
+]
 _CASE_FIELDS = ("name", "id", "label", "mode", "threshold", "pass_rule")
 
 
@@ -57,7 +71,9 @@ def outline_of(plan: Plan) -> Outline:
 
 def _planned(subject: Subject) -> _PlannedCase:
     case, id = subject.case, subject.arms[0].id
-    shown = {key: value for key in _CASE_FIELDS if (value := getattr(case, key)) is not None} | {"prompts": ()}
+    shown = {key: value for key in _CASE_FIELDS if (value := getattr(case, key)) is not None} | {
+        "prompts": ()
+    }
     if case.trajectory and (wanted := case.trajectory.skill_triggered) is not None:
         shown |= {"prompts": case.prompts[:1], "trajectory": Trajectory(skill_triggered=wanted)}
     return _PlannedCase(id.skill_name, id.runner, subject.repeat, len(subject.arms) > 1, shown)
@@ -70,10 +86,14 @@ def stored_report(store: Store, run_id: str) -> Report:
         return report
     outcomes, begun = store.outcomes(run.id), list(store.trials(run.id))
     outline = store.outline(run, Outline)
-    return _so_far(run, outline or _guessed_outline([*(each.id for each in outcomes), *begun]), outcomes, begun)
+    return _so_far(
+        run, outline or _guessed_outline([*(each.id for each in outcomes), *begun]), outcomes, begun
+    )
 
 
-def _so_far(run: StoredRun, outline: Outline, outcomes: Sequence[Outcome], begun: Sequence[TrialId]) -> Report:
+def _so_far(
+    run: StoredRun, outline: Outline, outcomes: Sequence[Outcome], begun: Sequence[TrialId]
+) -> Report:
     state = _STATES.get(run.status, _STATES["running"])
     cases = {(each.skill_name, each.case["name"]): msgspec.convert(each.case, Case) for each in outline.cases}
     results: dict[TrialId, Outcome | NotRun] = {each.id: each for each in (*outline.facts.not_run, *outcomes)}

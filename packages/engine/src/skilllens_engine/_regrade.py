@@ -92,7 +92,9 @@ class _Regrade:
         if former is None:
             self._lose(now.id, "the run has no recording of it")
             return _with_shape(subject, ())
-        entries = {replace(id, case_name=now.id.case_name): entry for id, entry in self._stored[former].items()}
+        entries = {
+            replace(id, case_name=now.id.case_name): entry for id, entry in self._stored[former].items()
+        }
         then = self._trial_of(former)
         if changes := task_differences(then, now):
             self._lose(now.id, f"these have changed: {'; '.join(changes)}")
@@ -121,7 +123,9 @@ class _Regrade:
                 )
         for skill, cases in self._too_few.items():
             yield f"{skill}: the run has fewer repetitions than `repeat` asks for now, of {_some(cases)}"
-        if gone := dict.fromkeys(f"{id.skill_name} :: {id.case_name}" for ids in self._gone.values() for id in ids):
+        if gone := dict.fromkeys(
+            f"{id.skill_name} :: {id.case_name}" for ids in self._gone.values() for id in ids
+        ):
             yield f"the run's trials of cases that are gone were not scored: {_some(gone)}"
 
     def _former_id(self, now: Trial) -> TrialId | None:
@@ -135,7 +139,9 @@ class _Regrade:
     def _trial_of(self, case: TrialId) -> Trial:
         """A candidate's, if the run got that far."""
         entries = self._stored[case]
-        return self._store.trial(entries[max(entries, key=lambda id: id.arm == "candidate")].key, contents=False)
+        return self._store.trial(
+            entries[max(entries, key=lambda id: id.arm == "candidate")].key, contents=False
+        )
 
     def _why_stale(self, entry: Entry, now: Trial) -> str:
         if entry.errored:

@@ -52,7 +52,9 @@ def _for_single_arms(matches: Matches, subjects: Sequence[Subject], settled: Rep
     taken = {entry.key for entry in settled.values()}
 
     def take(trial: Trial, entries: Iterator[Entry]) -> None:
-        if entry := next((each for each in entries if each.key not in taken and matches.serves(each, trial)), None):
+        if entry := next(
+            (each for each in entries if each.key not in taken and matches.serves(each, trial)), None
+        ):
             chosen[trial.id] = entry
             taken.add(entry.key)
 
@@ -63,7 +65,10 @@ def _for_single_arms(matches: Matches, subjects: Sequence[Subject], settled: Rep
     for trial, attempts in wanted:
         if trial.id not in chosen:
             index = trial.id.repeat_index
-            take(trial, left.setdefault((attempts, index), iter(attempts.by_place.get((trial.id.arm, index), ()))))
+            take(
+                trial,
+                left.setdefault((attempts, index), iter(attempts.by_place.get((trial.id.arm, index), ()))),
+            )
     return chosen
 
 
@@ -86,7 +91,9 @@ def _for_comparison(matches: Matches, subjects: Sequence[Subject]) -> Replays:
     for offer in sorted((list(_offer(run, subjects, kinds)) for run in runs), key=merit, reverse=True):
         if merit(offer) <= merit(best):
             break
-        best = max(best, [(trial, entry) for trial, entry in offer if matches.serves(entry, trial)], key=merit)
+        best = max(
+            best, [(trial, entry) for trial, entry in offer if matches.serves(entry, trial)], key=merit
+        )
     return {trial.id: entry for trial, entry in best}
 
 
@@ -120,7 +127,9 @@ def _comparing_runs(matches: Matches, subject: Subject, kinds: Collection[_Kind]
 def _offer(run: _Run, subjects: Sequence[Subject], kinds: Sequence[_Kind]) -> Iterator[tuple[Trial, Entry]]:
     """Each case takes the run's case of its name or else, if it was renamed, a like one that is left."""
     spare = {kind: dict(reversed(cases.items())) for kind, cases in run.items()}
-    named = [spare.get(kind, {}).pop(each.case.name, None) for each, kind in zip(subjects, kinds, strict=True)]
+    named = [
+        spare.get(kind, {}).pop(each.case.name, None) for each, kind in zip(subjects, kinds, strict=True)
+    ]
     for subject, kind, case in zip(subjects, kinds, named, strict=True):
         if case is None and spare.get(kind):
             _, case = spare[kind].popitem()

@@ -32,7 +32,9 @@ def _limit_in_the_way(then: Limits, recording: Recording, now: Limits) -> str:
         return "max_turns has been lowered"
     if recording.stop and (now.max_turns, now.max_tokens) != (then.max_turns, then.max_tokens):
         return "it was stopped, under other limits"
-    if now.max_tokens not in (None, then.max_tokens) and (recording.usage.tokens or 0) > (now.max_tokens or 0):
+    if now.max_tokens not in (None, then.max_tokens) and (recording.usage.tokens or 0) > (
+        now.max_tokens or 0
+    ):
         return "it used more than today's max_tokens"
     return ""
 
@@ -50,11 +52,17 @@ def _sign_of_a_cut(trial: Trial, recording: Recording) -> str:
     else:
         # No answer, or one that ends inside a block of code.
         is_cut = any(not answer or _ends_in_a_fence(answer) for answer in answers)
-    return "its reply seems to have been cut short or refused, which an earlier version did not record" if is_cut else ""
+    return (
+        "its reply seems to have been cut short or refused, which an earlier version did not record"
+        if is_cut
+        else ""
+    )
 
 
 def _ends_in_a_fence(text: str) -> bool:
-    fences = [line for line in text.splitlines() if line.lstrip().startswith("```") and line.count("```") == 1]
+    fences = [
+        line for line in text.splitlines() if line.lstrip().startswith("```") and line.count("```") == 1
+    ]
     return len(fences) % 2 == 1 and not text.endswith("```")
 
 

@@ -125,7 +125,9 @@ class _ConfigReader:
             if isinstance(table.get(key), dict):
                 values[key] = ModelSettings(**self._values(table.pop(key), ModelSettings, (key,)))
         if isinstance(table.get("prices"), dict):
-            values["prices"] = {model: self._price(model, keys) for model, keys in table.pop("prices").items()}
+            values["prices"] = {
+                model: self._price(model, keys) for model, keys in table.pop("prices").items()
+            }
         return values
 
     def _price(self, model: str, keys: Any) -> Price:

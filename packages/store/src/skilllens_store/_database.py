@@ -157,7 +157,9 @@ class Database:
         if self._access and self._connection:
             return self._connection, self._access
         if self.is_export:
-            raise unusable(self.folder, "it is an export, which is never changed; use the store that it came from")
+            raise unusable(
+                self.folder, "it is an export, which is never changed; use the store that it came from"
+            )
         self._read(_check_strictly)
         try:
             self._access = WriteAccess(self._file)

@@ -38,7 +38,9 @@ def explained(folder: Path, error: Exception) -> StoreError:
         if error.errno in _LOCK_ERRNOS:
             return unusable(folder, _NO_LOCKS)
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return unusable(folder, f"{error.strerror}; use --store or --no-store", NoRoom if is_full else StoreError)
+        return unusable(
+            folder, f"{error.strerror}; use --store or --no-store", NoRoom if is_full else StoreError
+        )
     name = getattr(error, "sqlite_errorname", "")
     family = "_".join(name.split("_")[:2])
     if name in _LOCK_FAILURES or family == "SQLITE_PROTOCOL":

@@ -97,13 +97,13 @@ class Unpacker:
     def _skill(self, digest: str, contents: bool) -> SkillSnapshot:
         if (digest, contents) not in self._skills:
             skill = unpack(self.blob(digest), SkillSnapshot)
-            self._skills[digest, contents] = replace(skill, files=self._filled(skill.files)) if contents else skill
+            self._skills[digest, contents] = (
+                replace(skill, files=self._filled(skill.files)) if contents else skill
+            )
         return self._skills[digest, contents]
 
     def _filled(self, files: Iterable[File]) -> tuple[File, ...]:
-        return tuple(
-            replace(file, content=self.blob(file.digest)) if file.digest else file for file in files
-        )
+        return tuple(replace(file, content=self.blob(file.digest)) if file.digest else file for file in files)
 
     def blob(self, digest: str) -> bytes:
         row = self._database.one("SELECT content FROM blobs WHERE digest = ?", digest)

@@ -151,7 +151,10 @@ class Store:
     def latest(self) -> dict[TrialId, Entry]:
         """The newest sound recording of each arm of each case, under the id of its first repetition."""
         newest = "SELECT max(key) FROM recordings WHERE NOT (is_judge OR errored) GROUP BY skill_name, case_name, runner, arm"
-        return {replace(each.id, repeat_index=0): each for each in self._entries(f"recordings r WHERE key IN ({newest})")}
+        return {
+            replace(each.id, repeat_index=0): each
+            for each in self._entries(f"recordings r WHERE key IN ({newest})")
+        }
 
     def paid_for(self, run_id: str, *, judge: bool = False) -> list[Entry]:
         """The recordings that a run made itself, oldest first, errored attempts included."""

@@ -56,9 +56,13 @@ def prune(
     except NoRoom as error:
         raise NoRoom(f"nothing was removed: {_room_wanted(store, needed)}") from error
     try:
-        store._database.maintain(["PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"])
+        store._database.maintain(
+            ["PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
+        )
     except NoRoom as error:
-        raise NoRoom(f"the runs were removed, but the disk has filled since: {_room_wanted(store, needed)}") from error
+        raise NoRoom(
+            f"the runs were removed, but the disk has filled since: {_room_wanted(store, needed)}"
+        ) from error
     return removed
 
 

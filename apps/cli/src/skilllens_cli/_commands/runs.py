@@ -177,6 +177,8 @@ def prune(
     graded = sorted(set(old) - set(removed))
     if json:
         return show_json({"removed": removed, "kept_for_grades": graded, "dry_run": dry_run})
-    lines = [f"Would remove {len(removed)} run(s).", *removed] if dry_run else [f"Removed {len(removed)} run(s)."]
+    lines = (
+        [f"Would remove {len(removed)} run(s).", *removed] if dry_run else [f"Removed {len(removed)} run(s)."]
+    )
     lines += [f"Kept {run_id}: it holds a person's grade. --with-grades removes it too." for run_id in graded]
     return show("\n".join(lines))

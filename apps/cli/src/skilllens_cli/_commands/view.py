@@ -22,7 +22,11 @@ def command(
     /,
     *,
     output: Annotated[
-        Path | None, Parameter(alias="--html-output", help="Where to write the page. Default: in the store or, for an export, a temporary folder.")
+        Path | None,
+        Parameter(
+            alias="--html-output",
+            help="Where to write the page. Default: in the store or, for an export, a temporary folder.",
+        ),
     ] = None,
     browser: Annotated[
         bool, Parameter(name="--open", help="Open it in a browser. Default: yes, on a terminal.")

@@ -94,7 +94,11 @@ class ClusterExecutor:
 @asynccontextmanager
 async def connect(config: Config, needed: Sequence[RunnerSettings]) -> AsyncIterator[ClusterExecutor]:
     order = worker.Order(
-        secrets.token_hex(8), tuple(needed), config.keep_workspace, worker.harness_digest(), worker.library_versions()
+        secrets.token_hex(8),
+        tuple(needed),
+        config.keep_workspace,
+        worker.harness_digest(),
+        worker.library_versions(),
     )
     # Its log lines repeat what we report, as tracebacks.
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
