@@ -89,7 +89,10 @@ CAUGHT_BY = {
         "call_args[0]",
         "contains[0]",
         "contains[1]",
+        # It was stopped at `max_tokens`, so no limit is known to have been kept.
         "max_tokens",
+        "max_calls",
+        "max_latency_ms",
     },
     "declines after 30 days": {"called:get_order", "forbidden:issue_refund", "regex[0]"},
     "asks again when the order is unknown": {"call_args[0]", "forbidden:issue_refund", "regex[0]"},

@@ -120,7 +120,7 @@ def test_a_reply_that_fills_max_output_tokens_is_cut_whatever_the_server_says(pr
 def test_a_draft_that_was_cut_is_not_written(project, model):
     model.script = [Say('{"cases": []}', finish=Finish.CUT)]
     skill = project.skill()
-    result = project.run("generate", skill, "--kind", "cases", *model.flags)
+    result = project.run("generate", "--skill-path", skill, "--kind", "cases", *model.flags)
 
     assert result.code != 0
     assert "cut short" in result.stderr

@@ -12,7 +12,8 @@ OWN = ("--skill-path", "skills/greeter")
 
 
 def generate(project, *flags):
-    result = project.run("generate", "--skill", "greeter", "--json", *flags)
+    skill = () if "--list-skills" in flags else ("--skill", "greeter")
+    result = project.run("generate", *skill, "--json", *flags)
     assert result.code == 0, result.stderr
     result.json = json.loads(result.stdout)
     return result
@@ -234,7 +235,7 @@ def test_synthetic_drafts_twice_as_many_and_prunes_to_the_shares(project, model)
     kinds = Counter(each["query"].split()[0] for each in made.json)
     assert kinds == {"greeter": 1, "implicit": 2, "for": 2, "sibling": 2, "near_miss": 2, "unrelated": 1}
     assert "greeter please bbbbbbbbb" in side(made, True, "synthetic")
-    assert {each["drafted_by"] for each in made.json} == {"gpt-4o-mini through pydantic-ai"}
+    assert {each["drafted_by"] for each in made.json} == {"gpt-6-luna through pydantic-ai"}
     assert len(model.requests) == 2 and not any("private" in each.text for each in model.requests)
     assert "routing.json" not in project.run("lint", "skills").stdout
 
@@ -294,7 +295,7 @@ def test_a_drafted_suite_passes_lint_and_runs(project, model):
 
     assert "edge case has no phrase" in model.requests[1].prompt
     path = skill / "evals/greeter-drafted.eval.yaml"
-    assert path.read_text().startswith("# A model (gpt-4o-mini through pydantic-ai) wrote these cases.")
+    assert path.read_text().startswith("# A model (gpt-6-luna through pydantic-ai) wrote these cases.")
     assert "drafted" not in project.run("lint", "skills").stdout
     model.script = [Say("Hello")]
     assert project.report("skills", *model.flags).code == 0

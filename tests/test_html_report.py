@@ -283,7 +283,7 @@ def test_trials_that_were_not_run_are_neither_passed_nor_failed(page, project, m
     expect(page.locator(".grid thead th")).to_have_text(["Result", "Case", "fake", "pydantic-ai"])
     page.locator(".grid tr", has_text="first").locator("a.mark").last.click()
     expect(page.locator(".command")).to_contain_text(
-        "--runner pydantic-ai --model openai:gpt-4o-mini --base-url"
+        "--runner pydantic-ai --model openai:gpt-6-luna --base-url"
     )
 
 

@@ -57,7 +57,7 @@ def test_tools_over_chat_stop_the_run_until_reasoning_is_off(project, model, run
         ("pydantic-ai", "openai:gpt-4o-mini", "anthropic:claude-haiku-4-5", [0, None]),
         ("pydantic-ai", "google:gemini-2.5-flash", "google:gemini-3-flash-preview", [0, None]),
         ("langchain", "openai:qwen3", "anthropic:claude-sonnet-5-6", [0, None]),
-        ("langchain", "openai:gpt-5.4", "openai:o4-mini", [0, None]),
+        ("langchain", "openai:gpt-4.1", "openai:o4-mini", [0, None]),
     ],
 )
 def test_the_default_temperature_goes_only_to_models_that_do_well_with_it(

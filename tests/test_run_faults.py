@@ -56,20 +56,20 @@ def test_a_retry_repeats_the_request_and_not_the_conversation(project, model):
 
 
 @pytest.mark.parametrize(
-    ("fault", "advice"),
+    ("fault", "advice", "code"),
     [
-        (Fail(401), "API key"),
-        (Fail(404, code="model_not_found"), "model id"),
-        (Fail(429, code="insufficient_quota"), "429"),
-        (Fail(400, "Unsupported value: temperature"), '"unset"'),
+        (Fail(401), "API key", 2),
+        (Fail(404, code="model_not_found"), "model id", 2),
+        (Fail(429, code="insufficient_quota"), "429", 1),
+        (Fail(400, "Unsupported value: temperature"), '"unset"', 2),
     ],
 )
-def test_a_fault_that_would_hit_every_trial_stops_the_runner(project, model, fault, advice):
+def test_a_fault_that_would_hit_every_trial_stops_the_runner(project, model, fault, advice, code):
     model.script = [fault]
     project.skill(cases=cases(*"abcde"))
     result = project.report(*model.flags, "--model", "openai-chat:gpt-4o-mini", "--min-pass-rate", "0")
 
-    assert (result.code, len(model.requests)) == (1, 1)
+    assert (result.code, len(model.requests)) == (code, 1)
     assert [each["case_name"] for each in result.json["not_run"]] == list("bcde")
     assert "stopped" in result.stderr
     assert advice in result.stderr

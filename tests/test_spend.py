@@ -4,11 +4,16 @@ import pytest
 
 from support.model import Say, verdicts
 
-# At gpt-4o-mini's $0.15 a million.
+PRICES = {"openai:gpt-6-luna": {"input": 0.15, "output": 0.6}}
 FIFTEEN_CENTS = Say("done", input_tokens=1_000_000, output_tokens=0)
 CASES = [
     {"name": str(n), "task": "t", "assertions": [{"kind": "contains", "value": "done"}]} for n in range(5)
 ]
+
+
+@pytest.fixture(autouse=True)
+def _priced(project):
+    project.config(prices=PRICES)
 
 
 def test_no_trial_starts_once_the_ceiling_is_reached(project, model):

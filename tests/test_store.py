@@ -292,7 +292,7 @@ def test_a_version_1_store_opens_whole(project):
 
     shown = json.loads(project.run("runs", "show", "--json", "--store", ".").stdout)
     assert project.run("runs", "export", "--store", ".", "--output", "out").code == 0
-    replayed = project.report("--store", ".", "--offline").json
+    replayed = project.report("--store", ".", "--offline", "--model", "openai:gpt-4o-mini").json
 
     assert [(o["arm"], o["status"]) for o in shown["report"]["outcomes"]] == [
         ("candidate", "passed"),

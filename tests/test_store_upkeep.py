@@ -9,6 +9,7 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -76,7 +77,7 @@ def test_reading_a_store_and_replaying_an_export_change_no_byte(project, model):
 
     for reading in (["runs", "list"], ["measurements", "greeter"], ["runs", "export", "--output", "out"]):
         assert project.run(*reading).code == 0
-    assert os.path.getsize(project.run("view", "--store", "replay").stdout.strip())
+    assert Path(project.run("view", "--store", "replay").stdout.strip()).read_bytes()
     assert (
         project.run("run", *model.flags, "--offline", "--store", "replay", "--html-output", "r.html").code
         == 0
@@ -159,7 +160,7 @@ def test_without_room_prune_changes_nothing_and_says_what_it_needs(project):
     message, code = prune(1)
     assert (code, database.read_bytes()) == (2, before)
     assert "nothing was removed" in message and "needs 3 MB" in message and "--resume" not in message
-    assert prune(0) == ("", 0)
+    assert project.run("runs", "prune", "--keep", 0).code == 0
     assert database.stat().st_size < len(before) / 4
 
 

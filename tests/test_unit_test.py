@@ -131,7 +131,7 @@ def test_generate_merges_and_keeps_every_case(project, model):
     *kept, added = merged["evals"]
     assert (merged["notes"], kept) == ("n", mine)
     assert (added["id"], added["expected_output"], added["assertions"]) == (4, "It greets", ["Says it"])
-    assert "gpt-4o-mini" in added["drafted_by"]
+    assert "gpt-6-luna" in added["drafted_by"]
     assert unit_test(project, *OWN).passed == {"4": True}
     assert project.run("lint", "skills").code == 0
 

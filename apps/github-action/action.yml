@@ -8,8 +8,8 @@ inputs:
     description: The folder to run in. Other paths are relative to it.
     default: .
   name:
-    description: Names the artifact and the cache. Give each use within one job its own.
-    default: skill-lens-${{ github.job }}-${{ strategy.job-index }}
+    description: "Names the artifact and the cache. {paths} stands for a hash of path and working-directory."
+    default: skill-lens-${{ github.job }}-${{ strategy.job-index }}-{paths}
   extras:
     description: Extras to install, such as langchain, one on each line.
   summary:
@@ -29,13 +29,13 @@ inputs:
   evals:
     description: Take the cases from this file or folder, not the skill's own.
   tag:
-    description: Only cases with this tag.
+    description: Only cases with one of these tags, one on each line.
   case:
-    description: Only cases whose name or label contains this.
+    description: Only cases whose name or label contains one of these, one on each line.
   runner:
     description: "The agents that run each case, one on each line. Default: fake, which is offline."
   model:
-    description: "The model, as provider:name. Default: openai:gpt-4o-mini."
+    description: "The model, as provider:name. Default: openai:gpt-6-luna."
   base-url:
     description: Send model requests here, such as to a local server.
   judge:
@@ -162,6 +162,8 @@ runs:
         key: ${{ steps.prepare.outputs.key }}${{ github.run_id }}-${{ github.run_attempt }}
     - name: Upload the reports
       if: always() && steps.prepare.outputs.artifact == 'true'
+      # A name that is taken, or a server without artifacts, must not fail a gate that passed.
+      continue-on-error: true
       uses: actions/upload-artifact@v6
       with:
         name: ${{ steps.prepare.outputs.name }}

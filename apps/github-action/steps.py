@@ -18,6 +18,8 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 # Every other input is a flag of `run`.
 OWN_INPUTS = {"path", "working-directory", "name", "extras", "summary", "artifact", "cache", "keep-runs"}
+# Each line of these is one use of the flag.
+REPEATED_FLAGS = ("runner", "tag", "case")
 # GitHub applies a default only to an input that is absent, and an unset variable or workflow input arrives empty.
 DEFAULTS = {
     "name": "skill-lens",
@@ -48,8 +50,11 @@ class Job:
     def __init__(self) -> None:
         given: dict[str, str] = json.loads(os.environ.pop("SKILL_LENS_INPUTS"))
         self.inputs = {**DEFAULTS, **{name.lower(): value for name, value in given.items() if value}}
+        # A reusable workflow that is called twice has one job name for both calls.
+        paths = json.dumps([self.inputs.get("working-directory", "."), self.lines("path")])
+        self.name = self.inputs["name"].replace("{paths}", short_hash(paths)[:8])
         # A name may hold what a folder's name or a cache key may not.
-        self.id = hashlib.sha256(self.inputs["name"].encode()).hexdigest()[:16]
+        self.id = short_hash(self.name)
         self.tools = Path(os.environ["RUNNER_TEMP"], "skill-lens")
         self.command = self.tools / "venv/bin/skill-lens"
         self.store = self.tools / self.id / "store"
@@ -75,13 +80,17 @@ class Job:
         if self.owns_store():
             flags["store"] = str(self.store)
         flags.update(
-            {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, "runner"}}
+            {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, *REPEATED_FLAGS}}
         )
         return [
             *(f"./{path}" if path.startswith("-") else path for path in self.lines("path")),
-            *(f"--runner={runner}" for runner in self.lines("runner")),
+            *(f"--{name}={value}" for name in REPEATED_FLAGS for value in self.lines(name)),
             *(f"--{name}={value}" for name, value in flags.items()),
         ]
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def prepare(job: Job) -> int:
@@ -102,7 +111,7 @@ def prepare(job: Job) -> int:
         reports=job.reports,
         store=job.store,
         key=f"skill-lens-{job.id}-",
-        name=NOT_IN_ARTIFACT_NAMES.sub("-", job.inputs["name"]),
+        name=NOT_IN_ARTIFACT_NAMES.sub("-", job.name),
         cache=json.dumps(cache),
         artifact=json.dumps(artifact),
     )
@@ -120,10 +129,12 @@ def install(job: Job) -> int:
     options = ["--quiet", "--frozen", "--no-dev", "--no-editable", "--package=skilllens-cli"]
     # uv would otherwise take a wheel that it built from an earlier state of the checkout.
     options.append("--no-cache")
+    # setup-uv leaves the job's own Python in UV_PYTHON, and that may be too old for us.
+    inherited = {name: value for name, value in os.environ.items() if name != "UV_PYTHON"}
     return subprocess.run(
         [uv, "sync", *options, *(f"--extra={extra}" for extra in extras)],
         cwd=CHECKOUT,
-        env={**os.environ, "UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
+        env={**inherited, "UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
     ).returncode
 
 

@@ -29,24 +29,26 @@ def say(text):
 
 
 def ask(id, arguments, options):
-    """Says the answer that it gets, and a space."""
+    """Returns the answer that it gets."""
     update("tool_call", toolCallId=id, title="tool")
     update("tool_call_update", toolCallId=id, rawInput=arguments)
     params = {"sessionId": "s", "toolCall": {"toolCallId": id}, "options": options}
     send(id=id, method="session/request_permission", params=params)
     outcome = json.loads(input())["result"]["outcome"]
-    say(outcome.get("optionId", outcome["outcome"]) + " ")
+    return outcome.get("optionId", outcome["outcome"])
 
 
 def play(steps, model):
+    """Its last message lists the answers to what it asked."""
+    answers = []
     for number, step in enumerate(steps):
         match step:
             case ["say", text]:
                 say(text)
             case ["ask", arguments]:
-                ask(f"call{number}", arguments, OPTIONS)
+                answers.append(ask(f"call{number}", arguments, OPTIONS))
             case ["insist", arguments]:
-                ask(f"call{number}", arguments, OPTIONS[:1])
+                answers.append(ask(f"call{number}", arguments, OPTIONS[:1]))
             case ["link", name, target]:
                 Path(name).symlink_to(target)
             case ["die", text]:
@@ -57,6 +59,8 @@ def play(steps, model):
                 return {"error": {"code": code, "message": "scripted error"}}
             case ["stop", reason]:
                 return {"result": {"stopReason": reason}}
+    if answers:
+        say(" ".join(answers) + " ")
     quota = {"model_usage": [{"model": SERVED[model], "token_count": {"totalTokens": 30}}]}
     return {"result": {"stopReason": "end_turn", "_meta": {"quota": quota}}}
 

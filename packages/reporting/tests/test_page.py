@@ -193,7 +193,7 @@ def test_a_run_that_died_is_partial_and_keeps_a_note_for_each_case(page, project
 
     show("view")
 
-    expect(page.locator(".reasons li")).to_have_text(["the run is partial: it has not ended"])
+    expect(page.locator(".reasons li")).to_have_text(["the run is partial: its process died"])
     write_notes(page, {"a": "one", "b": "two"})
     assert feedback(page) == {"a": "one", "b": "two"}
 

@@ -70,8 +70,8 @@ def test_a_judge_outage_never_meets_a_negated_statement(answer):
     ("run", "status", "reward"),
     [
         (ScriptRun(exit_code=1, stdout='log {"score": "0.5"} end'), "passed", 0.5),
-        (ScriptRun(exit_code=0, stdout='{"score": 7}'), "passed", 1),
-        (ScriptRun(exit_code=0, stdout='{"score": true}'), "failed", 0),
+        (ScriptRun(exit_code=0, stdout='{"score": 7}'), "errored", None),
+        (ScriptRun(exit_code=0, stdout='{"score": true}'), "errored", None),
         (ScriptRun(exit_code=0, stdout="fine"), "failed", 0),
         (ScriptRun(exit_code=127, stderr="node: command not found"), "errored", None),
         (ScriptRun(exit_code=None, stderr="stopped"), "errored", None),

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from msgspec.structs import replace
 
 from skilllens_authoring import Drafter, DraftFailed
-from skilllens_records import Question
+from skilllens_records import Question, Usage
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
 
 from ._exit import Failed
@@ -51,7 +51,7 @@ class AgentFlags:
 class _Model:
     def __init__(self, config: Config, what_is_sent: str) -> None:
         self.name = self._runner = config.runner_names[0]
-        self.costs: list[float | None] = []
+        self.paid: list[Usage] = []
         self._config, self._what_is_sent = config, what_is_sent
 
     def ask(self, instructions: str, prompt: str, schema: dict[str, Any]) -> str:
@@ -59,11 +59,11 @@ class _Model:
 
         from skilllens_engine._internal import ask
 
-        if not self.costs:
+        if not self.paid:
             tell(f"Sending {self._what_is_sent} to {self._runner}.")
         question = Question(instructions=instructions, prompt=prompt, response_schema=schema)
-        answer = trio.run(ask, self._config, question)
-        self.costs.append(answer.usage.cost_usd)
+        answer = trio.run(ask, self._config, question, self.paid)
+        self.paid.append(answer.usage)
         if answer.fault:
             raise DraftFailed(f"{self._runner} failed: {answer.fault.message}")
         self.name = f"{answer.model} through {self._runner}" if answer.model else self._runner
@@ -79,9 +79,14 @@ def drafting(config: Config, what_is_sent: str) -> Iterator[Drafter]:
     except DraftFailed as error:
         raise Failed(f"{error}; nothing was written") from error
     finally:
-        if model.costs:
-            cost = "cost unknown" if None in model.costs else f"${sum(filter(None, model.costs)):.4f}"
-            tell(f"Asked the model {len(model.costs)} time(s): {cost}")
+        if model.paid:
+            tell(f"Asked the model {len(model.paid)} time(s): {_total_cost(model.paid)}")
+
+
+def _total_cost(paid: list[Usage]) -> str:
+    if any(usage.cost_usd is None for usage in paid):
+        return "cost unknown"
+    return f"${sum((usage.cost_usd or 0) + usage.retry_cost_usd for usage in paid):.4f}"
 
 
 def named_skill(name: str | None, path: Path | None) -> tuple[str, Skill | None]:

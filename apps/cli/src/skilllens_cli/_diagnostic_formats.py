@@ -21,15 +21,23 @@ _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render(problems: Iterable[Diagnostic], output: Format) -> str:
-    """Each problem once, with paths from the current folder where they are below it."""
-    nearby = (
-        replace(each, location=replace(each.location, path=_nearby(each.location.path))) for each in problems
+    """Each problem once. GitHub never learns the folder of a step, so it gets paths from the repository's root."""
+    start = _repository_root() if output in ("github", "sarif") else Path.cwd()
+    located = (
+        replace(each, location=replace(each.location, path=_seen_from(start, each.location.path)))
+        for each in problems
     )
-    return _RENDERERS[output](list(dict.fromkeys(nearby)))
+    return _RENDERERS[output](list(dict.fromkeys(located)))
 
 
-def _nearby(path: str) -> str:
-    return Path(path).relative_to(Path.cwd()).as_posix() if Path(path).is_relative_to(Path.cwd()) else path
+def _repository_root() -> Path:
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
+
+
+def _seen_from(start: Path, path: str) -> str:
+    absolute = Path(os.path.abspath(path))
+    return absolute.relative_to(start).as_posix() if absolute.is_relative_to(start) else path
 
 
 def _sentence(problem: Diagnostic) -> str:
@@ -57,7 +65,9 @@ def _github(problems: list[Diagnostic]) -> str:
 
 def _annotation(problem: Diagnostic) -> str:
     at = problem.location
-    place = f"file={at.path.translate(_PROPERTY_ESCAPES)},line={at.line},col={at.column}"
+    # The runner makes an absolute path relative to the checkout, also to one that `path:` put in a folder.
+    path = os.path.abspath(_repository_root() / at.path) if "GITHUB_WORKSPACE" in os.environ else at.path
+    place = f"file={path.translate(_PROPERTY_ESCAPES)},line={at.line},col={at.column}"
     details = f"{place},title={problem.code}::{_sentence(problem).translate(_DATA_ESCAPES)}"
     return f"::{problem.severity} {plain_text(details)}"
 

@@ -71,6 +71,7 @@ def report_on(
             # The page needs every transcript, and those are not held in memory.
             flags.check()
             flags = StoreFlags(store=stack.enter_context(scratch_folder()))
+        flags = stack.enter_context(flags.writable(config))
         report = execute(plan, flags, origin, config, quiet=as_json)
         outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
         store = stack.enter_context(flags.opened(config)) if outputs.html_output else None

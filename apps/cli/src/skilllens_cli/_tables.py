@@ -1,12 +1,10 @@
 """Results as aligned text or as JSON."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import msgspec
-
 from skilllens_reporting import plain_text
+from skilllens_reporting._internal import json_text
 
 from ._terminal import show
 
@@ -18,4 +16,4 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def show_json(value: Any) -> None:
-    show(json.dumps(msgspec.to_builtins(value), indent=2))
+    show(json_text(value))

@@ -75,4 +75,4 @@ class Baselines:
     def _at_path(self, evals: SkillEvals) -> Earlier | None:
         one_each = len(self._elsewhere) == len(self._suite.skills) == 1
         other = next((each for each in self._elsewhere if one_each or each.name == evals.skill.name), None)
-        return other and earlier_at(other, evals)
+        return earlier_at(other, evals) if other else None

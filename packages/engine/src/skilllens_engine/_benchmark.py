@@ -120,6 +120,7 @@ class BenchmarkRun(FollowUp):
 
     def _result(self, subject: Subject, trial: Trial) -> ArmResult:
         id = self.places[subject.case.name].id
+        trial = self._plan.contents.fill(trial)
         return arm_result(id, subject.case, trial, self._recordings[trial.id], self._outcomes.get(trial.id))
 
     def _arm_name(self, id: TrialId) -> str:

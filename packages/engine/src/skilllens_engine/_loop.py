@@ -86,6 +86,7 @@ class Loop:
             partial=self._partial or self._plan.facts.partial,
             not_run=tuple(sorted(self._not_run, key=plan_order)),
         )
+        facts = self._ceiling.with_unscored(facts, self._outcomes)
         return build_report(
             sorted(self._outcomes, key=plan_order), facts, self._plan.config, self._plan.cases
         )
@@ -117,6 +118,7 @@ class Loop:
         return None
 
     async def _attempt(self, job: Job) -> None:
+        job = replace(job, trial=self._plan.contents.fill(job.trial))
         trial = job.trial
         real = Recording(fault=Fault(job.case.problem)) if job.case.problem else await self._execute(trial)
         recording = redacted(real)
@@ -141,6 +143,9 @@ class Loop:
         outcome = await (
             scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge)
         )
+        # With its rubric left out, a trial that had no other check has not passed anything.
+        if self._plan.facts.ungraded and outcome.status == "passed" and not job.case.has_checks:
+            outcome = replace(outcome, status="ungraded")
         # Evidence quotes the check too, and one against a leak may spell out the key.
         return replace(outcome, scores=scrub(outcome.scores))
 

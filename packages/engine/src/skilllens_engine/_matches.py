@@ -41,8 +41,8 @@ class Matches:
         if trial.runner.endpoint:
             found |= self._at_an_unknown_endpoint(trial)
         if (keys := frozenset(found)) not in self._attempts:
-            entries = (entry for entries in found.values() for entry in entries)
-            self._attempts[keys] = Attempts(sorted(entries, key=lambda entry: -entry.key))
+            pooled = (entry for entries in found.values() for entry in entries)
+            self._attempts[keys] = Attempts(sorted(pooled, key=lambda entry: -entry.key))
         return self._attempts[keys]
 
     def serves(self, entry: Entry, trial: Trial) -> bool:

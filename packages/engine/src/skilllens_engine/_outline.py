@@ -82,8 +82,16 @@ def _planned(subject: Subject) -> _PlannedCase:
 def stored_report(store: Store, run_id: str) -> Report:
     """The report of a run or, if it never ended, a partial one with the trials that it had not scored."""
     run = store.run(run_id)
-    if report := store.report(run.id):
-        return report
+    report = store.report(run.id) or _unfinished_report(store, run)
+    # A benchmark only measures.
+    return (
+        replace(report, gate=replace(report.gate, applies=False))
+        if run.origin.kind == "benchmark"
+        else report
+    )
+
+
+def _unfinished_report(store: Store, run: StoredRun) -> Report:
     outcomes, begun = store.outcomes(run.id), list(store.trials(run.id))
     outline = store.outline(run, Outline)
     return _so_far(
@@ -96,7 +104,8 @@ def _so_far(
 ) -> Report:
     state = _STATES.get(run.status, _STATES["running"])
     cases = {(each.skill_name, each.case["name"]): msgspec.convert(each.case, Case) for each in outline.cases}
-    results: dict[TrialId, Outcome | NotRun] = {each.id: each for each in (*outline.facts.not_run, *outcomes)}
+    known: list[Outcome | NotRun] = [*outline.facts.not_run, *outcomes]
+    results = {each.id: each for each in known}
     trials = [
         results.get(id) or NotRun(**asdict(id), cause="interrupted", reason=state)
         for id in _due(outline, [*results, *begun])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from skilllens_records import Trial
 from skilllens_runners import Capabilities
-from skilllens_runners._frameworks.providers import maker_of
+from skilllens_runners._internal import maker_of
 from skilllens_schema import Case, Diagnostic
 from skilllens_schema._internal import schema_objections
 

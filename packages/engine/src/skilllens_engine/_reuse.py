@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from skilllens_records import Entry, Trial, TrialId
+from skilllens_records import Arm, Entry, Trial, TrialId
 
 from ._matches import Attempts, Matches
 from ._subjects import Subject
 
 Replays = dict[TrialId, Entry]
-_Case = dict[tuple[str, int], Entry]
+_Case = dict[tuple[Arm, int], Entry]
 """What one run had of one case, by arm and repetition."""
 _Kind = tuple[Attempts, ...]
 """The attempts at each arm. Like cases are of one kind."""

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from skilllens_records import ProductSettings, RunnerSettings
 from skilllens_runners import Capabilities, find_runner
-from skilllens_runners._frameworks.abilities import rejects_temperature, suffers_when_cold
+from skilllens_runners._internal import rejects_temperature, suffers_when_cold
 from skilllens_schema import Config, RunnerConfig, UserError
 
 

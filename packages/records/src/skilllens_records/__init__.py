@@ -39,10 +39,11 @@ from ._report import (
     SpendCeiling,
     Summary,
 )
-from ._trial import Limits, Question, ScriptRules, Trial, TrialId
+from ._trial import Arm, Limits, Question, ScriptRules, Trial, TrialId
 from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 
 __all__ = [
+    "Arm",
     "ArmResult",
     "ArmStats",
     "AssertionResult",

@@ -1,6 +1,9 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
+from ._frameworks.abilities import rejects_temperature, suffers_when_cold
+from ._frameworks.providers import maker_of
 from ._graders import run_checks
+from ._outdated import why_outdated
 from ._reasoning import without_reasoning
 from ._record import mark_secrets, record_for_scoring, redacted
 from ._scrub import learn_secrets, mend, scrub
@@ -8,12 +11,16 @@ from ._workspace import scratch_folder
 
 __all__ = [
     "learn_secrets",
+    "maker_of",
     "mark_secrets",
     "mend",
     "record_for_scoring",
     "redacted",
+    "rejects_temperature",
     "run_checks",
     "scratch_folder",
     "scrub",
+    "suffers_when_cold",
+    "why_outdated",
     "without_reasoning",
 ]

@@ -16,15 +16,32 @@ def why_outdated(trial: Trial, recording: Recording) -> str:
     for call in recording.tool_calls:
         if not call.failed and call.name in mocks and mocks[call.name].rejection(call.arguments):
             return "a mock tool answered a call that does not fit its parameters"
-    if any(without_reasoning(session.output) != session.output for session in recording.sessions):
-        return "the answer holds the model's reasoning"
+    if not (recording.stop or recording.fault) and _seems_unfinished(trial, recording):
+        return "its reply seems to have been cut short or refused, which an earlier version did not record"
     if not trial.runner.product:
         return "the skill is now presented differently" if _presented_differently(trial) else ""
-    if recording.output.startswith(_COPILOT_FILTERED) or any(map(_shows_unfinished, recording.exchanges)):
-        return "the reply was cut, refused or broken off"
     if trial.runner.product.protocol == "acp" and _holds_narration(recording):
         return "the answer holds the agent's narration"
     return ""
+
+
+def _seems_unfinished(trial: Trial, recording: Recording) -> bool:
+    answers = [without_reasoning(session.output).strip() for session in recording.sessions]
+    if trial.instructions:
+        # Whatever follows the verdicts may have been on its way to other ones.
+        return not all(answer.rstrip("`\n ").endswith("}") for answer in answers)
+    if trial.runner.product:
+        return recording.output.startswith(_COPILOT_FILTERED) or any(
+            map(_shows_unfinished, recording.exchanges)
+        )
+    return any(not answer or _ends_in_a_code_block(answer) for answer in answers)
+
+
+def _ends_in_a_code_block(text: str) -> bool:
+    fences = [
+        line for line in text.splitlines() if line.lstrip().startswith("```") and line.count("```") == 1
+    ]
+    return len(fences) % 2 == 1 and not text.endswith("```")
 
 
 def _presented_differently(trial: Trial) -> bool:

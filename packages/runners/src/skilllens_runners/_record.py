@@ -61,9 +61,10 @@ async def record_for_scoring(
         on_cancel(held[-1].usage if held else Usage())
         raise
     kept = str(workspace.root) if workspace and keep_workspace else None
+    recording = _joined(held, files, fault, kept)
     with trio.CancelScope(shield=True):
-        recording = await in_thread(mark_secrets, _joined(held, files, fault, kept))
-    return recording
+        recording = await in_thread(mark_secrets, recording)
+    return recording  # noqa: RET504
 
 
 def redacted(recording: Recording) -> Recording:

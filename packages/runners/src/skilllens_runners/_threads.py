@@ -11,12 +11,12 @@ Arguments = TypeVarTuple("Arguments")
 
 # More would only take the interpreter's lock from the event loop more often.
 _THREADS = 2
-_limiter = trio.lowlevel.RunVar[trio.CapacityLimiter]("threads")
+_limiter = trio.lowlevel.RunVar[trio.CapacityLimiter | None]("threads", default=None)
 
 
 async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     """Call `function`. Once it has begun it runs to its end, even if the caller is cancelled."""
-    if (limiter := _limiter.get(None)) is None:
+    if (limiter := _limiter.get()) is None:
         limiter = trio.CapacityLimiter(_THREADS)
         _limiter.set(limiter)
     return await trio.to_thread.run_sync(function, *arguments, limiter=limiter)

@@ -16,7 +16,8 @@ _SYSTEM = (
 )
 # Debian's packages link from /usr to these. Not the whole of Java's or Maven's folder, which may hold passwords.
 _SETTINGS_OF_PROGRAMS = (
-    "etc/java*/security etc/java*/jfr etc/java*/jvm*.cfg etc/java*/logging.properties etc/java*/swing.properties etc/maven/m2.conf etc/maven/logging "
+    "etc/java*/security etc/java*/jfr etc/java*/jvm*.cfg etc/java*/logging.properties "
+    "etc/java*/swing.properties etc/maven/m2.conf etc/maven/logging "
     "etc/libreoffice etc/texmf etc/R etc/ImageMagick* etc/ghostscript etc/papersize etc/paperspecs etc/perl "
     "etc/python3* etc/xml etc/sgml var/lib/libreoffice var/lib/texmf var/lib/ghostscript var/cache/fontconfig"
 )

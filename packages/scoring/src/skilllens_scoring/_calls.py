@@ -83,8 +83,10 @@ async def call_problem(assertion: Assertion, recording: Recording, calls: Calls)
     ran = [[position for position in each if not calls[position].rejection] for each in found]
     rejected = rejections([calls[position] for each in found for position in each])
     if assertion.kind == "tool-order":
-        before, after = ran
+        before, after = found if assertion.negated else ran
         in_order = before and after and before[0] < after[0]
+        if assertion.negated:
+            return "were called in this order" if in_order else None
         return None if in_order else f"were not both called, in this order{rejected}"
     least, most = (0, 0) if assertion.negated else assertion.times or (1, None)
     if most is not None and len(found[0]) > most:

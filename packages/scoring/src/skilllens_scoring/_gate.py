@@ -130,8 +130,8 @@ def _faults(run: Run, config: Config) -> Iterator[Reason]:
     if run.facts.partial:
         yield Reason(f"the run is partial: {run.facts.partial}")
     lost = Counter(trial.reason for trial in run.facts.not_run if trial.cause in ("fault", "changed"))
-    for reason, count in lost.items():
-        yield Reason(f"{counted(count, 'trial')} not run: {reason}")
+    for reason, trials in lost.items():
+        yield Reason(f"{counted(trials, 'trial')} not run: {reason}")
 
 
 def _spend(run: Run, config: Config) -> Iterator[Reason]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import fsum
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from skilllens_records import Outcome, Report, RunFacts, SpendCeiling
 from skilllens_schema import Config
@@ -24,8 +24,6 @@ def build_report(
 
     `cases` brings the labels and pass rules.
     """
-    if facts.ungraded:
-        outcomes = [_as_graded(outcome) for outcome in outcomes]
     results = case_results(outcomes, cases or {}, facts.not_run)
     skills = skill_summaries(results, config)
     delta = compare(outcomes, facts, config.baseline_kind)
@@ -44,12 +42,6 @@ def build_report(
         triggering=triggering([*outcomes, *facts.not_run], cases or {}),
         spend_ceiling=ceiling,
     )
-
-
-def _as_graded(outcome: Outcome) -> Outcome:
-    """With its rubric left out, a trial that had no other check has not passed anything."""
-    is_empty = outcome.status == "passed" and not any(score.checks for score in outcome.scores)
-    return replace(outcome, status="ungraded") if is_empty else outcome
 
 
 def _spend_ceiling(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> SpendCeiling | None:

@@ -223,7 +223,7 @@ def prepare_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not os.path.exists(folder / ".gitignore"):
         # A folder that the user named may hold files of theirs, which git must go on seeing.
-        is_ours = folder.name == _DEFAULT_FOLDER or all(map(_is_our_file, os.listdir(folder)))
+        is_ours = folder.name == _DEFAULT_FOLDER or all(_is_our_file(each.name) for each in folder.iterdir())
         (folder / ".gitignore").write_text(
             "*\n" if is_ours else f".gitignore\n{DATABASE}*\n*.skill-lens.lock\n"
         )

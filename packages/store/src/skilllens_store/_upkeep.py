@@ -42,7 +42,7 @@ def prune(
     """
     if dry_run:
         return _removable(store, run_ids, with_grades)
-    needed = os.path.getsize(store.folder / DATABASE)
+    needed = (store.folder / DATABASE).stat().st_size
     try:
         with store._database.transaction() as connection:
             # A living run has chosen recordings to reuse that none of its outcomes names yet.

@@ -112,13 +112,7 @@ def command(
         return _stats(evidence, name, json)
     if drafts and not found:
         raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
-    if kind == "cases":
-        refuse_unread("with --kind cases", recipe, evidence, store=store)
-    elif recipe.synthetic:
-        refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
-    elif not drafts:
-        # The config file still says where the store is, unless --store does.
-        refuse_unread(f"without {_MODEL_FLAGS}", dataclasses.replace(agent, config=store and agent.config))
+    _refuse_unread_by_source(kind, recipe, evidence, agent, store)
     if agent.config and not agent.config.exists():
         raise UserError(f"--config {agent.config} does not exist")
     own = found and suite_path(found, "drafted" if kind == "cases" else "routing")
@@ -138,6 +132,19 @@ def command(
     _show_cases(cases, json)
     line = ["skill-lens", "run", str(skill_path or "SKILL_FOLDER"), "--evals", str([*targets, mirror][0])]
     return tell(f"Read the queries before you commit them. Then: {shlex.join(line)} --runner RUNNER")
+
+
+def _refuse_unread_by_source(
+    kind: str | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags, store: Path | None
+) -> None:
+    """Logs and a model each have flags of their own."""
+    if kind == "cases":
+        refuse_unread("with --kind cases", recipe, evidence, store=store)
+    elif recipe.synthetic:
+        refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
+    elif not (recipe.auto_synthetic or recipe.blend):
+        # The config file still says where the store is, unless --store does.
+        refuse_unread(f"without {_MODEL_FLAGS}", dataclasses.replace(agent, config=store and agent.config))
 
 
 def _routing(

@@ -41,7 +41,7 @@ def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
         (
             r.id,
             r.status,
-            gates[r.gate_passed],
+            "" if r.origin.kind == "benchmark" or r.origin.ungraded else gates[r.gate_passed],
             r.trials,
             r.origin.commit[:8],
             shlex.join(r.origin.command[1:]),

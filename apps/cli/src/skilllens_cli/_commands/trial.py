@@ -124,8 +124,7 @@ def command(
     if capture.failure:
         raise UserError(f"{folder} cannot be written: {capture.failure.strerror}") from capture.failure
     show(json_text(capture.result()) if json else plain_text(capture.summary()))
-    (outcome,) = report.outcomes
-    return Exit.USAGE if outcome.setup_error else _EXITS[outcome.status]
+    return _EXITS[report.outcomes[0].status]
 
 
 class _Capture(engine.Sink):
@@ -143,7 +142,7 @@ class _Capture(engine.Sink):
             self.failure = self.failure or error
 
     def started(self, plan: engine.Plan) -> None:
-        trial = plan.subjects[0].arms[0]
+        trial = plan.contents.fill(plan.subjects[0].arms[0])
         try:
             self.folder = TrialFolder(self._path, trial)
             if self._bundle:

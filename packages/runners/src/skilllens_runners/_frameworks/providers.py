@@ -85,7 +85,7 @@ def api_key(settings: RunnerSettings, *, needed: bool) -> str:
     """The key in PROVIDER_API_KEY. An empty one is none: that is how CI passes a secret that it withholds."""
     variable = f"{provider_of(settings.model).upper()}_API_KEY"
     key = os.environ.get(variable, "").strip()
-    if needed and not key:
+    if not key and (needed or os.environ.get(variable, "").isspace()):
         state = ", which is empty" if variable in os.environ else ""
         raise unusable(settings, f"set the {variable} environment variable{state}")
     if not (key.isascii() and key.isprintable()):

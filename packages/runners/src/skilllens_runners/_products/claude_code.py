@@ -23,7 +23,7 @@ _TOKEN_KEYS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCrea
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "GATEWAY", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
 _BEDROCK_KEY = "AWS_BEARER_TOKEN_BEDROCK"
 _CLOUD_ADVICE = {
-    "BEDROCK": f'set {_BEDROCK_KEY}, or add `pass_env = ["AWS_*"]`',
+    "BEDROCK": f'set {_BEDROCK_KEY}, or add `pass_env = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]`',
     "VERTEX": 'add `home_files = {".config/gcloud/application_default_credentials.json" = "KEY.json"}`',
 }
 
