@@ -103,3 +103,9 @@ def test_an_agent_is_stopped_at_max_output_bytes(project):
     set_up(project, runner(["say", "x" * 5000], max_output_bytes=4000))
 
     assert "max_output_bytes" in project.report().outcomes["one"]["error"]
+
+
+def test_what_is_said_before_a_call_is_no_part_of_the_answer(project):
+    set_up(project, runner(["say", "Let me look."], ["ask", {"path": "notes.md"}]))
+
+    assert project.report().outcomes["one"]["output"] == "yes "

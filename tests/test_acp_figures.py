@@ -40,3 +40,9 @@ def test_a_whole_count_may_be_written_with_a_point(project):
 )
 def test_a_value_that_no_record_can_hold_errors_its_trial(project, reply):
     assert "an answer of an unknown shape" in outcome_of(project, reply)["error"]
+
+
+@pytest.mark.parametrize(("selected", "model"), [("big-2", "big-2"), ("default", "")])
+def test_the_selected_model_stands_in_for_a_served_one_unless_it_is_an_alias(project, selected, model):
+    outcome = outcome_of(project, {"usage": {"totalTokens": 30}, "models": {"currentModelId": selected}})
+    assert (outcome["model"], any("advertised" in note for note in outcome["notes"])) == (model, bool(model))

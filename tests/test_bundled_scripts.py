@@ -68,7 +68,7 @@ def test_a_script_reaches_only_its_workspace_in_the_sandbox(project, model, sand
 @pytest.mark.needs_sandbox
 def test_scripts_and_script_checks_read_what_the_config_shares_and_cannot_change_it(project, model):
     shared, private = (project.write(f"{name}/word", name) for name in ("shared", "private"))
-    look = f"cat {shared} {private}; echo changed > {shared}"
+    look = f"cat {shared} {private} | tee out.txt; echo; echo changed > {shared}"
     check = f"grep -q shared {shared} && test ! -e {private}"
     project.skill(cases=[CASE | {"script": check}], files={"scripts/look.sh": look})
     project.config(sandbox_readable=["shared"])

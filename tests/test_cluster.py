@@ -42,11 +42,11 @@ class Cluster:
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
-    def add_worker(self, key=WORKER_KEY):
+    def add_worker(self, key=WORKER_KEY, **env):
         blind = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", self._client.root, "--die-with-parent"]
         line = ("worker", self.address, "--host", "127.0.0.1", "--nthreads", 2, "--no-nanny")
         process, log = self._start(
-            *line, before=blind if shutil.which("bwrap") else (), **dict.fromkeys(NO_KEYS, key)
+            *line, before=blind if shutil.which("bwrap") else (), **dict.fromkeys(NO_KEYS, key), **env
         )
         wait_for(lambda: "Registered to" in log.read_text())
         return process
@@ -171,6 +171,18 @@ def test_a_worker_without_a_key_is_named_before_any_trial(project, model, cluste
     assert result.code == 2 and re.search(
         r"the worker at tcp://127.* cannot serve.*ANTHROPIC_API_KEY", result.stderr
     )
+
+
+def test_a_worker_with_another_version_of_a_model_library_is_refused(project, model, cluster):
+    project.skill(cases=cases(1))
+    (project.home / "openai-0.1.dist-info").mkdir()
+    (project.home / "openai-0.1.dist-info/METADATA").write_text("Name: openai\nVersion: 0.1\n")
+    cluster.add_worker(PYTHONPATH=project.home)
+
+    result = project.run("run", *model.flags, "--scheduler", cluster.address)
+
+    assert (result.code, model.requests) == (2, [])
+    assert "openai 0.1" in result.stderr
 
 
 def test_a_local_cluster_stays_on_loopback_and_leaves_nothing(project, model):

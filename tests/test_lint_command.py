@@ -12,6 +12,7 @@ ODD = "a,b:\n::c d"
 @pytest.fixture
 def cli(project, monkeypatch, capsys):
     monkeypatch.chdir(project.root)
+    monkeypatch.delenv("GITHUB_WORKSPACE", raising=False)
     monkeypatch.setattr("warnings.showwarning", None)
     return lambda *arguments: (dispatch(arguments), capsys.readouterr().out)
 
@@ -44,6 +45,21 @@ def test_odd_paths_and_names_stay_text_in_every_format(project, cli):
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "a%2Cb%3A%0A%3A%3Ac%20d/a.eval.yaml"},
         "region": {"startLine": 1, "startColumn": 12},
+    }
+
+
+def test_ci_is_told_a_file_of_the_repository_from_any_folder(project):
+    file = project.skill(cases=UNCHECKED) / "evals/greeter.eval.yaml"
+    (project.root / ".git").mkdir()
+
+    def lint(output):
+        options = {"cwd": project.root / "skills", "env": {"GITHUB_WORKSPACE": project.root}}
+        return project.start("lint", "--format", output, **options).communicate()[0]
+
+    assert lint("github").startswith(f"::warning file={file},")
+    (result,) = json.loads(lint("sarif"))["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"] == {
+        "uri": "skills/greeter/evals/greeter.eval.yaml"
     }
 
 

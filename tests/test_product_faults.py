@@ -216,3 +216,23 @@ def test_a_command_refuses_what_it_cannot_report(project):
     project.config(runners={"cli": {"command": ["echo", "{prompt}"], "pass_env": []}})
     result = project.run("run", "--runner", "cli")
     assert (result.code, "mode: offered" in result.stderr) == (2, True)
+
+
+def test_claude_code_keeps_its_temporary_files_in_the_stage(project):
+    project.skill(cases=[PLAIN])
+    replaying(
+        project, "claude-code", [INIT, SAID, RESULT], before='[ "$CLAUDE_CODE_TMPDIR" = "$TMPDIR" ] || exit 9'
+    )
+    assert project.report().code == 0
+
+
+@pytest.mark.parametrize(("cloud", "advice"), [("BEDROCK", "pass_env"), ("VERTEX", "home_files")])
+def test_a_cloud_login_that_would_be_cut_off_is_refused_with_the_way_to_pass_it(project, cloud, advice):
+    project.skill(cases=[PLAIN])
+    script = project.write("bin/claude", "#!/bin/sh\n")
+    script.chmod(0o755)
+    project.config(default_runner="claude-code", runners={"claude-code": {"command": [script, "{prompt}"]}})
+
+    result = project.run("run", env={f"CLAUDE_CODE_USE_{cloud}": "1"})
+
+    assert (result.code, advice in result.stderr) == (2, True)

@@ -47,6 +47,7 @@ def test_a_model_without_a_price_is_refused_before_it_is_paid(project, model):
 
 def test_spend_that_turns_out_unpriced_stops_the_run_and_fails_it(project, model):
     model.script = [Say("done", model="home-made")]
+    project.config()
     project.skill(cases=CASES)
     result = project.report(*model.flags, "--max-spend", 1)
     assert (result.code, len(model.requests)) == (1, 1)

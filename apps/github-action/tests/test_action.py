@@ -57,7 +57,7 @@ def test_the_reports_and_the_store_are_kept_whatever_the_gate_says(project, acti
     job = action()
 
     assert (job.code, job.outputs["exit-code"], job.report["gate"]["exit_code"]) == (code, str(code), code)
-    assert set(job.artifacts["skill-lens-evals-0"]) == REPORTS == names_in(job.outputs["reports"])
+    assert set(job.files) == REPORTS == names_in(job.outputs["reports"])
     assert "greeter" in job.summary and job.summary == job.files["report.md"].decode()
     assert ["skill-lens.db" in files for files in action.caches.values()] == [True]
     assert names_in(project.root) == {"skills"}
@@ -110,13 +110,27 @@ def test_a_cancelled_job_keeps_its_trials_for_the_next(project, model, action, n
     "text", ["""a "b" 'c' $(touch ran) `touch ran`; $HOME * \\ é=1""", "--help", "-h", "one\n--no-store"]
 )
 def test_a_value_stays_text(project, action, text):
-    project.skill(cases=[case("tagged") | {"tags": [text]}, case("other")])
+    project.skill(cases=[case("tagged") | {"tags": text.split("\n")}, case("other")])
 
     job = action({"tag": text, "name": text, "json-output": text})
 
     assert cases_of(job) == ["tagged"]
     assert names_in(project.root) == {"skills", text}
     assert [bool(re.fullmatch(r"[\w-]+", key)) for key in action.caches] == [True]
+
+
+def test_two_calls_of_one_workflow_have_names_of_their_own(project, action):
+    for name in ("one", "two"):
+        project.skill(name, cases=[case(name)])
+
+    names = [
+        name
+        for path in ("skills/one", "skills/two", "skills/one")
+        for name in action({"path": path}).artifacts
+    ]
+
+    assert names[0] == names[2] != names[1]
+    assert re.fullmatch(r"skill-lens-evals-0-[0-9a-f]{8}", names[0])
 
 
 def test_a_branch_makes_a_name_that_an_artifact_may_have(project, action):

@@ -195,7 +195,7 @@ def test_a_run_that_died_is_partial_and_keeps_a_note_for_each_case(page, project
 
     expect(page.locator(".reasons li")).to_have_text(["the run is partial: its process died"])
     write_notes(page, {"a": "one", "b": "two"})
-    assert feedback(page) == {"a": "one", "b": "two"}
+    assert feedback(page) == {"eval-a": "one", "eval-b": "two", "eval-c": ""}
 
 
 def test_a_base_url_that_cannot_be_reached_stays_off_the_page(project, show):

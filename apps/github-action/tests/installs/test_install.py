@@ -28,7 +28,7 @@ def test_the_action_installs_its_own_checkout(project, action, tmp_path, has_uv,
     if has_uv:
         (tools / "uv").symlink_to(os.environ["UV"])
     # The installers need this machine's way to the package index.
-    env = {**os.environ, "PATH": tools, "VIRTUAL_ENV": None}
+    env = {**os.environ, "PATH": tools, "VIRTUAL_ENV": None, "UV_PYTHON": "3.10"}
 
     job = action(inputs, env=env, install=True)
 
