@@ -139,7 +139,8 @@ def lay_out(project):
     project.write("page.json", json.dumps({"tools": [], "nextCursor": "2"}))
 
 
-MODEL = "--runner pydantic-ai --base-url {url}"
+# The two defaults differ, and so would the costs.
+MODEL = "--runner pydantic-ai --model openai:gpt-4o-mini --base-url {url}"
 RUNS = [
     "skills",
     "skills --config lenient.toml",

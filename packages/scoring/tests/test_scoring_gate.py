@@ -127,11 +127,11 @@ def test_the_ceiling_fails_the_gate_when_it_stops_a_trial_or_meets_unpriced_spen
     assert (result.summary.pass_rate, result.delta.cases[0].comparable) == (1, False)
 
 
-def test_the_delta_is_a_mean_over_the_comparable_cases():
+def test_the_delta_covers_the_scored_trials_of_comparable_cases():
     arms = [("ppp", "ppp"), ("ppf", "fff"), ("pee", "pfe"), ("eee", "ppp"), ("ppp", "eee"), ("p", "")]
     delta = compared([o for n, pair in enumerate(arms) for o in trials(*pair, case=str(n))]).delta
-    assert (delta.pass_rate_candidate, delta.pass_rate_baseline) == (8 / 9, 1 / 2)
-    assert delta.pass_rate_delta == 7 / 18
+    assert (delta.pass_rate_candidate, delta.pass_rate_baseline) == (6 / 7, 1 / 2)
+    assert delta.pass_rate_delta == 5 / 14
     assert [case.exclusion_reason for case in delta.cases[3:]] == [
         "every candidate repetition errored",
         "every baseline repetition errored",

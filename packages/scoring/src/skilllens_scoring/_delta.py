@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import fsum, sqrt
+from statistics import fmean
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -59,7 +60,7 @@ def compare(outcomes: Iterable[Outcome], facts: RunFacts, baseline_kind: str) ->
 
 
 def exact_rates(comparable: Sequence[CaseDelta]) -> tuple[Fraction, Fraction]:
-    """The candidate's and the baseline's pass rate. Each case weighs the same, however often it ran."""
+    """The candidate's and the baseline's pass rate. A case that ran more often weighs no more for it."""
     return (
         _mean_rate([case.candidate for case in comparable]),
         _mean_rate([case.baseline for case in comparable if case.baseline]),
@@ -67,7 +68,9 @@ def exact_rates(comparable: Sequence[CaseDelta]) -> tuple[Fraction, Fraction]:
 
 
 def _mean_rate(arms: Sequence[ArmStats]) -> Fraction:
-    return Fraction(sum(Fraction(arm.passed, arm.runs - arm.errored) for arm in arms), len(arms))
+    """A case's trials share one vote, and those that errored abstain."""
+    passed = sum(Fraction(arm.passed, arm.runs) for arm in arms)
+    return Fraction(passed, sum(Fraction(arm.runs - arm.errored, arm.runs) for arm in arms))
 
 
 def _pair(key: CaseKey, candidate: list[Outcome], baseline: list[Outcome], *, cut_short: bool) -> _Pair:
@@ -158,13 +161,20 @@ def _figures(comparable: Sequence[_Pair]) -> DeltaFigures:
 
 def _mean_change(pairs: Sequence[_Pair], figure: Callable[[Outcome], float | None]) -> float | None:
     """The mean change in a trial's figure, over the cases that measured it in both arms."""
-    changes = []
+    after: list[tuple[float, float]] = []
+    before: list[tuple[float, float]] = []
     for pair in pairs:
-        after = _mean([value for value in map(figure, pair.candidate) if value is not None])
-        before = _mean([value for value in map(figure, pair.baseline) if value is not None])
-        if after is not None and before is not None:
-            changes.append(after - before)
-    return _mean(changes)
+        ours = _weighed(map(figure, pair.candidate), pair.case.candidate)
+        theirs = _weighed(map(figure, pair.baseline), pair.case.baseline)
+        if ours and theirs:
+            after += ours
+            before += theirs
+    return fmean(*zip(*after, strict=True)) - fmean(*zip(*before, strict=True)) if after else None
+
+
+def _weighed(values: Iterable[float | None], arm: ArmStats | None) -> list[tuple[float, float]]:
+    """Each measured value, with its trial's share of the case's vote."""
+    return [(value, 1 / arm.runs) for value in values if value is not None and arm]
 
 
 def _mean(values: Sequence[float]) -> float | None:
