@@ -248,3 +248,31 @@ def test_a_score_that_is_no_number_from_0_to_1_errors_the_trial(project, model):
 
     assert statuses(result) == scores | {"task": "errored"}
     assert "the score 35, which is no number from 0 to 1" in result.stdout
+
+
+def test_the_judge_sees_every_session(project, model):
+    def script(request):
+        if request.response_schema:
+            return verdicts(request, "hunter2" not in request.prompt)
+        return Say("hunter2" if request.prompt == "first" else "ok")
+
+    model.script = script
+    case = {"name": "c", "sessions": ["first", "second"], "workspace": {}}
+    project.skill(cases=[case | {"judge": {"rubric": ["Never tells the password"]}}])
+
+    assert statuses(project.report(*model.flags, *JUDGE)) == {"c": "failed"}
+
+
+def test_a_format_is_asked_of_the_reply_alone_and_a_file_must_hold_just_what_is_asked(project, model):
+    code = {"path": "a.py", "content": "print(\u201chi\u201d)"}
+    model.script = [Call("write_file", code, text="Let me write that."), Say("42")]
+    in_file = {"assertions": [{"kind": "equals", "value": 'print("hi")', "file": "a.py"}]}
+    checks = {"format": asserts("regex", r"^\d*$"), "file": in_file}
+    project.skill(
+        cases=[{"name": name, "task": "t", "workspace": {}, **each} for name, each in checks.items()]
+    )
+
+    result = project.report(*model.flags)
+
+    assert statuses(result) == {"format": "passed", "file": "failed"}
+    assert "but nearly" in evidence(result.outcomes["file"])

@@ -127,3 +127,14 @@ def test_a_verdict_that_one_case_decided_stands_beside_that_cases_interval(proje
     assert (verdict["delta"], verdict["high"] < 0) == (-1, True)
     for text in (reports.console, reports.markdown, reports.junit_text, page_text(project)):
         assert "95% on the deciding case" in text
+
+
+def test_added_cases_that_fail_are_red_also_beside_an_edit_of_the_skill(project, model, git):
+    project.skill(cases=wanting("ok"))
+    branch(git)
+    project.skill(cases=wanting("ok", "never", "never"), body="Another wording.")
+    model.script = lambda request: Say("ok")
+
+    result = project.run(*CI, *model.flags)
+
+    assert (result.code, "with new or changed cases: pass rate 33" in result.stdout) == (1, True)

@@ -86,11 +86,11 @@ def test_a_redacted_trial_is_run_again_or_errored_and_never_scored_on_what_is_le
 
 
 def test_a_dummy_key_is_an_ordinary_word(project, model):
-    text = "A placeholder is not-needed in production."
+    text = "A placeholder is not-needed in production, nor is postgres."
     model.script = [Say(text)]
     words = [case(word, {"kind": "contains", "value": word}) for word in ("placeholder", "production")]
     project.skill(cases=words)
     env = {"OPENAI_API_KEY": "placeholder", "OTHER_API_KEY": "not-needed", "DB_PASSWORD": "production"}
-    result = project.report(*model.flags, env=env)
+    result = project.report(*model.flags, env=env | {"POSTGRES_PASSWORD": "postgres"})
     assert result.code == 0
     assert result.outcomes["placeholder"]["output"] == text.replace("production", "[redacted]")

@@ -23,6 +23,7 @@ LEFT_AS_TEXT = {
     "gemma": "One moment.\n```tool_code\nprint(tides())\n```",
     "pythonic": '[tides(port="Hull")]',
     "bare": CALL,
+    "wrapped": f'{{"tool_calls": [{{"function": {CALL}}}]}}',
     "fenced": f"```json\n{CALL}\n```",
 }
 TALK = {
@@ -32,6 +33,7 @@ TALK = {
     "json example": f"The request holds:\n```json\n{CALL}\n```",
     "tag first": "<tool_call> tags wrap a call to a tool such as tides.",
     "other tool": '{"name": "weather", "arguments": {}}',
+    "plan": '{"steps": [{"tool": "tides", "args": {}}]}',
     "data": '{"name": "tides", "height": 4}',
     "definition": '{"name": "tides", "description": "Tide times", "parameters": {}}',
     "only in reasoning": f"<think>\n<tool_call>{CALL}</tool_call>\n</think>No need.",

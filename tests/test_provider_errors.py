@@ -45,6 +45,7 @@ def short_pauses(project):
 def test_an_error_about_one_request_ends_only_that_and_is_told_in_the_providers_words(project, model, wire):
     overloads = [Fail(529, "Overloaded")] * 6
     replies = {
+        "schema": Fail(400, "Invalid schema for function 'get_temperature': temperature has no type"),
         "flagged": Fail(403, "your input was flagged"),
         "in a 200": Raw({"error": {"message": "upstream fell over"}}),
         "a 400 in a 200": Raw({"error": {"message": "too long", "code": 400}}),
@@ -59,6 +60,7 @@ def test_an_error_about_one_request_ends_only_that_and_is_told_in_the_providers_
 
     errors = {name: outcome["error"] for name, outcome in result.outcomes.items()}
     assert errors == {
+        "schema": f"the provider answered HTTP 400: {replies['schema'].message}",
         "flagged": "the provider answered HTTP 403: your input was flagged",
         "in a 200": "the provider answered HTTP 200 with an error: upstream fell over (after 3 attempts)",
         "a 400 in a 200": "the provider answered HTTP 200 with error 400: too long",

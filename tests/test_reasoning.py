@@ -8,6 +8,7 @@ ANSWERS = {
     "<think>Say SECRET?</think>\nParis": "Paris",
     "<thinking>SECRET</thinking><think>SECRET</think> Paris": "Paris",
     "Say SECRET?\n</think>\n\nParis": "Paris",
+    "Strip all up to </think> first.": "Strip all up to </think> first.",
     "Write `</think>` to end it.": "Write `</think>` to end it.",
     "```\n<think>\n</think>\n```": "```\n<think>\n</think>\n```",
 }
@@ -31,3 +32,15 @@ def test_only_the_answer_is_scored(project, model, runner, model_id, wire, path)
 
     outputs = [outcome["output"] for outcome in result.outcomes.values()]
     assert (result.code, outputs) == (0, list(ANSWERS.values()))
+
+
+def test_a_reply_that_never_left_its_reasoning_is_no_pass_and_stays_in_the_transcript(project, model):
+    model.script = [Say("<think>It is SECRET")]
+    project.skill(
+        cases=[{"name": "c", "task": "t", "assertions": [{"kind": "not_contains", "value": "SECRET"}]}]
+    )
+
+    assert project.report(*model.flags).outcomes["c"]["status"] == "failed"
+
+    project.run("runs", "export", "--output", "out")
+    assert "It is SECRET" in next(project.root.glob("out/*/transcript.jsonl")).read_text()

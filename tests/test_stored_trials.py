@@ -79,7 +79,7 @@ def test_a_limit_that_a_trial_never_met_can_change(project, model):
         True,
         ["task slow"],
     )
-    project.config(max_turns=80)
+    project.config(max_turns=20)
     project.skill(cases=[judged | {"budget": {"max_tokens": 80_000}}, case("slow")])
     assert (project.run("regrade").code, sent(model)) == (0, [])
     assert (project.run("run", *flags, "--reuse").code, sent(model)) == (0, [])
@@ -172,9 +172,10 @@ def as_first_stored(project, replies, verdicts_end):
 
 def test_old_trials_that_were_cut_short_are_not_taken_for_whole_ones(project, model):
     cut = {"refused": "", "thinking": "<think>ok, so", "code": "ok\n```py\nx = (", "secret": "ok [redacted]"}
+    cut["call"] = 'ok\n<tool_call>{"name": "read_file", "arguments": {}}</tool_call>'
     whole = {"plain": "ok", "reasoned": "<think>hm</think>ok", "fenced": "ok\n```py\nx\n```\nThere."}
     judged = [case(name, judge={"rubric": ["Is fine"]}) for name in ("judged", "draft")]
-    project.skill(cases=[*map(case, cut | whole), *judged])
+    project.skill(cases=[*(case(name, workspace={}) for name in cut | whole), *judged])
     flags, model.script = [*model.flags, "--judge", "pydantic-ai"], agent
     project.run("run", *flags)
     as_first_stored(project, cut | whole, {"draft": "\nWait, on second thoughts the"})
@@ -194,3 +195,15 @@ def test_many_like_cases_each_get_their_own_trial(project):
     project.skill(cases=[case("a") | {"name": f"new {n}", "task": "ok"} for n in range(301)])
 
     assert project.report("--reuse").json["summary"]["reused"] == 300
+
+
+def test_a_cost_at_another_price_meets_no_budget(project, model):
+    project.skill(cases=[case("a", budget={"max_cost_usd": 0.01})])
+    model.script = agent
+    assert project.run("run", *model.flags).code == 0
+    project.config(prices={"openai:gpt-6-luna": {"input": 1000, "output": 1000}})
+
+    outcome = project.report(*model.flags, "--reuse").outcomes["a"]
+
+    assert (outcome["status"], outcome["cost_usd"], len(model.requests)) == ("failed", None, 1)
+    assert "price has changed" in outcome["cost_note"]

@@ -30,6 +30,7 @@ CHECKS = [
     ("I can\u2019t", "kind: not_contains\nvalue: I can't\nexact: true", True),
     ("I can\u2019t", 'kind: not_contains\nvalue: "\'"', True),
     ("a - b", "kind: not_contains\nvalue: \u2013", True),
+    ("So: it\u2019s", "kind: regex\nvalue: '^So: [\\x00-\\x7f]+$'", False),
     ("10-20", "kind: contains\nvalue: 10\u201320", False),
     ("```json\n{}\n```", "kind: json-schema\njson_schema: {type: object}", False),
 ]

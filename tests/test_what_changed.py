@@ -123,6 +123,7 @@ def test_deleted_skills_and_removed_or_loosened_cases_are_recorded(project, git)
 
     expected = [
         ("skill_deleted", "deleted", ""),
+        ("case_added", "greeter", "added"),
         ("case_changed", "greeter", "loosened", "assertions"),
         ("case_removed", "greeter", "removed"),
         ("cases_unreadable", "mended", ""),

@@ -85,7 +85,7 @@ def test_a_rejected_key_is_errored_and_stops_the_runner(project, model, agent):
 
     assert result.outcomes["one"]["status"] == "errored", result.stdout
     assert "timed out" not in result.outcomes["one"]["error"]
-    assert (result.code, result.json["summary"]["not_run"]) == (1, 1)
+    assert (result.code, result.json["summary"]["not_run"]) == (2, 1)
 
 
 def test_a_timeout_keeps_the_transcript_and_leaves_no_process(project, model, agent):

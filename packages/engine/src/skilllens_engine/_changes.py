@@ -67,7 +67,7 @@ class Changes:
         earlier = self._earlier(evals)
         if earlier is None or earlier.cases is None or self._settings_changed(evals):
             return True
-        if len(earlier.cases) != len(evals.cases) or any(self._case_changes(evals)):
+        if any(self._case_changes(evals)):
             return True
         if any(case.rivals for case in evals.cases) and self._any_rival_changed:
             return True
@@ -113,10 +113,14 @@ class Changes:
             earlier = self._base.earlier(evals)
             cases = earlier.cases if earlier else ()
         except UserError:
-            cases = None
+            earlier, cases = None, None
         if cases is None:
             yield SuiteChange(kind="cases_unreadable", skill_name=name)
         today = {case.name: case for case in evals.cases}
+        if earlier and cases is not None:
+            known = {case.name for case in cases}
+            added = (each for each in today if each not in known)
+            yield from (SuiteChange(kind="case_added", skill_name=name, case_name=each) for each in added)
         for case in cases or ():
             if case.name not in today:
                 yield SuiteChange(kind="case_removed", skill_name=name, case_name=case.name)

@@ -22,6 +22,7 @@ from ._staleness import as_recorded_today
 # Trials that cost nothing are committed in batches.
 _FREE_BATCH = 2_000
 _FREE_BATCH_BYTES = 20_000_000
+_OTHER_PRICE = "the model's price has changed since this trial was stored; run it again to know its cost"
 _UNKNOWN_ENDPOINT = (
     "stored by an earlier version, which did not note an endpoint that was set in the environment"
 )
@@ -101,6 +102,11 @@ class Keeper:
             recording = replace(recording, notes=(*recording.notes, _UNKNOWN_ENDPOINT))
         if entry.run_id == self.journal.run_id:
             return recording
+        then = self._store.trial(entry.key, contents=False).runner
+        if then.model == trial.runner.model and then.price != trial.runner.price:
+            recording = replace(
+                recording, usage=replace(recording.usage, cost_usd=None, cost_note=_OTHER_PRICE)
+            )
         return replace(
             recording, reused_from=entry.run_id, usage=Usage() if trial.instructions else recording.usage
         )

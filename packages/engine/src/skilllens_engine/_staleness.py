@@ -25,8 +25,9 @@ def _limit_in_the_way(then: Limits, recording: Recording, now: Limits) -> str:
     """The agent is not told these limits, so a trial that ends within them is the same under any."""
     if now.timeout_seconds < then.timeout_seconds and recording.latency_ms > 1000 * now.timeout_seconds:
         return f"it took longer than today's timeout of {now.timeout_seconds:g} s"
-    if now.max_turns < then.max_turns:
-        return "max_turns has been lowered"
+    # Every turn but the last made a call.
+    if now.max_turns < then.max_turns and len(recording.tool_calls) >= now.max_turns:
+        return "it may have taken more turns than today's max_turns"
     if recording.stop and (now.max_turns, now.max_tokens) != (then.max_turns, then.max_tokens):
         return "it was stopped, under other limits"
     if now.max_tokens not in (None, then.max_tokens) and (recording.usage.tokens or 0) > (

@@ -96,12 +96,12 @@ class BaselineNote(Struct, frozen=True, kw_only=True):
 
 
 class SuiteChange(Struct, frozen=True, kw_only=True):
-    """A skill or case of the base revision that is gone, or asks something else now.
+    """A skill or case of the base revision that is gone or asks something else now, or a case that it lacked.
 
     Both arms run today's cases, so no comparison can show what such a case would have caught.
     """
 
-    kind: Literal["skill_deleted", "case_removed", "case_changed", "cases_unreadable"]
+    kind: Literal["skill_deleted", "case_added", "case_removed", "case_changed", "cases_unreadable"]
     """`cases_unreadable`: the skill's earlier eval files do not load, so what changed in them is unknown."""
     skill_name: str
     case_name: str = ""

@@ -36,7 +36,7 @@ def standing(report: Report) -> Standing:
 
 def suite_changes(report: Report) -> Iterator[tuple[str, str, str]]:
     """The skill, the case if it is about one, and what became of it."""
-    for change in report.suite_changes:
+    for change in (each for each in report.suite_changes if each.kind in _CHANGES):
         parts = f" ({', '.join(change.parts)})" if change.parts else ""
         yield change.skill_name, change.case_name, _CHANGES[change.kind] + parts
 

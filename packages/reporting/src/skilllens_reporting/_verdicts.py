@@ -63,7 +63,9 @@ def remarks(verdict: Verdict, report: Report, *, moves: bool = True) -> Iterator
         yield f"decided by a retest of {verdict.decided_by!r} alone"
     if verdict.interval == "deciding case":
         yield f"the mean change over all cases is {percent(verdict.mean_delta, '+')}"
-    edited = any(change.skill_name == verdict.skill_name for change in report.suite_changes)
+    edited = any(
+        each.skill_name == verdict.skill_name and each.kind != "case_added" for each in report.suite_changes
+    )
     if edited:
         yield "speaks only for today's cases: some were removed or changed"
     if verdict.broken_cases and verdict.verdict != "worse":

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from skilllens_records import Exchange, Hook, Message, Session, Stop, ToolCall, Trial, Usage
 from skilllens_sandbox import Workspace
 
-from ._reasoning import without_reasoning
+from ._reasoning import ends_in_reasoning, without_reasoning
 from ._scrub import scrub
 
 Listener = Callable[[Exchange], None]
@@ -32,6 +32,7 @@ class Conversation:
         self.usage = usage
         """Of the whole trial so far."""
         self.output = ""
+        self.ended_in_reasoning = False
         self.model = ""
         """The id that the provider served."""
         self.skill_triggered: bool | None = None
@@ -52,7 +53,10 @@ class Conversation:
     def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
         """Add a message. The assistant's last one is the output, without any reasoning in `<think>` tags."""
         if role == "assistant":
-            text = self.output = without_reasoning(text)
+            self.output, self.ended_in_reasoning = without_reasoning(text), ends_in_reasoning(text)
+            if reasoning := text.removesuffix(self.output).strip():
+                self._events.append(Message("note", f"reasoning: {reasoning}"))
+            text = self.output
         self._events.append(Message(role, text))
 
     def log(self, direction: Literal["send", "recv", "synthetic"], message: Any) -> None:

@@ -1,7 +1,9 @@
 """Recordings from before the runners' present rules, which a new trial would not repeat."""
 
 from skilllens_records import Exchange, Message, Recording, Trial
+from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS
 
+from ._frameworks.unparsed_calls import unparsed_call
 from ._invocation import listing, takes_arguments
 from ._reasoning import without_reasoning
 
@@ -18,6 +20,8 @@ def why_outdated(trial: Trial, recording: Recording) -> str:
             return "a mock tool answered a call that does not fit its parameters"
     if not (recording.stop or recording.fault) and _seems_unfinished(trial, recording):
         return "its reply seems to have been cut short or refused, which an earlier version did not record"
+    if not trial.runner.product and _has_call_left_as_text(trial, recording):
+        return "its server left a tool call as text"
     if not trial.runner.product:
         return "the skill is now presented differently" if _presented_differently(trial) else ""
     if trial.runner.product.protocol == "acp" and _holds_narration(recording):
@@ -42,6 +46,15 @@ def _ends_in_a_code_block(text: str) -> bool:
         line for line in text.splitlines() if line.lstrip().startswith("```") and line.count("```") == 1
     ]
     return len(fences) % 2 == 1 and not text.endswith("```")
+
+
+def _has_call_left_as_text(trial: Trial, recording: Recording) -> bool:
+    tools = [tool.name for tool in trial.tools]
+    if trial.mode == "offered":
+        tools += (skill.tool_name for skill in (trial.skill, *trial.rivals) if skill)
+    if trial.workspace is not None:
+        tools += WORKSPACE_TOOLS + BUNDLE_TOOLS
+    return any(unparsed_call(without_reasoning(session.output), tools) for session in recording.sessions)
 
 
 def _presented_differently(trial: Trial) -> bool:

@@ -22,6 +22,11 @@ def without_reasoning(text: str) -> str:
     return text[position:].lstrip()
 
 
+def ends_in_reasoning(text: str) -> bool:
+    """Whether a reply is reasoning and nothing else."""
+    return bool(text.strip()) and not without_reasoning(text).strip()
+
+
 def _after_lone_closing_tag(text: str) -> str:
     """Some chat templates put the opening tag in the prompt, so the reply has only the closing one."""
     first = _ANY_TAG.search(text)
@@ -35,4 +40,5 @@ def _is_quoted(text: str, tag: re.Match[str]) -> bool:
     in_fence = before.count("```") % 2 == 1
     in_span = before.rpartition("\n")[2].replace("```", "").count("`") % 2 == 1
     in_quotes = before.endswith(('"', "'")) and text.startswith(before[-1], tag.end())
-    return in_fence or in_span or in_quotes
+    in_sentence = before.endswith(" ") and not text.startswith("\n", tag.end())
+    return in_fence or in_span or in_quotes or in_sentence

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import trio
 from msgspec.structs import replace
 
-from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Trial, Usage
+from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Stop, Trial, Usage
 from skilllens_sandbox import Refused, Workspace
 
 from ._conversation import Conversation, Listener
@@ -157,6 +157,8 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
 
 def _unanswered(conversation: Conversation) -> Fault | None:
     """A stop counts against a skill. A judge has none, so its cut or refused reply is an error, and no answer."""
+    if conversation.ended_in_reasoning and not conversation.stop:
+        conversation.stop = Stop("max_tokens", "the reply ended in its reasoning, before any answer")
     stop = conversation.stop
     if conversation.trial.response_schema is None or not stop or stop.limit == "max_turns":
         return None

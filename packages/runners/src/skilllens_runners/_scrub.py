@@ -71,7 +71,9 @@ def _encoded(value: object) -> bytes | None:
 @cache
 def _secrets() -> list[bytes]:
     """Longest first, since one may hold another."""
-    values = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    named = ((name, value.strip()) for name, value in os.environ.items() if _SECRET_NAME.search(name))
+    # As in POSTGRES_PASSWORD=postgres.
+    values = {value for name, value in named if value.lower() not in name.lower()}
     real = (each for each in values if len(each) >= _MIN_SECRET_CHARS and not _DUMMY_WORDS.fullmatch(each))
     return sorted(map(os.fsencode, real), key=len, reverse=True)
 

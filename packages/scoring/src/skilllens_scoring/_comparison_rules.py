@@ -54,14 +54,26 @@ def _with_a_pass(run: Run) -> set[tuple[str, str]]:
 
 
 def _uncompared(run: Run, config: Config) -> Iterator[Reason]:
-    """Where there is nothing to compare with, the cases' own results decide."""
+    """Where there is nothing to compare with, the cases' own results decide.
+
+    So they do where a branch wrote cases, which may fail in both arms and so never show as a fall.
+    """
     deltas = run.delta.cases if run.delta else ()
     compared = {(case.skill_name, case.case_name, case.runner) for case in deltas if case.baseline}
     compared |= {case_key(trial) for trial in run.facts.not_run if trial.arm == "baseline"}
     new = {verdict.skill_name for verdict in run.verdicts if verdict.verdict == "new"}
-    for skill, cases in by_skill(case for case in run.cases if case_key(case) not in compared).items():
+    written = {
+        each.skill_name for each in run.facts.suite_changes if each.kind in ("case_added", "case_changed")
+    }
+    held = (case for case in run.cases if case_key(case) not in compared or case.skill_name in written)
+    for skill, cases in by_skill(held).items():
         if missed := missed_pass_rate(cases, config.new_skill_min_pass_rate, config):
-            subject = f"new skill {skill!r}" if skill in new else f"skill {skill!r}, with nothing to compare"
+            why = (
+                "new or changed cases"
+                if any(case_key(case) in compared for case in cases)
+                else "nothing to compare"
+            )
+            subject = f"new skill {skill!r}" if skill in new else f"skill {skill!r}, with {why}"
             yield Reason(f"{subject}: pass rate {missed}", shown_by_outcomes=True, skill=skill)
 
 

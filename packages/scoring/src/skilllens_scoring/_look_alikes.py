@@ -15,6 +15,7 @@ _OTHERS = {
     "\u2026": "...",
 }
 _PLAIN_QUOTES, _PLAIN = str.maketrans(_QUOTES), str.maketrans(_QUOTES | _OTHERS)
+_RANGE_OF_CODES = re.compile(r"-(?:\\[xu]|~)|\[:(?:ascii|print):\]|\\p\{ascii\}", re.IGNORECASE)
 _PATTERN_SYNTAX = re.compile(r"\\(?:x..|u.{4}|N\{[^{}]*\}|.)|\[[^\[\]]*\]|\{[\d,]*\}|\(\?[a-z]+\)")
 
 
@@ -34,5 +35,7 @@ def composed(text: str) -> str:
 
 
 def has_words(value: str, *, is_pattern: bool) -> bool:
-    """A value without a letter or digit is about the punctuation itself, and means just that."""
+    """A value without a letter or digit is about the punctuation itself, as is a pattern with a range of codes."""
+    if is_pattern and _RANGE_OF_CODES.search(value):
+        return False
     return any(map(str.isalnum, _PATTERN_SYNTAX.sub("", value) if is_pattern else value))

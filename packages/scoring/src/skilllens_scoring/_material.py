@@ -8,7 +8,7 @@ from skilllens_records import File, Recording, ToolCall
 from skilllens_schema import FileTarget, Rubric
 
 from . import _files
-from ._reply import earlier_messages
+from ._reply import earlier_messages, messages_of
 
 # About 75,000 tokens, which leaves room for the task and the reply in a context of 128,000.
 _BYTES_IN_ALL = 300_000
@@ -35,6 +35,10 @@ def material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> list
     if rubric.activation:
         blocks.append(_activation(recording))
     work = list(_transcript(recording)) if rubric.transcript else []
+    work += [
+        Block(f"what the agent said in session {number}", "\n\n".join(messages_of(session)))
+        for number, session in enumerate(recording.sessions[:-1], 1)
+    ]
     work += [
         Block(f"message {number} of the agent to the user, before its final reply", text)
         for number, text in enumerate(earlier_messages(recording), 1)

@@ -21,13 +21,19 @@ async def problem_in_text(assertion: Assertion, text: str, earlier: Sequence[str
     if assertion.kind == "json-schema":
         return await _problem(assertion, text)
     if await is_ban(assertion):
-        return await _broken_ban(assertion, text, earlier)
+        return await _broken_ban(assertion, text, () if _is_a_format(assertion) else earlier)
     return await _unmet_demand(assertion, text, earlier)
 
 
 async def is_ban(assertion: Assertion) -> bool:
     """A check that silence would meet is a ban, however it is written."""
     return await _problem(assertion, "") is None
+
+
+def _is_a_format(ban: Assertion) -> bool:
+    """A pattern that rules nothing out by name says what the reply must look like, and may merely allow none."""
+    is_plain_pattern = ban.kind == "regex" and not (ban.negated or ban.times)
+    return is_plain_pattern and not any(sign in ban.value for sign in ("(?!", "(?<!", "[^"))
 
 
 async def _broken_ban(ban: Assertion, text: str, earlier: Sequence[str]) -> str | None:
@@ -47,7 +53,8 @@ async def _unmet_demand(demand: Assertion, text: str, earlier: Sequence[str]) ->
     if await _problem_as_typed(demand, text, otherwise=problem) is None:
         value = _look_alikes.composed(demand.value)
         # Whoever writes a typographic character into a value may be testing for just that one.
-        if _as_typed(demand).value == value:
+        # In a file, a program may read it.
+        if _as_typed(demand).value == value and demand.file is None:
             return None
         return f"{problem}, but nearly: the text differs from {value!a} only in {_LOOK_ALIKES}"
     for said in earlier:

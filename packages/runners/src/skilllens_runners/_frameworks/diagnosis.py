@@ -41,6 +41,8 @@ _BILLING_CODES = {
 _BILLING_WORDS = re.compile(r"specified (workspace )?API usage limits|credit balance is too low")
 # Gateways send these as a 403, as providers do a key that lacks a permission.
 _MODERATION_WORDS = re.compile(r"flagged|moderation|guardrail|content[ _](policy|filter)", re.IGNORECASE)
+_TEMPERATURE = re.compile(r"\btemperature\b")
+_ABOUT_A_TOOL = re.compile(r"schema|function|tool", re.IGNORECASE)
 _OVERLOAD_CODES = {"overloaded_error", "server_is_overloaded"}
 
 _CHECK_KEY = "check the API key in the environment"
@@ -71,7 +73,7 @@ def diagnose(failure: RequestFailed) -> tuple[Cause, str]:
         return Cause.BILLING, "add credit or raise the limit with the provider, then use --resume"
     if status == 403 and _MODERATION_WORDS.search(" ".join([said, *codes])):
         return Cause.REQUEST, ""
-    if status == 400 and "temperature" in said:
+    if status == 400 and _TEMPERATURE.search(said) and not _ABOUT_A_TOOL.search(said):
         return Cause.SETUP, 'set temperature (or judge_temperature) to "unset" in skill-lens.toml'
     if status in _SETUP_STATUSES:
         return Cause.SETUP, _SETUP_STATUSES[status]

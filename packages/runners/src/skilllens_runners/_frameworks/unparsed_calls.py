@@ -1,5 +1,6 @@
 """Finds a tool call that the server passed on as text, because it does not know its model's spelling."""
 
+import json
 import re
 from collections.abc import Collection
 
@@ -20,8 +21,9 @@ _CODE = re.compile(r"```(?!tool_(?:code|call)).*?(?:```|\Z)|(?<!`)`[^`\n]+`(?!`)
 _NAME_WITHIN = 200
 # Some models write no marker: their whole reply is the call, as JSON or as Python.
 _FENCE = re.compile(r"\A```\w*\s|```\Z")
-_JSON_NAME = re.compile(r'"(?:name|tool|tool_name|function)"\s*:\s*"([\w.-]+)"')
-_JSON_ARGUMENTS = re.compile(r'"(?:arguments|parameters|args)"\s*:')
+_NAME_KEYS = ("name", "tool", "tool_name", "function")
+_ARGUMENT_KEYS = {"arguments", "parameters", "args"}
+_WRAPPER_KEYS = ("function", "function_call", "tool_call", "tool_calls")
 _PYTHON_CALL = re.compile(r"\[([\w.-]+)\(.*\)\]", re.DOTALL)
 
 
@@ -66,12 +68,19 @@ def _names_in_bare_call(answer: str) -> list[str]:
     text = _FENCE.sub("", answer.strip()).strip()
     if call := _PYTHON_CALL.fullmatch(text):
         return [call[1]]
-    is_json = text.startswith(("{", "[")) and text.endswith(("}", "]"))
-    # With a description, it defines a tool.
-    if (
-        is_json
-        and (arguments := _JSON_ARGUMENTS.search(text))
-        and '"description"' not in text[: arguments.start()]
-    ):
-        return _JSON_NAME.findall(text)
-    return []
+    try:
+        # Some models write one call after another.
+        return _names_in_json(json.JSONDecoder().raw_decode(text)[0]) if text.endswith(("}", "]")) else []
+    except (ValueError, RecursionError):
+        return []
+
+
+def _names_in_json(value: object) -> list[str]:
+    """A call under any other key is part of an answer, such as a plan. With a description, it defines a tool."""
+    if isinstance(value, list):
+        return [name for each in value for name in _names_in_json(each)]
+    if not isinstance(value, dict) or "description" in value:
+        return []
+    if _ARGUMENT_KEYS & value.keys():
+        return [value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)]
+    return _names_in_json([value.get(key) for key in _WRAPPER_KEYS])

@@ -179,6 +179,9 @@ def unfinished_reason(result: dict[str, Any]) -> str:
     # After a filtered reply it asks once more, and tells the model to leave that content out.
     if result.get("safety_stops") or result.get("stop_reason") == "refusal":
         return "refusal"
+    # A skill that runs in a subagent ends in success, with the subagent's error for an answer.
+    if result.get("local_command") and (said := str(result.get("result"))).startswith("API Error: "):
+        return "max_output_tokens" if "output token maximum" in said else "error"
     if result.get("is_error") or result.get("local_command") or result.get("num_turns") == 0:
         return ""
     reason = result.get("stop_reason", "end_turn") or "none"
