@@ -187,6 +187,7 @@ def test_a_user_who_is_only_logged_in_gets_one_line(project):
     assert project.run("run", "--product-sandbox", "off", env={"ANTHROPIC_API_KEY": None}).code == 0
 
 
+@pytest.mark.needs_sandbox
 def test_ten_workers_each_see_one_clean_copy_and_nothing_of_the_users(project):
     (project.home / "marker").write_text("home-marker")
     project.skill(cases=[{"name": "c", "task": "Look"}], files={"scripts/a.sh": "", ".env": ""})
