@@ -7,6 +7,7 @@ function that yields figures and list it in `SOLO`.
 from . import (
     concurrent_requests,
     fake_run,
+    gateway,
     html_report,
     large_files,
     lint_text,
@@ -38,5 +39,6 @@ SOLO = {
     "large-skills": large_files.large_skills,
     "changed": large_files.changed,
     "reuse": reuse_growth.benchmark,
+    "gateway": gateway.benchmark,
     "product": product_overhead.benchmark,
 }

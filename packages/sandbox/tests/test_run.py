@@ -101,21 +101,21 @@ def test_a_missing_program_or_interpreter_is_an_error_that_names_it(policy, tmp_
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names bwrap")
 @pytest.mark.parametrize("installed", [False, True])
-def test_without_a_backend_auto_says_why_and_required_refuses(tmp_path, installed):
+def test_without_a_backend_nothing_runs_unless_isolation_is_off(tmp_path, installed):
     if installed:
         (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no namespaces' >&2; exit 1")
         (tmp_path / "bwrap").chmod(0o755)
     code = """
 from skilllens_sandbox import Policy, run_blocking
-for mode in ("auto", "required"):
+for mode in ("off", "auto"):
     print(run_blocking(["true"], Policy(isolation=mode), cwd=".").isolation.detail)
 """
     done = subprocess.run(
         [sys.executable, "-c", code], env={"PATH": str(tmp_path)}, capture_output=True, text=True
     )
     reason = "bwrap cannot start: no namespaces" if installed else "bwrap is not installed"
-    assert done.stdout == f"{reason}\n"
-    assert f"Unavailable: isolation is required, but {reason}" in done.stderr
+    assert done.stdout == "isolation is off\n"
+    assert f"Unavailable: no sandbox works here: {reason}" in done.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="names bwrap")

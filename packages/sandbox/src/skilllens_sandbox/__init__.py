@@ -2,6 +2,7 @@
 
 from ._installation import installation_of
 from ._isolation import Isolation, Unavailable, probe
+from ._network import Endpoint, Key, Network, Traffic
 from ._policy import Policy
 from ._run import Completed, run, run_blocking
 from ._spawn import Running, spawn
@@ -9,12 +10,16 @@ from ._workspace import Entry, Quota, Refused, Workspace
 
 __all__ = [
     "Completed",
+    "Endpoint",
     "Entry",
     "Isolation",
+    "Key",
+    "Network",
     "Policy",
     "Quota",
     "Refused",
     "Running",
+    "Traffic",
     "Unavailable",
     "Workspace",
     "installation_of",

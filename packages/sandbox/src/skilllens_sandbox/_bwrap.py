@@ -21,9 +21,10 @@ _SETTINGS_OF_PROGRAMS = (
     "etc/libreoffice etc/texmf etc/R etc/ImageMagick* etc/ghostscript etc/papersize etc/paperspecs etc/perl "
     "etc/python3* etc/xml etc/sgml var/lib/libreoffice var/lib/texmf var/lib/ghostscript var/cache/fontconfig"
 )
+_RESOLVER = "/etc/resolv.conf /etc/host.conf /etc/gai.conf"
 # Not the whole of /etc/ssl or /etc/pki, which also hold private keys.
-_NETWORK = (
-    "/etc/resolv.conf /etc/host.conf /etc/gai.conf /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem "
+_AUTHORITIES = (
+    "/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem "
     "/etc/ca-certificates /etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/crypto-policies"
 )
 _PRIVATE = {Path("/tmp"): "--tmpfs", Path("/proc"): "--proc", Path("/dev"): "--dev"}
@@ -31,7 +32,9 @@ _PRIVATE = {Path("/tmp"): "--tmpfs", Path("/proc"): "--proc", Path("/dev"): "--d
 
 def options(policy: Policy, program: Path, cwd: Path) -> list[str]:
     """Everything but the command. It holds the environment, so it is not for a command line."""
-    system = [Path(name) for name in _SYSTEM.split() + (_NETWORK.split() if policy.network else [])]
+    system = [
+        Path(name) for name in f"{_SYSTEM} {_AUTHORITIES} {_RESOLVER if policy.network else ''}".split()
+    ]
     system += _settings_of_programs()
     rules = rules_of(policy, system, _PRIVATE)
     if not is_shared(real(program), rules):

@@ -6,11 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from . import _bwrap, _seatbelt
+from ._cures import cure_for_bwrap
 from ._policy import Policy
 
 # Before this version, setting a sandbox up could follow a link out of it.
@@ -18,7 +19,7 @@ _PATCHED_BWRAP = (0, 12)
 
 
 class Unavailable(Exception):
-    """A policy requires isolation, and no sandbox works here."""
+    """No sandbox works here. The message says why, and how to get one."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,22 @@ class Isolation:
 
     backend: Literal["bwrap", "sandbox-exec", "none"]
     detail: str
+    cure: str = ""
+    """Without a sandbox: the steps that give this system one, a line or more."""
 
 
 @functools.cache
 def probe() -> Isolation:
     """Run this system's sandbox once: one that is installed may still be forbidden to start."""
-    backend: Literal["bwrap", "sandbox-exec"] = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+    if sys.platform == "darwin":
+        return _try("sandbox-exec")
+    isolation = _try("bwrap")
+    if isolation.backend != "none":
+        return isolation
+    return replace(isolation, cure=cure_for_bwrap(is_installed=bool(launcher_of("bwrap"))))
+
+
+def _try(backend: Literal["bwrap", "sandbox-exec"]) -> Isolation:
     if not (launcher := launcher_of(backend)):
         return Isolation("none", f"{backend} is not installed")
     try:
@@ -81,6 +92,6 @@ def isolation_for(policy: Policy) -> Isolation:
     if policy.isolation == "off":
         return Isolation("none", "isolation is off")
     isolation = probe()
-    if isolation.backend == "none" and policy.isolation == "required":
-        raise Unavailable(f"isolation is required, but {isolation.detail}")
+    if isolation.backend == "none":
+        raise Unavailable(f"no sandbox works here: {isolation.detail}\n{isolation.cure}".strip())
     return isolation

@@ -5,7 +5,8 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import _bwrap, _seatbelt
@@ -13,16 +14,36 @@ from ._isolation import Isolation, launcher_of
 from ._policy import Policy
 
 
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    """What joins a command to its network."""
+
+    shares_network: bool = False
+    loopback_ports: Sequence[int] = ()
+    """Ports of the host that stay open to a command that has no network of its own."""
+    prelude: Sequence[str] = ()
+    """A program that runs first, and then becomes the command."""
+    readable: Sequence[Path] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    descriptors: Sequence[int] = ()
+
+
 def launch(
-    argv: Sequence[str], policy: Policy, cwd: Path, isolation: Isolation, status_fd: int
+    argv: Sequence[str], policy: Policy, cwd: Path, isolation: Isolation, status_fd: int, wiring: Wiring
 ) -> subprocess.Popen[bytes]:
     """Start the command in a session of its own. bwrap reports its progress to `status_fd`."""
     if isinstance(argv, str) or not argv:
         raise ValueError("argv must be a list that starts with a program")
     program = _find(argv[0], policy, cwd)
-    command = [str(program), *argv[1:]]
+    command = [*wiring.prelude, str(program), *argv[1:]]
+    policy = replace(
+        policy,
+        readable=(*policy.readable, *wiring.readable),
+        env={**policy.env, **wiring.env},
+        network=wiring.shares_network,
+    )
     if isolation.backend == "sandbox-exec":
-        command = [launcher_of("sandbox-exec"), *_seatbelt.options(policy), *command]
+        command = [launcher_of("sandbox-exec"), *_seatbelt.options(policy, wiring.loopback_ports), *command]
     if isolation.backend != "bwrap":
         return _start(command, policy, cwd, dict(policy.env))
     # In argv the environment would show in `ps`; as bwrap's own, LD_PRELOAD would act outside the sandbox.
@@ -30,7 +51,8 @@ def launch(
         file.writelines(os.fsencode(word) + b"\0" for word in _bwrap.options(policy, program, cwd))
         file.seek(0)
         wrapper = [launcher_of("bwrap"), "--args", str(file.fileno()), "--json-status-fd", str(status_fd)]
-        return _start([*wrapper, "--", *command], policy, cwd, {}, (file.fileno(), status_fd))
+        descriptors = (file.fileno(), status_fd, *wiring.descriptors)
+        return _start([*wrapper, "--", *command], policy, cwd, {}, descriptors)
 
 
 def _start(

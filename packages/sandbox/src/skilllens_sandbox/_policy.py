@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ._network import Network
+
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
@@ -13,12 +15,13 @@ class Policy:
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
     hidden: Sequence[Path] = ()
-    network: bool = False
+    network: bool | Network = False
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout_seconds: float = 60
     max_output_bytes: int = 1_000_000
     max_memory_bytes: int | None = None
     isolation: Literal["auto", "required", "off"] = "auto"
+    """Only "off" runs a command unconfined. The other two mean the same."""
 
     def __post_init__(self) -> None:
         if self.isolation not in ("auto", "required", "off"):

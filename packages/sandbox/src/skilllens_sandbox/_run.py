@@ -10,6 +10,7 @@ from pathlib import Path
 import trio
 
 from ._isolation import Isolation
+from ._network import Traffic
 from ._policy import Policy
 from ._spawn import kill_tree, reported, supervise
 
@@ -29,10 +30,11 @@ class Completed:
     timed_out: bool
     seconds: float
     isolation: Isolation
+    traffic: Traffic
 
 
 async def run(argv: Sequence[str], policy: Policy, *, cwd: Path, stdin: bytes = b"") -> Completed:
-    """Raises `OSError` if the command cannot start, and `Unavailable` if required isolation is missing."""
+    """Raises `OSError` if the command cannot start, and `Unavailable` if no sandbox works."""
     stdout, stderr = _Capture(policy.max_output_bytes), _Capture(policy.max_output_bytes)
     async with supervise(argv, policy, cwd) as (running, status_fd):
         process, started = running.process, time.monotonic()
@@ -63,6 +65,7 @@ async def run(argv: Sequence[str], policy: Policy, *, cwd: Path, stdin: bytes = 
         timed_out=timed_out,
         seconds=seconds,
         isolation=running.isolation,
+        traffic=running.traffic,
     )
 
 

@@ -1,5 +1,6 @@
 """A policy as options for sandbox-exec, on macOS."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ._policy import Policy
@@ -33,9 +34,10 @@ _RULES = {
 }
 
 
-def options(policy: Policy) -> list[str]:
+def options(policy: Policy, loopback_ports: Sequence[int] = ()) -> list[str]:
     """Paths travel as parameters, so none can alter the profile. Its last matching rule wins."""
     profile = [_BASE, _NETWORK] if policy.network else [_BASE]
+    profile += [f'(allow network-outbound (remote ip "localhost:{port}"))' for port in loopback_ports]
     parameters = []
     for number, (path, access) in enumerate(rules_of(policy, map(Path, _SYSTEM.split())).items()):
         profile.append(_RULES[access].format(f'(subpath (param "PATH{number}"))'))

@@ -5,15 +5,16 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import trio
 
 from ._isolation import Isolation, isolation_for
-from ._launch import launch
+from ._launch import Wiring, launch
+from ._network import Traffic
 from ._policy import Policy
 
 
@@ -23,6 +24,8 @@ class Running:
 
     process: trio.Process
     isolation: Isolation
+    traffic: Traffic
+    """It grows while the command runs."""
 
 
 @asynccontextmanager
@@ -36,16 +39,33 @@ async def spawn(argv: Sequence[str], policy: Policy, *, cwd: Path) -> AsyncItera
 async def supervise(argv: Sequence[str], policy: Policy, cwd: Path) -> AsyncIterator[tuple[Running, int]]:
     """`spawn`, with the descriptor for `reported` and `kill_tree`."""
     await trio.lowlevel.checkpoint()
-    isolation = isolation_for(policy)
-    with tempfile.TemporaryFile() as status, launch(argv, policy, cwd, isolation, status.fileno()) as popen:
-        process = _adopt(popen)
+    isolation, traffic = isolation_for(policy), Traffic()
+    with ExitStack() as stack:
+        wiring, serving = _connect(policy, isolation, traffic, stack)
+        status = stack.enter_context(tempfile.TemporaryFile())
+        process = _adopt(stack.enter_context(launch(argv, policy, cwd, isolation, status.fileno(), wiring)))
         try:
-            yield Running(process, isolation), status.fileno()
+            async with serving():
+                yield Running(process, isolation, traffic), status.fileno()
         finally:
             with trio.CancelScope(shield=True):
                 await kill_tree(process, status.fileno())
                 for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                     await stream.aclose()
+
+
+def _connect(
+    policy: Policy, isolation: Isolation, traffic: Traffic, stack: ExitStack
+) -> tuple[Wiring, Callable[[], AbstractAsyncContextManager[None]]]:
+    if isinstance(policy.network, bool):
+        return Wiring(shares_network=policy.network), nullcontext
+    # Its libraries take a tenth of a second to load.
+    from ._gateway.gateway import Gateway
+
+    gateway = stack.enter_context(
+        Gateway(policy.network, traffic, has_namespaces=isolation.backend == "bwrap")
+    )
+    return gateway.wiring, gateway.serving
 
 
 def reported(status_fd: int, key: str) -> int | None:
