@@ -49,3 +49,13 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     ] == []
     listed = {os.path.normpath(target) for page, target, _ in targets if page == ROOT / "README.md"}
     assert set(map(str, ROOT.glob("docs/*.md"))) <= listed
+
+
+def test_each_guarantee_names_a_test_that_exists():
+    tables = re.findall(
+        r"\| Guarantee \| Test \|\n.*\n((?:\|.*\n)+)", (ROOT / "docs/security.md").read_text()
+    )
+    named = [row.split("|")[-2].strip(" `") for table in tables for row in table.splitlines()]
+    files = [*ROOT.glob("tests/**/test_*.py"), *ROOT.glob("packages/*/tests/test_*.py")]
+    written = {name for file in files for name in re.findall(r"def (test_\w+)", file.read_text())}
+    assert named and set(named) <= written

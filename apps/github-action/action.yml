@@ -21,6 +21,9 @@ inputs:
   cache:
     description: Restore the store before the run, and save it afterwards.
     default: "true"
+  set-up-sandbox:
+    description: On a runner that GitHub hosts, install bubblewrap and let it start.
+    default: "true"
   keep-runs:
     description: How many of the newest runs the cached store keeps.
     default: "20"
@@ -73,7 +76,15 @@ inputs:
   allow-scripts:
     description: Let the agent run the skill's bundled scripts, and run script checks, in a sandbox.
   product-sandbox:
-    description: "Isolation of agent products: auto, required or off. Default: auto."
+    description: "Isolation of agent products: auto, which needs a sandbox, or off."
+  script-sandbox:
+    description: "Isolation of scripts: auto, which needs a sandbox, or off."
+  allow-host:
+    description: The servers that the agent and scripts may reach beside the model, one on each line.
+  expose-login:
+    description: The variables and home files whose real credentials a product gets, one on each line.
+  trust:
+    description: "Trust the config file's servers, commands and permissions. Default: yes, unless they may be a fork's in a job with secrets."
   permissive:
     description: Grant an ACP agent's requests to reach outside the workspace. The sandbox still applies.
   keep-workspace:
@@ -132,6 +143,12 @@ runs:
       id: install
       shell: bash
       run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" install
+      env:
+        SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
+    - name: Set up the sandbox
+      id: sandbox
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/steps.py" sandbox
       env:
         SKILL_LENS_INPUTS: ${{ toJSON(inputs) }}
     - name: Restore the store

@@ -17,15 +17,26 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 # Every other input is a flag of `run`.
-OWN_INPUTS = {"path", "working-directory", "name", "extras", "summary", "artifact", "cache", "keep-runs"}
+OWN_INPUTS = {
+    "path",
+    "working-directory",
+    "name",
+    "extras",
+    "summary",
+    "artifact",
+    "cache",
+    "keep-runs",
+    "set-up-sandbox",
+}
 # Each line of these is one use of the flag.
-REPEATED_FLAGS = ("runner", "tag", "case")
+REPEATED_FLAGS = ("runner", "tag", "case", "allow-host", "expose-login")
 # GitHub applies a default only to an input that is absent, and an unset variable or workflow input arrives empty.
 DEFAULTS = {
     "name": "skill-lens",
     "summary": "true",
     "artifact": "true",
     "cache": "true",
+    "set-up-sandbox": "true",
     "keep-runs": "20",
     "markdown-max-chars": "250000",
 }
@@ -102,7 +113,7 @@ def prepare(job: Job) -> int:
     keep = job.inputs["keep-runs"]
     if not keep.isdecimal() or int(keep) < 1:
         raise InputError(f"the input keep-runs must be a whole number from 1 up, not {keep!r}")
-    cache, _, artifact = map(job.is_on, ("cache", "summary", "artifact"))
+    cache, artifact, *_ = map(job.is_on, ("cache", "artifact", "summary", "set-up-sandbox"))
     cache = job.owns_store() and cache
     shutil.rmtree(job.reports, ignore_errors=True)
     job.reports.mkdir(parents=True)
@@ -136,6 +147,22 @@ def install(job: Job) -> int:
         cwd=CHECKOUT,
         env={**inherited, "UV_PROJECT_ENVIRONMENT": str(job.tools / "venv")},
     ).returncode
+
+
+def sandbox(job: Job) -> int:
+    """Make bubblewrap work on a machine that is thrown away after the job. A failure is left to a run that needs it."""
+    is_disposable = os.environ.get("RUNNER_ENVIRONMENT") == "github-hosted"
+    if not (job.is_on("set-up-sandbox") and is_disposable and shutil.which("apt-get")):
+        return 0
+    as_root = ["sudo", "--non-interactive"] if shutil.which("sudo") else []
+    if not shutil.which("bwrap"):
+        subprocess.run([*as_root, "apt-get", "update", "--quiet"])
+        subprocess.run([*as_root, "apt-get", "install", "--quiet", "--yes", "bubblewrap"])
+    if as_root:
+        subprocess.run(
+            [*as_root, "sysctl", "--ignore", "--write", "kernel.apparmor_restrict_unprivileged_userns=0"]
+        )
+    return 0
 
 
 def run(job: Job) -> int:
@@ -175,7 +202,7 @@ def set_outputs(**values: object) -> None:
 
 
 def main() -> int:
-    step = {each.__name__: each for each in (prepare, install, run, collect)}[sys.argv[1]]
+    step = {each.__name__: each for each in (prepare, install, sandbox, run, collect)}[sys.argv[1]]
     try:
         return step(Job())
     except InputError as error:

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from support.conformance import ServedModel
 
+KEY = "sk-stands-for-the-real-key"
 PROFILES = ("claude-code", "codex", "copilot", "opencode", "pi", "gemini", "acp-claude", "acp-codex")
 
 
@@ -27,6 +28,10 @@ class Profile(ServedModel):
     def table(self, folder):
         """The `[runners.NAME]` table. Files that it names go in `folder`."""
         return {}
+
+    def hosted(self, folder):
+        """The variables and table with which it goes to a provider's own server, over TLS."""
+        return self.env() | {"ANTHROPIC_BASE_URL": None, "GOOGLE_GEMINI_BASE_URL": None}, self.table(folder)
 
     def shell(self, command):
         raise NotImplementedError

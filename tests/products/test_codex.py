@@ -20,6 +20,7 @@ def test_its_own_sandbox_failing_is_a_setup_error(project, model, agent):
         pytest.skip("it is about Codex")
     project.skill(cases=[offered("one", False), offered("two", False)])
     command = [project.executable, "run", "--json-output", "report.json", "--infra-exit-code", "3"]
+    command += ["--product-sandbox", "off"]
 
     done = subprocess.run(
         [*WITHOUT_NAMESPACES, *command], cwd=project.root, env=project.environment(agent.env())

@@ -115,7 +115,7 @@ def command_lines():
 async def test_conformance(project, model, agent, monkeypatch):
     for name, value in agent.env().items():
         monkeypatch.setenv(name, value)
-    (settings,) = plan(Suite(), load_config(project.root / "skill-lens.toml")).runners
+    (settings,) = plan(Suite(), load_config(project.root / "skill-lens.toml"), trust=True).runners
     plugin = find_runner(settings.plugin)
     checks = [name for name in testing.checks_for(plugin) if name not in agent.unmet_checks]
 

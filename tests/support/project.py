@@ -12,6 +12,8 @@ from pathlib import Path
 
 import yaml
 
+from .needs import require_sandbox
+
 SKILL_LENS = Path(sys.executable).with_name("skill-lens")
 
 _BASE_URL_VARIABLES = (
@@ -96,6 +98,7 @@ class Project:
             "HOME": self.home,
             "TMPDIR": self.tmp,
             "LANG": "C.UTF-8",
+            "SKILL_LENS_TRUST": "1",
             "OPENAI_API_KEY": "dummy-openai-key",
             "ANTHROPIC_API_KEY": "dummy-anthropic-key",
             **dict.fromkeys(_BASE_URL_VARIABLES, self.dead_url),
@@ -124,6 +127,8 @@ class Project:
         output = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout)
         stdout, stderr = (stream.decode() for stream in output)
         assert "Traceback (most recent" not in stdout + stderr, stdout + stderr
+        if "needs a sandbox, and none works here" in stderr:
+            require_sandbox()
         return Result(process.returncode, stdout, stderr)
 
     def report(self, *args, **options):

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -11,7 +13,17 @@ import pytest
 from skilllens_cli._app import build_app
 from support.model import Hang, Say
 
-OWN_INPUTS = {"path", "working-directory", "name", "extras", "summary", "artifact", "cache", "keep-runs"}
+OWN_INPUTS = {
+    "path",
+    "working-directory",
+    "name",
+    "extras",
+    "summary",
+    "artifact",
+    "cache",
+    "keep-runs",
+    "set-up-sandbox",
+}
 REPORTS = {"report.html", "report.json", "junit.xml", "report.md", "scorecard.md"}
 
 
@@ -117,6 +129,28 @@ def test_a_value_stays_text(project, action, text):
     assert cases_of(job) == ["tagged"]
     assert names_in(project.root) == {"skills", text}
     assert [bool(re.fullmatch(r"[\w-]+", key)) for key in action.caches] == [True]
+
+
+@pytest.mark.parametrize(
+    ("machine", "wanted", "changes"),
+    [("github-hosted", "", 3), ("github-hosted", "false", 0), ("self-hosted", "", 0)],
+)
+def test_the_sandbox_is_set_up_only_on_a_machine_that_is_thrown_away(
+    project, action, machine, wanted, changes
+):
+    project.skill(cases=[case("a")])
+    asked = project.write("asked", "")
+    for name in ("sudo", "apt-get"):
+        project.write(f"bin/{name}", f'#!/bin/sh\necho "$@" >> {asked}; exit 1').chmod(0o755)
+    for name, program in {"bash": shutil.which("bash"), "python3": Path(sys.executable).resolve()}.items():
+        (project.root / "bin" / name).symlink_to(program)
+
+    job = action(
+        {"set-up-sandbox": wanted}, env={"RUNNER_ENVIRONMENT": machine, "PATH": project.root / "bin"}
+    )
+
+    signs = ("apt-get update", "--yes bubblewrap", "apparmor_restrict_unprivileged_userns=0")
+    assert (job.code, sum(sign in asked.read_text() for sign in signs)) == (0, changes)
 
 
 def test_two_calls_of_one_workflow_have_names_of_their_own(project, action):

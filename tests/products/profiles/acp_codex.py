@@ -28,5 +28,12 @@ class Agent(codex.Agent):
             "home_files": {".codex/config.toml": str(config)},
         }
 
+    def hosted(self, folder):
+        variables, _ = super().hosted(folder)
+        return variables | {"CODEX_CONFIG": '{"model": "scripted"}'}, {
+            "protocol": "acp",
+            "command": ["codex-acp"],
+        }
+
     def is_aside(self, request):
         return "generate a very short title" in request.text

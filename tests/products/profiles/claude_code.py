@@ -1,6 +1,6 @@
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -9,7 +9,7 @@ class Agent(Profile):
     measures = frozenset({"tokens", "cost_usd", "model"})
 
     def env(self):
-        return {"ANTHROPIC_BASE_URL": self._server.url, "ANTHROPIC_API_KEY": "dummy-key"}
+        return {"ANTHROPIC_BASE_URL": self._server.url, "ANTHROPIC_API_KEY": KEY}
 
     def shell(self, command):
         return Call("Bash", {"command": command})

@@ -1,6 +1,6 @@
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -9,13 +9,16 @@ class Agent(Profile):
     measures = frozenset({"tokens"})
 
     def env(self):
-        return {"OPENAI_API_KEY": "dummy-key"}
+        return {"OPENAI_API_KEY": KEY}
 
     def table(self, folder):
         provider = f'name="local", base_url="{self._server.url}/v1", requires_openai_auth=true'
         # A model that Codex does not know gets plain function tools.
         settings = ('model="scripted"', 'model_provider="local"', f"model_providers.local={{{provider}}}")
         return {"args": [f"--config={setting}" for setting in settings]}
+
+    def hosted(self, folder):
+        return self.env() | {"OPENAI_BASE_URL": None}, {"model": "scripted"}
 
     def shell(self, command):
         return Call("exec_command", {"cmd": command})

@@ -1,6 +1,6 @@
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -12,9 +12,12 @@ class Agent(Profile):
         return {
             "COPILOT_OFFLINE": "true",
             "COPILOT_PROVIDER_BASE_URL": f"{self._server.url}/v1",
-            "COPILOT_PROVIDER_API_KEY": "dummy-key",
+            "COPILOT_PROVIDER_API_KEY": KEY,
             "COPILOT_MODEL": "scripted",
         }
+
+    def hosted(self, folder):
+        return self.env() | {"COPILOT_PROVIDER_BASE_URL": "https://api.openai.com/v1"}, self.table(folder)
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run a command"})

@@ -1,6 +1,6 @@
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -11,7 +11,7 @@ class Agent(Profile):
     def env(self):
         return {
             "GOOGLE_GEMINI_BASE_URL": self._server.url,
-            "GEMINI_API_KEY": "dummy-key",
+            "GEMINI_API_KEY": KEY,
             "GEMINI_MODEL": "gemini-2.5-pro",
         }
 

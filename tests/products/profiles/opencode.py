@@ -2,7 +2,7 @@ import json
 
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -13,11 +13,15 @@ class Agent(Profile):
     def env(self):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{self._server.url}/v1", "apiKey": "dummy-key"},
+            "options": {"baseURL": f"{self._server.url}/v1", "apiKey": KEY},
             "models": {"scripted": {"cost": {"input": 3, "output": 15}}},
         }
         config = {"model": "local/scripted", "enabled_providers": ["local"], "provider": {"local": provider}}
         return {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+
+    def hosted(self, folder):
+        variables = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": None}
+        return variables, self.table(folder) | {"model": "anthropic/claude-haiku-4-5"}
 
     def shell(self, command):
         return Call("bash", {"command": command, "description": "Run it"})

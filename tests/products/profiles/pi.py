@@ -2,7 +2,7 @@ import json
 
 from support.model import Call
 
-from ..profile import Profile
+from ..profile import KEY, Profile
 
 
 class Agent(Profile):
@@ -17,12 +17,15 @@ class Agent(Profile):
         provider = {
             "baseUrl": f"{self._server.url}/v1",
             "api": "openai-completions",
-            "apiKey": "dummy-key",
+            "apiKey": KEY,
             "models": [model],
         }
         models = folder / "models.json"
         models.write_text(json.dumps({"providers": {"local": provider}}))
         return {"args": ["--model", "local/alias"], "home_files": {".pi/agent/models.json": str(models)}}
+
+    def hosted(self, folder):
+        return {"ANTHROPIC_API_KEY": KEY}, {"model": "anthropic/claude-haiku-4-5"}
 
     def shell(self, command):
         return Call("bash", {"command": command})

@@ -14,7 +14,18 @@ from skilllens_records import Question, Usage
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
 
 from ._exit import Failed
-from ._flags import ALIASES, BaseUrl, ConfigFile, Model, Runner, Timeout
+from ._flags import (
+    ALIASES,
+    AllowHosts,
+    BaseUrl,
+    ConfigFile,
+    ExposeLogins,
+    Model,
+    ProductSandbox,
+    Runner,
+    Timeout,
+    Trust,
+)
 from ._terminal import tell
 
 
@@ -28,17 +39,31 @@ class AgentFlags:
     base_url: BaseUrl = None
     timeout: Timeout = None
     """Seconds that one answer may take. Default: 600."""
+    product_sandbox: ProductSandbox = None
+    allow_hosts: AllowHosts = None
+    expose_logins: ExposeLogins = None
+    trust: Trust = None
     config: ConfigFile = None
 
     def given(self) -> dict[str, Any]:
         runner = self.runner and ALIASES.get(self.runner, self.runner)
-        keys = {"default_runner": runner, "base_url": self.base_url, "timeout_seconds": self.timeout}
+        keys = {
+            "default_runner": runner,
+            "base_url": self.base_url,
+            "timeout_seconds": self.timeout,
+            "product_sandbox": self.product_sandbox,
+            "allow_hosts": self.allow_hosts,
+            "expose_logins": self.expose_logins,
+        }
         return {key: value for key, value in keys.items() if value is not None}
 
     def load(self) -> Config:
         from skilllens_engine._internal import model_for_products, refuse_unread_flags
 
+        from ._trust import with_trust
+
         config = load_config(self.config, self.given(), defaults=Config(default_runner="claude-code"))
+        config = with_trust(config, self.trust)
         # No judge is asked, so only the agent could read a flag.
         refuse_unread_flags(replace(config, judge="fake"), self.given())
         if self.model is None:

@@ -69,7 +69,39 @@ ProductSandbox = Annotated[
     Parameter(
         group=SANDBOX,
         metavar="MODE",
-        help="Isolation of installed agents, such as claude-code: auto, required or off. Default: auto.",
+        help="Isolation of installed agents, such as claude-code: auto, which needs a sandbox, or off.",
+    ),
+]
+ScriptSandbox = Annotated[
+    str | None,
+    Parameter(
+        group=SANDBOX, metavar="MODE", help="Isolation of scripts: auto, which needs a sandbox, or off."
+    ),
+]
+AllowHosts = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--allow-host",
+        group=SANDBOX,
+        metavar="HOST",
+        help="Let the agent and scripts reach this server, such as pypi.org or localhost:8000, or with '*' any. "
+        "Repeat it for several.",
+    ),
+]
+ExposeLogins = Annotated[
+    list[str] | None,
+    Parameter(
+        name="--expose-login",
+        group=SANDBOX,
+        metavar="NAME",
+        help="Give an installed agent the real credential in this variable or home file, where its shell can read it. "
+        "Repeat it for several.",
+    ),
+]
+Trust = Annotated[
+    bool | None,
+    Parameter(
+        group=SANDBOX, help="Trust the servers, commands and permissions in the config file, this once."
     ),
 ]
 Permissive = Annotated[
@@ -127,7 +159,11 @@ class ConfigFlags:
     max_spend_usd: Annotated[float | None, Parameter(name="--max-spend", group=LIMITS, metavar="USD")] = None
     """Start no trial once this many US dollars are spent."""
     allow_scripts: AllowScripts = None
+    script_sandbox: ScriptSandbox = None
     product_sandbox: ProductSandbox = None
+    allow_hosts: AllowHosts = None
+    expose_logins: ExposeLogins = None
+    trust: Trust = None
     permissive: Permissive = None
     keep_workspace: Annotated[bool | None, Parameter(group=REPORTS)] = None
     """Keep each trial's working folder, and list them."""
@@ -137,7 +173,8 @@ class ConfigFlags:
 
     def given(self) -> dict[str, Any]:
         """The config keys that were set on the command line."""
-        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "config"}
+        keys = (field.name for field in fields(self) if field.name not in ("config", "trust"))
+        values = {key: getattr(self, key) for key in keys}
         return {key: value for key, value in values.items() if value is not None}
 
     def load(self) -> Config:

@@ -28,6 +28,9 @@ _FLAGS = {
     "product_sandbox": "--product-sandbox",
     "timeout_seconds": "--timeout",
     "allow_scripts": "--allow-scripts",
+    "script_sandbox": "--script-sandbox",
+    "allow_hosts": "--allow-host",
+    "expose_logins": "--expose-login",
     "permissive": "--permissive",
 }
 # A URL may hold a secret, so no report shows it. Left out, the rerun would go to the hosted API instead.
@@ -95,7 +98,8 @@ def _options(settings: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, bool):
             yield flag if value else flag.replace("--", "--no-")
         elif value:
-            yield from _option(flag, str(value))
+            for each in value if isinstance(value, list) else [value]:
+                yield from _option(flag, str(each))
 
 
 def _option(flag: str, value: str) -> list[str]:

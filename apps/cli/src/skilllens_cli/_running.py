@@ -22,6 +22,7 @@ from ._outputs import Outputs
 from ._progress import progress
 from ._stores import StoreFlags
 from ._terminal import tell
+from ._trust import remember_flags
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM)
 
@@ -49,11 +50,11 @@ def execute(
                 store=store, origin=origin, resume=flags.resume, reuse=flags.reuse, offline=flags.offline
             )
         )
-        return trio.run(
-            partial(
-                engine.run, plan, sinks=[watcher, _Settling(), *sinks], keeping=keeping, signals=_STOPPING
-            )
-        )
+        heard = [watcher, _Settling(), *sinks]
+        report = trio.run(partial(engine.run, plan, sinks=heard, keeping=keeping, signals=_STOPPING))
+        if store:
+            remember_flags(store, report.run_id, origin)
+        return report
 
 
 def report_on(

@@ -5,6 +5,8 @@ from typing import Any
 
 from skilllens_schema import UserError
 
+_SINGULAR = {"allow_hosts": "allow_host", "expose_logins": "expose_login"}
+
 
 def refuse_unread(when: str, /, *groups: Any, **flags: object) -> None:
     """Raise if any of `flags`, or of the dataclasses in `groups`, was given. Each is named after its flag."""
@@ -15,5 +17,5 @@ def refuse_unread(when: str, /, *groups: Any, **flags: object) -> None:
         name for name, value in flags.items() if value is not None and value is not False and value != []
     ]
     if given:
-        names = ", ".join(f"--{name.replace('_', '-')}" for name in given)
+        names = ", ".join(f"--{_SINGULAR.get(name, name).replace('_', '-')}" for name in given)
         raise UserError(f"{names} would have no effect {when}")

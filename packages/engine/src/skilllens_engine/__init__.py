@@ -8,5 +8,17 @@ from ._regrade import plan_regrade
 from ._run import run
 from ._seams import Sink
 from ._selection import Selection
+from ._trust import trusted
 
-__all__ = ["Forecast", "Keeping", "Plan", "Selection", "Sink", "plan", "plan_regrade", "run", "stored_report"]
+__all__ = [
+    "Forecast",
+    "Keeping",
+    "Plan",
+    "Selection",
+    "Sink",
+    "plan",
+    "plan_regrade",
+    "run",
+    "stored_report",
+    "trusted",
+]

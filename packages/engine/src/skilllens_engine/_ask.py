@@ -8,6 +8,7 @@ from skilllens_schema import Config, UserError
 from ._local import open_local
 from ._settings import agent_settings, capabilities_of, timeout_of
 from ._spend import Ceiling
+from ._trust import trusted
 
 
 async def ask(config: Config, question: Question, paid: Sequence[Usage] = ()) -> Recording:
@@ -15,6 +16,7 @@ async def ask(config: Config, question: Question, paid: Sequence[Usage] = ()) ->
 
     What the command has `paid` for earlier questions counts against the config's spend ceiling.
     """
+    config = trusted(config)
     name, *others = config.runner_names
     if others:
         raise UserError(f"choose one of {', '.join(config.runner_names)} with --runner")

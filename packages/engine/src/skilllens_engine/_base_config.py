@@ -15,10 +15,12 @@ from ._checkout import Checkout
 _ONLY_HOW_IT_RUNS = (
     "changed",
     "concurrency",
+    "expose_logins",
     "full_output",
     "infra_exit_code",
     "keep_workspace",
     "max_spend_usd",
+    "needs_trust",
     "retries",
     "retry_backoff_seconds",
     "scheduler",

@@ -15,6 +15,8 @@ from skilllens_runners._internal import scratch_folder
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 # With a split index, git would write half of our temporary one into the repository.
 _SETTINGS = ("log.follow=false", "log.showSignature=false", "core.splitIndex=false", "index.sparse=false")
+# A clone can hold a bare repository of the author's, whose configuration names programs.
+_SETTINGS_FOR_SAFETY = ("safe.bareRepository=explicit", "core.fsmonitor=false", "core.hooksPath=/dev/null")
 LINK, SUBMODULE = "120000", "160000"
 
 
@@ -44,7 +46,7 @@ class Repository:
 
     def git(self, *arguments: str, stdin: str = "", **variables: str) -> str:
         inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in (*_SETTINGS, *_SETTINGS_FOR_SAFETY) for word in ("-c", setting)]
         try:
             done = subprocess.run(
                 ["git", "--literal-pathspecs", *settings, *arguments],

@@ -32,6 +32,7 @@ from ._settings import (
 )
 from ._spend import refuse_unpriced
 from ._subjects import Subject, Subjects
+from ._trust import Trust, trusted
 
 # Every trial is planned, and every outcome kept for the report, in memory.
 MAX_TRIALS = 250_000
@@ -76,13 +77,16 @@ def plan(
     selection: Selection | None = None,
     flagged: Collection[str] = (),
     config_file: Path | None = None,
+    *,
+    trust: Trust = None,
 ) -> Plan:
     """Choose and check the trials. `flagged` holds the config keys that were set by flags.
 
     With `config.changed`, a setting that was edited in `config_file` is a change of the skills that it bears on.
 
-    Raises `UserError` for whatever would make the run fail or mislead.
+    Raises `UserError` for whatever would make the run fail or mislead, and for a file's settings that lack `trust`.
     """
+    config = trusted(config, trust)
     refuse_unread_flags(config, flagged)
     for name in config.runners:
         if not capabilities_of(config, name).is_product:
@@ -132,6 +136,12 @@ def plan(
 def _check_baseline(config: Config) -> None:
     if sum(map(bool, (config.baseline, config.baseline_ref, config.baseline_skill_path))) > 1:
         raise UserError("choose one of --baseline, --baseline-ref and --baseline-skill-path")
+    gates = [key for key in config.comparing_keys if key != "repeat"]
+    if config.baseline_kind and gates and config.default_runner is None:
+        raise UserError(
+            "no runner is chosen, and the default, fake, only echoes each task, so this comparison could not tell "
+            "a ruined skill from a sound one; add --runner pydantic-ai or another agent, or --runner fake to try the wiring"
+        )
     if not config.baseline_kind and (keys := config.comparing_keys):
         flags = {
             "repeat": "--repeat auto",

@@ -1,10 +1,12 @@
 """Finds, before any request, what a runner could not serve or a trial could not measure."""
 
+import shlex
 from collections.abc import Iterator
 
 from skilllens_records import Trial
 from skilllens_runners import Capabilities
 from skilllens_runners._internal import maker_of
+from skilllens_sandbox import Network
 from skilllens_schema import Case, Diagnostic
 from skilllens_schema._internal import schema_objections
 
@@ -28,6 +30,7 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
         )
     if case.problem:
         return
+    yield from _hosts_not_granted(case, trial, capabilities)
     if case.trajectory and not capabilities.own_tools:
         yield from unknown_tools(case, trial)
     yield from misspelt_bans(case, trial, capabilities)
@@ -35,6 +38,17 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
         yield from _rejected_tools(case, trial)
     if trial.workspace:
         yield from _oversized_seeds(case, trial)
+
+
+def _hosts_not_granted(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
+    """Without them the case would fail, and blame the skill."""
+    if not case.hosts or not (capabilities.is_product or trial.scripts):
+        return
+    granted = Network(hosts=trial.runner.allow_hosts)
+    if missing := [host for host in case.hosts if not granted.allows(host)]:
+        message = f"case {case.name!r} requires {', '.join(missing)}, which the run does not allow"
+        flags = " ".join(f"--allow-host {shlex.quote(host)}" for host in missing)
+        yield Diagnostic(case.location, "host-not-allowed", message, f"add {flags}")
 
 
 def _rejected_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:

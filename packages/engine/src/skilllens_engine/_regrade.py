@@ -16,6 +16,7 @@ from ._selection import Selection
 from ._spend import refuse_unpriced
 from ._staleness import why_stale
 from ._subjects import Subject
+from ._trust import Trust, trusted
 
 _Entries = dict[TrialId, Entry]
 
@@ -27,8 +28,11 @@ def plan_regrade(
     config: Config,
     selection: Selection | None = None,
     flagged: Collection[str] = (),
+    *,
+    trust: Trust = None,
 ) -> Plan:
     """Today's checks and judge over a run's recordings. Run it with `Keeping(reuse=True)` to keep the judge's answers."""
+    config = trusted(config, trust)
     stored, before = store.trials(run_id), stored_report(store, run_id)
     if not stored:
         raise UserError(f"run {run_id} recorded no trial")

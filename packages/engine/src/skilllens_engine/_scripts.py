@@ -1,11 +1,12 @@
 """Whether bundled scripts can run, and under what isolation."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from skilllens_records import RunFacts, ScriptNote, ScriptStatus
+from skilllens_records import Arm, RunFacts, ScriptNote, ScriptStatus
+from skilllens_runners._internal import require_sandbox
 from skilllens_sandbox import probe
 from skilllens_schema import Config, UserError
 
@@ -42,13 +43,20 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
                     f"{name}: {path} needs {program}, which is not on PATH; "
                     "install it, or change [script_interpreters]"
                 )
+    if config.script_sandbox != "off" and any(_runs_a_script(each, scripts) for each in subjects):
+        require_sandbox("a script", "--script-sandbox")
     return replace(facts, scripts=_isolation(config))
+
+
+def _runs_a_script(subject: Subject, scripts: Mapping[tuple[str, Arm], list[str]]) -> bool:
+    """A product runs a skill's scripts with its own shell, in its own sandbox."""
+    bundled = any(scripts.get((trial.id.skill_name, trial.id.arm)) for trial in subject.arms)
+    has_tool = subject.case.workspace is not None and not subject.arms[0].runner.product
+    return bool(subject.case.scripts) or (bundled and has_tool)
 
 
 def _isolation(config: Config) -> ScriptStatus:
     if config.script_sandbox == "off":
         return ScriptStatus(sandbox="none", detail='script_sandbox is "off"')
     isolation = probe()
-    if isolation.backend == "none" and config.script_sandbox == "required":
-        raise UserError(f'script_sandbox is "required", but {isolation.detail}')
     return ScriptStatus(sandbox=isolation.backend, detail=isolation.detail)

@@ -28,6 +28,7 @@ def _product_settings(config: Config, table: RunnerConfig) -> ProductSettings:
         invoke=table.invoke or "",
         sandbox=config.product_sandbox,
         permissive=config.permissive,
+        expose_logins=config.expose_logins,
     )
 
 
@@ -40,6 +41,8 @@ def agent_settings(config: Config, name: str) -> RunnerSettings:
     """The settings of one runner. It gets only those that it reads."""
     settings = RunnerSettings(name=name, sandbox_readable=config.sandbox_readable)
     capabilities = capabilities_of(config, name)
+    if capabilities.is_product or config.allow_scripts:
+        settings = replace(settings, allow_hosts=config.allow_hosts)
     if capabilities.is_product:
         table = config.runners.get(name, RunnerConfig())
         settings = replace(settings, model=table.model, product=_product_settings(config, table))
@@ -96,6 +99,7 @@ def judge_settings(config: Config) -> RunnerSettings | None:
         base_url=config.judge_base_url or inherited_url,
         temperature=config.judge_temperature,
         model_settings=config.judge_model_settings,
+        allow_hosts=(),
     )
     return agent_settings(as_agent, config.judge)
 

@@ -21,6 +21,10 @@ class ProductSettings(Struct, frozen=True, kw_only=True):
     invoke: str = ""
     sandbox: Literal["auto", "required", "off"] = "auto"
     permissive: bool = False
+    expose_logins: tuple[str, ...] = ()
+    """The variables and home files whose credentials the product gets as they are."""
+
+    not_in_fingerprint: ClassVar = ("expose_logins",)
 
 
 class RunnerSettings(Struct, frozen=True, kw_only=True):
@@ -36,6 +40,8 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     product: ProductSettings | None = None
     sandbox_readable: tuple[str, ...] = ()
     """More absolute paths that sandboxed scripts and products may read."""
+    allow_hosts: tuple[str, ...] = ()
+    """The servers that they may reach, beside a product's model."""
     endpoint: str = ""
     """The server that a variable such as `OPENAI_BASE_URL` chooses, when there is no `base_url`."""
     model_settings: ModelSettings = ModelSettings()

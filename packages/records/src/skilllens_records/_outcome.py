@@ -82,6 +82,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     reused_from: str = ""
     """The earlier run that paid for the agent. Its cost is still shown, and is not spend."""
     notes: tuple[str, ...] = ()
+    denied_hosts: tuple[str, ...] = ()
     scores: tuple[Score, ...] = ()
     tool_calls: tuple[Call, ...] = ()
 

@@ -97,6 +97,8 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     hooks: tuple[Hook, ...] = ()
     notes: tuple[str, ...] = ()
     """What a reader must know about how the trial ran, such as a denied tool."""
+    denied_hosts: tuple[str, ...] = ()
+    """The servers that the sandbox kept the trial from, each as `allow_hosts` would name it."""
     stderr: str = ""
     """The end of a product's standard error, if the trial broke."""
     calls_known: bool = True
@@ -135,3 +137,4 @@ class ScriptRun(Struct, frozen=True, kw_only=True):
     exit_code: int | None
     stdout: str = ""
     stderr: str = ""
+    denied_hosts: tuple[str, ...] = ()

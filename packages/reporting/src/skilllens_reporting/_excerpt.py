@@ -1,6 +1,7 @@
 """What a trial that did not pass shows, the same in the console, JUnit and Markdown."""
 
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from textwrap import indent
@@ -13,6 +14,7 @@ _OUTPUT_CHARS = 500
 _CLAIM_CHARS = 120
 _CALLS, _VALUE_CHARS = 20, 80
 _HOOKS, _STREAM_CHARS = 10, 200
+_HOSTS = 10
 _SEE_ALL = "--full-output shows"
 
 
@@ -65,12 +67,20 @@ def _claim(check: Check) -> str:
 def excerpt(outcome: Outcome, *, full: bool) -> str:
     """The causes, the output, the tool calls and the hooks that failed."""
     output = _cut(outcome.output, _OUTPUT_CHARS, full) if outcome.output.strip() else "(empty)"
-    lines = [*causes(outcome), _labelled("output", output)]
+    lines = [*causes(outcome), *denials(outcome), _labelled("output", output)]
     if outcome.tool_calls:
         lines += ["tool calls:", *_calls(outcome.tool_calls, full)]
     if hooks := [hook for hook in outcome.hooks if hook.outcome != "success"]:
         lines += ["failed hooks:", *_hooks(hooks, full)]
     return visible("\n".join(lines))
+
+
+def denials(outcome: Outcome) -> Iterator[str]:
+    """The connections that the sandbox denied, each with the flag that would allow it."""
+    for host in outcome.denied_hosts[:_HOSTS]:
+        yield f"a connection to {host} was denied; --allow-host {shlex.quote(host)} would allow it"
+    if (more := len(outcome.denied_hosts) - _HOSTS) > 0:
+        yield f"… and to {more} more hosts, which the JSON report lists"
 
 
 def _calls(calls: Sequence[Call], full: bool) -> Iterator[str]:

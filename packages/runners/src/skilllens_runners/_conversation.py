@@ -44,6 +44,7 @@ class Conversation:
         self.stderr = ""
         self.calls_known = True
         self.notes: list[str] = []
+        self.denied_hosts: list[str] = []
         self.harness_paths: list[str] = []
         """What the runner put in the workspace, in this session or an earlier one. It is not the agent's work."""
         self.exchanges: list[Exchange] = []

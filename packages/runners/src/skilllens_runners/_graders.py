@@ -10,7 +10,8 @@ from skilllens_records import File, Recording, ScriptRun, Trial
 from skilllens_sandbox import Policy, installation_of, run
 from skilllens_schema import ScriptCheck
 
-from ._scripts import basic_environment
+from ._network import as_allowed
+from ._scripts import basic_environment, script_network
 from ._threads import entered_in_thread, in_thread
 from ._workspace import scratch_folder, write_files
 
@@ -42,6 +43,7 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
             readable=(*installations, *map(Path, trial.runner.sandbox_readable)),
             writable=(folder,),
             hidden=tuple(map(Path, trial.hidden)),
+            network=script_network(trial),
             env=basic_environment() | {"TMPDIR": str(scratch)},
             timeout_seconds=TIMEOUT_SECONDS,
             isolation=trial.scripts.sandbox if trial.scripts else "required",
@@ -89,4 +91,5 @@ async def _run(script: ScriptCheck, policy: Policy, work: Path) -> ScriptRun:
     stdout, stderr = (
         stream.decode(errors="replace").replace(str(work), ".") for stream in (done.stdout, done.stderr)
     )
-    return ScriptRun(exit_code=done.exit_code, stdout=stdout, stderr=stderr)
+    denied = tuple(map(as_allowed, done.traffic.denied))
+    return ScriptRun(exit_code=done.exit_code, stdout=stdout, stderr=stderr, denied_hosts=denied)

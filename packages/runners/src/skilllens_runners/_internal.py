@@ -1,5 +1,6 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
+from ._confinement import require_sandbox
 from ._frameworks.abilities import rejects_temperature, suffers_when_cold
 from ._frameworks.providers import maker_of
 from ._graders import run_checks
@@ -17,6 +18,7 @@ __all__ = [
     "record_for_scoring",
     "redacted",
     "rejects_temperature",
+    "require_sandbox",
     "run_checks",
     "scratch_folder",
     "scrub",

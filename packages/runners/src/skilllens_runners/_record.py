@@ -107,6 +107,7 @@ def _joined(
         model=model,
         hooks=tuple(hooks),
         notes=tuple(dict.fromkeys(notes)),
+        denied_hosts=tuple(dict.fromkeys(host for each in held for host in each.denied_hosts)),
         exchanges=tuple(exchanges),
         stderr=held[-1].stderr if held and fault else "",
         calls_known=calls_known,

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from skilllens_records import File, ScriptRules
-from skilllens_sandbox import Completed, Policy, installation_of, run
+from skilllens_records import File, Trial
+from skilllens_sandbox import Completed, Network, Policy, installation_of, run
 
 from ._threads import entered_in_thread, in_thread
 from ._workspace import scratch_folder, write_files
@@ -19,16 +19,23 @@ def basic_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name in _INHERITED or name.startswith("LC_")}
 
 
+def script_network(trial: Trial) -> Network | bool:
+    """Without a sandbox, a proxy would confine nothing."""
+    return (trial.scripts is not None and trial.scripts.sandbox == "off") or Network(
+        hosts=trial.runner.allow_hosts
+    )
+
+
 async def run_bundled(
     path: str,
     arguments: Sequence[str],
     bundle: Iterable[File],
     workspace: Path,
-    rules: ScriptRules,
-    hidden: Sequence[str],
-    readable: Sequence[str] = (),
+    trial: Trial,
 ) -> Completed:
     """Run one script from a fresh, read-only copy of the bundle."""
+    rules = trial.scripts
+    assert rules
     program, *options = rules.interpreter(path)
     executable = os.path.abspath(shutil.which(program) or program)
     async with entered_in_thread(scratch_folder()) as folder:
@@ -36,9 +43,10 @@ async def run_bundled(
         await in_thread(write_files, skill, bundle)
         scratch.mkdir()
         policy = Policy(
-            readable=(skill, *installation_of(executable), *map(Path, readable)),
+            readable=(skill, *installation_of(executable), *map(Path, trial.runner.sandbox_readable)),
             writable=(workspace, scratch),
-            hidden=tuple(map(Path, hidden)),
+            hidden=tuple(map(Path, trial.hidden)),
+            network=script_network(trial),
             env=basic_environment() | {"TMPDIR": str(scratch)},
             timeout_seconds=rules.timeout_seconds,
             max_output_bytes=rules.max_output_bytes,

@@ -71,11 +71,17 @@ def _encoded(value: object) -> bytes | None:
 @cache
 def _secrets() -> list[bytes]:
     """Longest first, since one may hold another."""
-    named = ((name, value.strip()) for name, value in os.environ.items() if _SECRET_NAME.search(name))
-    # As in POSTGRES_PASSWORD=postgres.
-    values = {value for name, value in named if value.lower() not in name.lower()}
-    real = (each for each in values if len(each) >= _MIN_SECRET_CHARS and not _DUMMY_WORDS.fullmatch(each))
-    return sorted(map(os.fsencode, real), key=len, reverse=True)
+    values = {value.strip() for name, value in os.environ.items() if is_secret(name, value)}
+    return sorted(map(os.fsencode, values), key=len, reverse=True)
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Whether a variable holds a credential."""
+    value = value.strip()
+    if not _SECRET_NAME.search(name) or len(value) < _MIN_SECRET_CHARS:
+        return False
+    # The second is as in POSTGRES_PASSWORD=postgres.
+    return not _DUMMY_WORDS.fullmatch(value) and value.lower() not in name.lower()
 
 
 def _redact(content: bytes) -> bytes:

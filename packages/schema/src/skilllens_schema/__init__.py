@@ -13,7 +13,7 @@ from ._case import (
     SeedFile,
     Trajectory,
 )
-from ._config import Config, ModelSettings, Price, RunnerConfig
+from ._config import Config, ModelSettings, Price, RunnerConfig, SensitiveSetting
 from ._config_file import find_config, load_config, parse_config
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
 from ._json_schema import json_schema
@@ -44,6 +44,7 @@ __all__ = [
     "RunnerConfig",
     "ScriptCheck",
     "SeedFile",
+    "SensitiveSetting",
     "Skill",
     "SkillEvals",
     "Suite",

@@ -165,6 +165,8 @@ class Case(Struct, frozen=True, kw_only=True):
     """`None` gives the agent no workspace; `()` gives it an empty one."""
     env: dict[str, str] = {}
     """Variables for a product's process. They never replace one that the run sets."""
+    hosts: tuple[str, ...] = ()
+    """The servers that it must reach. Only a run can allow them."""
     tools: tuple[MockTool, ...] = ()
     assertions: tuple[Assertion, ...] = ()
     trajectory: Trajectory | None = None

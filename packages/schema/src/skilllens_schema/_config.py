@@ -55,12 +55,21 @@ class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     cache_write: Dollars | None = None
 
 
+class SensitiveSetting(Struct, frozen=True):
+    """A setting that takes effect only if the user trusts the file that it comes from."""
+
+    source: str
+    key: str
+    value: str
+    """As JSON."""
+
+
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Every key of `skill-lens.toml`, with its default."""
 
     formats: Annotated[tuple[Format, ...], Meta(min_length=1)] | None = None
     pass_rule: PassRule | None = None
-    default_runner: str | tuple[str, ...] = "fake"
+    default_runner: str | tuple[str, ...] | None = None
     model: str = "openai:gpt-6-luna"
     base_url: str = ""
     temperature: Temperature | None = None
@@ -114,8 +123,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     product_sandbox: SandboxMode = "auto"
     sandbox_readable: tuple[str, ...] = ()
+    allow_hosts: tuple[str, ...] = ()
+    expose_logins: tuple[str, ...] = ()
     permissive: bool = False
     runners: dict[str, RunnerConfig] = {}
+
+    needs_trust: tuple[SensitiveSetting, ...] = ()
+    """No key of the file: reading one fills it in, and planning a run checks it."""
 
     def without_baseline(self) -> "Config":
         """These settings, for a run of the candidate alone."""
@@ -144,4 +158,5 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def runner_names(self) -> tuple[str, ...]:
         """The runners that each case goes through."""
-        return (self.default_runner,) if isinstance(self.default_runner, str) else self.default_runner
+        chosen = "fake" if self.default_runner is None else self.default_runner
+        return (chosen,) if isinstance(chosen, str) else chosen

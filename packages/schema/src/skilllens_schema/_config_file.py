@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
-from msgspec.structs import fields, replace
+from msgspec.structs import asdict, fields, replace
 
-from ._config import BASELINE_KEYS, Config, Format, ModelSettings, Price, RunnerConfig
+from ._config import BASELINE_KEYS, Config, Format, ModelSettings, Price, RunnerConfig, SensitiveSetting
 from ._config_rules import runner_problems, value_problem
 from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed, pasting_hint
 from ._reader import collecting
+from ._sensitive import sensitive_settings
 from ._skillmaker_project import with_providers
 from ._text import as_saved, read_text
 from ._tree import MAX_DEPTH, TOO_DEEP
@@ -22,7 +23,15 @@ CONFIG_FILE = "skill-lens.toml"
 MAX_PROBLEMS = 100
 # tomllib's memory grows with the square of a key's parts.
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
-_FLAGS = {"default_runner": "runner", "max_spend_usd": "max-spend", "timeout_seconds": "timeout"}
+_FLAGS = {
+    "default_runner": "runner",
+    "max_spend_usd": "max-spend",
+    "timeout_seconds": "timeout",
+    "allow_hosts": "allow-host",
+    "expose_logins": "expose-login",
+}
+# A report names the flag for one more of these, which must not drop those of the file.
+_ADDED_TO = ("allow_hosts", "expose_logins")
 _TYPE_WORDS = {
     "float": "a number",
     "int": "a whole number",
@@ -52,19 +61,38 @@ def load_config(
     result = _parse(read_text(path), path, defaults or Config()) if path else Parsed(defaults or Config())
     if result.value is None:
         raise InvalidInput(result.diagnostics)
-    types = {field.name: field.type for field in fields(Config)}
-    values = {}
-    for key, given in (flags or {}).items():
-        values[key], problem = _convert(key, given, types[key])
-        if problem or (isinstance(given, str) and not given.strip()):
-            raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
+    values = _flag_values(flags or {})
     if values.keys() & BASELINE_KEYS:
         values = dict.fromkeys(BASELINE_KEYS, "") | values
-    config = replace(result.value, **values)
+    # A price matters to the user's safety only beside a ceiling of their own.
+    settled = {*values, *(() if "max_spend_usd" in values else ("prices",))} - set(_ADDED_TO)
+    needs_trust = tuple(each for each in result.value.needs_trust if each.key not in settled)
+    values |= {key: (*getattr(result.value, key), *values[key]) for key in _ADDED_TO if key in values}
+    config = replace(result.value, **values, needs_trust=needs_trust)
     if "timeout_seconds" in values:
         tables = {name: replace(table, timeout_seconds=None) for name, table in config.runners.items()}
         config = replace(config, runners=tables)
     return with_providers(config, Path())
+
+
+def sensitive_flags(flags: Mapping[str, Any], source: str) -> tuple[SensitiveSetting, ...]:
+    """Those of `flags` that need trust, for when they come from `source` and not from the user."""
+    return sensitive_settings(_flag_values(flags), source)
+
+
+def _flag_values(flags: Mapping[str, Any]) -> dict[str, Any]:
+    types, values = _types_of(Config), {}
+    for key, given in flags.items():
+        values[key], problem = (
+            _convert(key, given, types[key]) if key in types else (None, "is not a setting")
+        )
+        if problem or (isinstance(given, str) and not given.strip()):
+            raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
+    return values
+
+
+def _types_of(model: type[msgspec.Struct]) -> dict[str, Any]:
+    return {field.name: field.type for field in fields(model) if field.name != "needs_trust"}
 
 
 def parse_config(text: str, path: str | os.PathLike[str] = CONFIG_FILE) -> Parsed[Config]:
@@ -93,7 +121,9 @@ class _ConfigReader:
         }
         tables = {name: self._runner(name, keys) for name, keys in runners.items()}
         readable = tuple(map(self._absolute, config.sandbox_readable))
-        return replace(config, runners=tables, script_interpreters=interpreters, sandbox_readable=readable)
+        config = replace(config, runners=tables, script_interpreters=interpreters, sandbox_readable=readable)
+        own = {key: value for key, value in asdict(config).items() if value != getattr(defaults, key)}
+        return replace(config, needs_trust=sensitive_settings(own, os.path.abspath(self._path)))
 
     def _absolute(self, path: str) -> str:
         """A path in the file is relative to the file, and may start with `~`."""
@@ -152,8 +182,7 @@ class _ConfigReader:
     def _values(
         self, table: dict[str, Any], model: type[msgspec.Struct], trail: tuple[str, ...]
     ) -> dict[str, Any]:
-        types = {field.name: field.type for field in fields(model)}
-        values = {}
+        types, values = _types_of(model), {}
         for key, given in table.items():
             if key not in types:
                 self._note((*trail, key), "unknown-key", "is not a setting", _advice(key, types, bool(trail)))

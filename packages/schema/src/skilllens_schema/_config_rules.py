@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ._config import RunnerConfig
+from ._hosts import HOST_ADVICE, is_host
 
 _OWN_VARIABLES = re.compile(r"HOME|USERPROFILE|TMPDIR|XDG_\w+_HOME|CODEX_HOME|COPILOT_HOME|CLAUDE_CONFIG_DIR")
 
@@ -70,6 +71,10 @@ def _paths(value: tuple[str, ...]) -> str | None:
     return None if all(path.strip() for path in value) else "must not hold a blank path"
 
 
+def _hosts(value: tuple[str, ...]) -> str | None:
+    return next((f"cannot take {host!r}; {HOST_ADVICE}" for host in value if not is_host(host)), None)
+
+
 def _json(value: dict[str, Any]) -> str | None:
     try:
         json.dumps(value, allow_nan=False)
@@ -82,6 +87,7 @@ _RULES: dict[str, Callable[[Any], str | None]] = {
     "default_runner": _runners,
     "model": _named,
     "judge": _named,
+    "allow_hosts": _hosts,
     "base_url": _url,
     "judge_base_url": _url,
     "extra_body": _json,

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ._case import SeedFile
 from ._lfs import FETCH_LFS, is_lfs_pointer
+from ._reach import Reach
 from ._submodules import FETCH_SUBMODULES, is_empty_submodule
 
 MAX_FILES = 2_000
@@ -18,18 +19,15 @@ class BadFixture(Exception):
 
 
 def read_fixture(
-    source: Path, destination: str, root: Path, *, executable: bool = False, without: Iterable[Path] = ()
+    source: Path, destination: str, reach: Reach, *, executable: bool = False, without: Iterable[Path] = ()
 ) -> list[SeedFile]:
-    """The file or folder `source`, placed at `destination`. Nothing outside `root`, or in `without`, is read.
-
-    An eval file may come from a stranger, and what it names is sent to a model.
-    """
+    """The file or folder `source`, placed at `destination`. Nothing out of `reach`, or in `without`, is read."""
     if not os.path.exists(source):
         raise BadFixture(f"the fixture {source} does not exist")
     seeds: list[SeedFile] = []
     total, private = 0, [Path(os.path.realpath(path)) for path in without if os.path.exists(path)]
     try:
-        for path, placed in _walk(source, PurePosixPath(destination), Path(os.path.realpath(root)), ()):
+        for path, placed in _walk(source, PurePosixPath(destination), reach, ()):
             if any(map(path.is_relative_to, private)):
                 continue
             status = path.stat()
@@ -49,11 +47,11 @@ def read_fixture(
 
 
 def _walk(
-    path: Path, placed: PurePosixPath, root: Path, trail: tuple[Path, ...]
+    path: Path, placed: PurePosixPath, reach: Reach, trail: tuple[Path, ...]
 ) -> Iterator[tuple[Path, PurePosixPath]]:
     real = Path(os.path.realpath(path))
-    if not real.is_relative_to(root):
-        raise BadFixture(f"the fixture {path} lies outside {root}")
+    if objection := reach.objection(real):
+        raise BadFixture(f"the fixture {path} {objection}")
     if real.is_file():
         yield real, placed if placed.parts else PurePosixPath(path.name)
     elif real.is_dir() and real not in trail:
@@ -61,11 +59,4 @@ def _walk(
             raise BadFixture(f"the fixture {path} is an empty submodule: {FETCH_SUBMODULES}")
         for child in sorted(path.iterdir()):
             if child.name not in _LEFT_OUT:
-                yield from _walk(child, placed / child.name, root, (*trail, real))
-
-
-def project_root(folder: Path) -> Path:
-    """How far fixtures may lie from a folder: anywhere in its repository, or without one, two levels up."""
-    here = Path(os.path.realpath(folder))
-    nearby = [each for each in (here, *here.parents) if each != each.parent and each != Path.home()] or [here]
-    return next((each for each in nearby if os.path.exists(each / ".git")), nearby[:3][-1])
+                yield from _walk(child, placed / child.name, reach, (*trail, real))

@@ -1,7 +1,7 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
 from ._case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS
-from ._config_file import CONFIG_FILE
+from ._config_file import CONFIG_FILE, sensitive_flags
 from ._diagnostics import nearest
 from ._discovery import skill_files
 from ._lfs import FETCH_LFS, is_lfs_pointer
@@ -31,6 +31,7 @@ __all__ = [
     "nearest",
     "same_tool",
     "schema_objections",
+    "sensitive_flags",
     "skill_files",
     "with_providers",
 ]

@@ -25,6 +25,7 @@ def _unshared(value: Any) -> Any:
 
 def _config(descriptions: dict[str, dict[str, str]]) -> dict[str, Any]:
     _, models = msgspec.json.schema_components([Config], ref_template="#/definitions/{name}")
+    del models["Config"]["properties"]["needs_trust"], models["SensitiveSetting"]
     for name, model in models.items():
         for key, setting in model["properties"].items():
             setting["description"] = descriptions[name].get(key, f"The `{key}` setting.")

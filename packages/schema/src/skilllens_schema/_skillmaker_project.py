@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ._config import Config, RunnerConfig
 from ._diagnostics import Diagnostic, InvalidInput, Location
+from ._sensitive import sensitive_settings
 from ._text import read_text
 
 PROJECT_FILE = "skillmaker.config.json"
@@ -31,7 +32,10 @@ def with_providers(config: Config, start: Path) -> Config:
         for name, provider in found[1].providers.items()
         if provider.command
     }
-    return replace(config, runners=config.runners | tables)
+    commands = {name: RunnerConfig(command=table.command) for name, table in tables.items()}
+    asked = sensitive_settings({"runners": commands}, str(found[0] / PROJECT_FILE))
+    needs_trust = tuple(dict.fromkeys((*config.needs_trust, *asked)))
+    return replace(config, runners=config.runners | tables, needs_trust=needs_trust)
 
 
 def bundle_named(slug: str) -> Path | None:

@@ -12,6 +12,11 @@ def read_text(path: Path) -> str:
     try:
         if path.exists() and not path.is_file():
             raise _refusal(path, "unreadable", "not a regular file", "name a file")
+        # Markdown goes to a model as it is, so a stranger's link could hand the agent a key file.
+        if path.suffix == ".md" and path.is_symlink() and (real := path.resolve()).suffix.lower() != ".md":
+            raise _refusal(
+                path, "unreadable", f"a link to {real}, which is not Markdown", "copy the file here"
+            )
         check_size(path.stat().st_size, path)
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:

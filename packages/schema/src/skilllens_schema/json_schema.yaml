@@ -152,6 +152,11 @@ parts:
         properties:
           files: {type: object, additionalProperties: *text, description: "Files to start with, as path and text."}
           copy: {type: [array, "null"], items: *copy, description: Files and folders to copy from disk.}
+      requires:
+        <<: *section
+        description: What the case cannot do without.
+        properties:
+          hosts: {type: [array, "null"], items: *text, description: Servers that the run must allow with --allow-host.}
       tools:
         description: Mock tools.
         type: array
@@ -198,7 +203,7 @@ settings:
   Config:
     formats: The eval formats to read. By default all.
     pass_rule: The pass rule for skillgrade tasks. By default it follows from where the file is.
-    default_runner: The runner, or runners, that each case goes through.
+    default_runner: The runner, or runners, that each case goes through. By default fake, which only echoes.
     model: The agent's model, as provider:name.
     base_url: Another endpoint for the agent's model.
     temperature: The agent's temperature, or "unset" to send none. By default 0, for models that do well with it.
@@ -234,6 +239,8 @@ settings:
     max_script_output_bytes: How much of a script's output is kept.
     script_interpreters: The command for each file suffix.
     sandbox_readable: More paths that sandboxed scripts and products may read.
+    allow_hosts: The servers that sandboxed scripts and products may reach, beside the model. "*" is any.
+    expose_logins: The variables and home files whose credentials a product gets as they are, where the agent can read them.
     product_sandbox: Whether agent products run in the sandbox.
     permissive: Grant what an agent product asks permission for.
     runners: How to start each agent product.

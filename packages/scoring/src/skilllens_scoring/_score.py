@@ -56,6 +56,7 @@ async def score(
         workspace=recording.workspace,
         hooks=recording.hooks,
         notes=recording.notes,
+        denied_hosts=recording.denied_hosts,
         reused_from=recording.reused_from,
         tool_calls=tuple(map(_as_call, calls)),
     )

@@ -32,6 +32,9 @@ async def score_scripts(scripts: Sequence[ScriptCheck], recording: Recording, gr
         try:
             score, evidence = _read(script, run)
             _check_whole(recording)
+            if score < 1 and run.denied_hosts:
+                host = run.denied_hosts[0]
+                evidence += f"; its connection to {host} was denied, which --allow-host {host} would allow"
         except Undecidable as reason:
             undecided.append(f"script[{index}] could not run: {reason}")
         else:

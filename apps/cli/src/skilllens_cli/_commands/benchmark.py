@@ -17,21 +17,26 @@ from skilllens_schema import Config, Suite, UserError, load_config, load_suite
 from .._exit import Exit
 from .._flags import (
     ALIASES,
+    AllowHosts,
     AllowScripts,
     BaseUrl,
     Concurrency,
     ConfigFile,
     Evals,
+    ExposeLogins,
     Model,
     PathOrName,
     ProductSandbox,
     Runner,
+    ScriptSandbox,
     Switch,
     Timeout,
+    Trust,
 )
 from .._running import execute, exit_code, withholding
 from .._stores import StoreFlags, origin_of
 from .._terminal import show, tell
+from .._trust import with_trust
 
 _MAX_FEEDBACK_BYTES = 5_000_000
 
@@ -50,7 +55,11 @@ def command(
     concurrency: Concurrency = None,
     timeout: Timeout = None,
     allow_scripts: AllowScripts = None,
+    script_sandbox: ScriptSandbox = None,
     product_sandbox: ProductSandbox = None,
+    allow_hosts: AllowHosts = None,
+    expose_logins: ExposeLogins = None,
+    trust: Trust = None,
     config: ConfigFile = None,
     storing: StoreFlags | None = None,
     json: Switch = False,
@@ -86,11 +95,14 @@ def command(
         "concurrency": concurrency,
         "timeout_seconds": timeout,
         "allow_scripts": allow_scripts,
+        "script_sandbox": script_sandbox,
+        "allow_hosts": allow_hosts,
+        "expose_logins": expose_logins,
         "product_sandbox": product_sandbox,
     }
     flags = {key: value for key, value in flags.items() if value is not None}
     settings = load_config(config, flags, defaults=Config(default_runner="claude-code"))
-    settings = benchmark_config(settings, flags, model, baseline_skill_path)
+    settings = benchmark_config(with_trust(settings, trust), flags, model, baseline_skill_path)
     suite = load_suite([skill_path], evals=evals, config=settings)
     workspace = _workspace(suite, workspace, baseline_skill_path)
     notes = _read_feedback(feedback) if feedback else None

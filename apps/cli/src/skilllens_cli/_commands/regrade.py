@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 import skilllens_engine as engine
 from skilllens_schema import UserError, load_config, load_suite
+from skilllens_schema._internal import sensitive_flags
 
 from .._flags import CaseName, ConfigFlags, Evals, Tag, Timeout
 from .._outputs import Outputs
 from .._running import exit_code, report_on
 from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
+from .._trust import flags_source, inheritable_flags, with_trust
 
 _HIDDEN = Parameter(show=False)
 
@@ -35,8 +37,6 @@ class _Flags(ConfigFlags):
 
 
 _OF_THE_TRIALS = set(_Flags.__annotations__)
-# Consent to run scripts, and a budget, are given for one command.
-_NOT_INHERITED = {"allow_scripts", "max_spend_usd"}
 
 
 def command(
@@ -60,10 +60,14 @@ def command(
         then = before.origin.options
         # A store may have been copied from another checkout.
         home = Path(os.path.relpath(before.origin.cwd)) if os.path.isdir(before.origin.cwd) else Path()
-        given = {
-            key: value for key, value in then.get("flags", {}).items() if key not in _NOT_INHERITED
-        } | flags.given()
+        inherited = {
+            key: value for key, value in inheritable_flags(before.origin).items() if key not in flags.given()
+        }
+        given = inherited | flags.given()
         config = load_config(flags.config or (home / then["config"] if then.get("config") else None), given)
+        # A store may have come with a clone, so its flags are not the user's own.
+        stored = sensitive_flags(inherited, flags_source(opened, before.id))
+        config = with_trust(replace(config, needs_trust=(*config.needs_trust, *stored)), flags.trust)
         paths = [home / path if os.path.exists(home / path) else path for path in then.get("paths") or ["."]]
         suite = load_suite(
             paths, evals=evals or (home / then["evals"] if then.get("evals") else None), config=config

@@ -7,6 +7,7 @@ from .._flags import CaseName, ConfigFlags, Evals, Paths, Tag
 from .._outputs import Outputs
 from .._running import exit_code, offer_resume, report_on, withholding
 from .._stores import AsJson, StoreFlags, origin_of
+from .._trust import with_trust
 
 
 def command(
@@ -25,6 +26,7 @@ def command(
     suite = withholding(load_suite(paths or ["."], evals=evals, config=config), outputs.paths().values())
     selection = engine.Selection(tag=tag, case=case)
     selection.refuse_unmatched(suite)
+    config = with_trust(config, flags.trust)
     plan = engine.plan(suite, config, selection, flags.given(), flags.config or find_config())
     origin = origin_of(
         "run",

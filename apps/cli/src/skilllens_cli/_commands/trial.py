@@ -19,22 +19,27 @@ from skilllens_schema._internal import with_providers
 
 from .._exit import Exit
 from .._flags import (
+    AllowHosts,
     AllowScripts,
     BaseUrl,
     ConfigFile,
     Evals,
+    ExposeLogins,
     Model,
     PathOrName,
     Permissive,
     ProductSandbox,
     Runner,
+    ScriptSandbox,
     Switch,
     Timeout,
+    Trust,
 )
 from .._places import default_store
 from .._running import execute, exit_code
 from .._stores import STORE, StoreFlags, StoreFolder, origin_of
 from .._terminal import show
+from .._trust import with_trust
 
 _DEFAULTS = Config(default_runner="claude-code", timeout_seconds=300)
 _EXITS = {"passed": Exit.OK, "ungraded": Exit.OK, "failed": Exit.FAILED, "errored": Exit.INFRASTRUCTURE}
@@ -53,6 +58,10 @@ def command(
     permissive: Permissive = None,
     product_sandbox: ProductSandbox = None,
     allow_scripts: AllowScripts = None,
+    script_sandbox: ScriptSandbox = None,
+    allow_hosts: AllowHosts = None,
+    expose_logins: ExposeLogins = None,
+    trust: Trust = None,
     evals: Evals = None,
     config: ConfigFile = None,
     output: Path | None = None,
@@ -91,12 +100,15 @@ def command(
         "permissive": permissive,
         "product_sandbox": product_sandbox,
         "allow_scripts": allow_scripts,
+        "script_sandbox": script_sandbox,
+        "allow_hosts": allow_hosts,
+        "expose_logins": expose_logins,
     }
     flags = {key: value for key, value in flags.items() if value is not None}
     settings = load_config(config, flags, defaults=_DEFAULTS)
     suite = load_suite([skill], evals=evals, config=settings)
     bundle = next((each.skill.bundle for each in suite.skills), None)
-    settings = with_providers(settings, bundle) if bundle else settings
+    settings = with_trust(with_providers(settings, bundle) if bundle else settings, trust)
     if model is not None:
         settings = model_for_products(settings, model)
     plan, ungraded = plan_trial(suite, case, settings, flagged=flags)

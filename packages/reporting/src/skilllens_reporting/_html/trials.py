@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from skilllens_records import File, Message, Outcome, Recording, SkillSnapshot, ToolCall, Trial, TrialId
 
-from .._excerpt import missed
+from .._excerpt import denials, missed
 from .._trial_folder import looks_like_credentials
 
 Captures = Callable[[TrialId], tuple[Trial, Recording] | None]
@@ -39,6 +39,7 @@ class TrialViews:
             "output": self._text(outcome.output),
             "tool_calls": len(outcome.tool_calls),
             "cause": _cause(outcome),
+            "notes": [*denials(outcome), *outcome.notes],
         }
         if not (captured := self._captures(outcome.id)):
             return view

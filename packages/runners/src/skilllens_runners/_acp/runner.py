@@ -9,7 +9,6 @@ import trio
 from acp import RequestError
 
 from skilllens_records import Product, RunnerSettings
-from skilllens_sandbox import spawn
 from skilllens_schema import UserError
 
 from .._conversation import Conversation
@@ -125,8 +124,8 @@ class AcpRunner:
         argv = [*agent.command, *agent.preset.prepare(stage), *agent.product.args]
         try:
             async with (
-                spawn(argv, stage.policy(), cwd=stage.workspace) as running,
-                open_link(running.process, client, stderr, agent.product.max_output_bytes) as link,
+                stage.spawn(argv) as process,
+                open_link(process, client, stderr, agent.product.max_output_bytes) as link,
             ):
                 yield link
         except ExceptionGroup as group:

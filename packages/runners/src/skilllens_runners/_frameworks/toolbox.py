@@ -7,13 +7,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from skilllens_records import File, ScriptRules, SkillSnapshot, Trial
+from skilllens_records import File, ScriptRules, SkillSnapshot
 from skilllens_sandbox import Completed, Refused, Workspace
 from skilllens_schema import MockTool, ToolError
 
 from .._conversation import Conversation
 from .._invocation import instructions, listing
 from .._mock_tools import MockAnswers
+from .._network import note_traffic
 from .._scripts import run_bundled
 from .._scrub import valid_unicode
 from .._threads import in_thread
@@ -59,7 +60,7 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
         if skill and (bundle := _readable_files(skill)):
             tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
             if trial.scripts and any(map(trial.scripts.interpreter, bundle)):
-                tools.append(_script_tool(bundle, workspace, trial.scripts, trial))
+                tools.append(_script_tool(bundle, workspace, trial.scripts, conversation))
     return {tool.spec.name: tool for tool in tools}
 
 
@@ -124,7 +125,9 @@ def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool
     yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
 
 
-def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, trial: Trial) -> Tool:
+def _script_tool(
+    bundle: dict[str, File], workspace: Workspace, rules: ScriptRules, conversation: Conversation
+) -> Tool:
     scripts = [path for path in bundle if rules.interpreter(path)]
 
     async def run(arguments: dict[str, Any]) -> str:
@@ -137,10 +140,8 @@ def _script_tool(bundle: dict[str, File], workspace: Workspace, rules: ScriptRul
             raise ToolRefusal("args must be a list of texts", rejected=True)
         if sum(map(len, args)) > _MAX_ARGUMENT_CHARS:
             raise ToolRefusal(f"args may hold {_MAX_ARGUMENT_CHARS:,} characters; put long input in a file")
-        hidden, readable = trial.hidden, trial.runner.sandbox_readable
-        done = await run_bundled(
-            normpath(path), args, bundle.values(), workspace.root, rules, hidden, readable
-        )
+        done = await run_bundled(normpath(path), args, bundle.values(), workspace.root, conversation.trial)
+        note_traffic(conversation, done.traffic)
         return _describe(done, rules)
 
     schema = {

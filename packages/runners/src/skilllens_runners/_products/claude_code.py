@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -33,15 +34,14 @@ def _uses(cloud: str) -> bool:
 
 
 def _login_problem(product: ProductSettings) -> str:
-    """A cloud login opens more than a model, and the agent's shell could read it. So it is never passed unasked."""
+    """A cloud login opens more than a model, so it is never passed unasked."""
     if product.pass_env is not None or product.home_files:
         return ""
     for cloud, advice in _CLOUD_ADVICE.items():
         has_key = cloud == "BEDROCK" and os.environ.get(_BEDROCK_KEY)
         if _uses(cloud) and not has_key and not os.environ.get(f"CLAUDE_CODE_SKIP_{cloud}_AUTH"):
             return (
-                f"where your {cloud.title()} login is not: {advice} to the runner's table in skill-lens.toml "
-                "(`pass_env = []` if the machine's own role signs in). The agent's shell can read what you pass"
+                f"where your {cloud.title()} login is not: {advice} to the runner's table in skill-lens.toml"
             )
     return ""
 
@@ -50,8 +50,15 @@ def _set_variables(stage: Stage) -> None:
     stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     # On macOS it would use /tmp whatever TMPDIR says, and the sandbox closes that.
     stage.env["CLAUDE_CODE_TMPDIR"] = stage.env["TMPDIR"]
-    if _uses("BEDROCK") and _BEDROCK_KEY in os.environ:
-        stage.env[_BEDROCK_KEY] = os.environ[_BEDROCK_KEY]
+
+
+def _login_hosts(variables: Mapping[str, str]) -> list[str]:
+    aws = variables.get("AWS_REGION") or variables.get("AWS_DEFAULT_REGION") or "us-east-1"
+    by_cloud = {
+        "BEDROCK": [f"{service}.{aws}.amazonaws.com" for service in ("bedrock", "bedrock-runtime", "sts")],
+        "VERTEX": ["*.googleapis.com"],
+    }
+    return [host for cloud, hosts in by_cloud.items() if _uses(cloud) for host in hosts]
 
 
 def _why_unlisted(skill: SkillSnapshot) -> str:
@@ -92,8 +99,10 @@ PRESET = Preset(
     login_problem=_login_problem,
     variables=(
         *("ANTHROPIC_*", "CLAUDE_CODE_MAX_*", "CLAUDE_CODE_USE_*", "CLAUDE_CODE_SKIP_*_AUTH"),
-        *("AWS_REGION", "AWS_DEFAULT_REGION", "CLOUD_ML_REGION", "VERTEX_REGION_*"),
+        *("AWS_REGION", "AWS_DEFAULT_REGION", "CLOUD_ML_REGION", "VERTEX_REGION_*", _BEDROCK_KEY),
     ),
+    login_hosts=_login_hosts,
+    background_hosts=("api.anthropic.com",),  # Paths beside the model's, which get no key.
     set_variables=_set_variables,
     prepare=_prepare,
 )

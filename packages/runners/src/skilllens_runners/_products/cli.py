@@ -12,6 +12,7 @@ PRESET = Preset(
     command=(),
     trust="whatever the command does",
     invoke="{task}",
+    has_many_vendors=True,
     why_unpriced="a command reports no cost",
 )
 

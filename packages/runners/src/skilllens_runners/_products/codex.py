@@ -96,7 +96,10 @@ PRESET = Preset(
     trust="shell, file and web tools run without asking",
     invoke="${name} {task}",
     credentials=("CODEX_API_KEY", "OPENAI_API_KEY"),
-    variables=("OPENAI_*", "CODEX_CA_CERTIFICATE"),
+    variables=("OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"),
+    certificate_variables=("CODEX_CA_CERTIFICATE",),
+    login_hosts=lambda _: ("chatgpt.com", "auth.openai.com"),
+    background_hosts=("chatgpt.com", "github.com", "api.github.com"),
     check_stage=_check_own_sandbox,
     prepare=_prepare,
 )

@@ -1,6 +1,7 @@
 """GitHub Copilot CLI."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,12 @@ _USAGE_FILE = "usage.json"
 def _set_variables(stage: Stage) -> None:
     stage.env["COPILOT_OTEL_EXPORTER_TYPE"] = "file"
     stage.env["COPILOT_OTEL_FILE_EXPORTER_PATH"] = str(telemetry_file(stage))
+
+
+def _login_hosts(variables: Mapping[str, str]) -> tuple[str, ...]:
+    enterprise = variables.get("COPILOT_GH_HOST") or variables.get("GH_HOST") or "github.com"
+    host = enterprise.rpartition("://")[2].strip("/")
+    return ("api.github.com", "*.githubcopilot.com") if host == "github.com" else (host, f"*.{host}")
 
 
 def _logged_finish(stage: Stage) -> str:
@@ -55,6 +62,7 @@ PRESET = Preset(
     trust="shell and file tools run without asking",
     credentials=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"),
     variables=("COPILOT_PROVIDER_*", "COPILOT_MODEL", "COPILOT_OFFLINE", "COPILOT_GH_HOST", "GH_HOST"),
+    login_hosts=_login_hosts,
     why_unpriced="Copilot reports no cost in dollars",
     set_variables=_set_variables,
     logged_finish=_logged_finish,

@@ -75,6 +75,7 @@ PRESET = Preset(
         *("GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_*"),
         *("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
     ),
+    login_hosts=lambda _: ("*.googleapis.com",),
     set_variables=_set_variables,
     logged_finish=_logged_finish,
     prepare=_prepare,

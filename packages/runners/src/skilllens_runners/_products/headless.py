@@ -8,7 +8,7 @@ from functools import partial
 import trio
 
 from skilllens_records import Product, RunnerSettings
-from skilllens_sandbox import run, spawn
+from skilllens_sandbox import run
 from skilllens_schema import UserError
 
 from .._conversation import Conversation
@@ -67,8 +67,7 @@ class Headless:
         argv = [*command, *installed.preset.prepare(stage), *installed.product.args]
         stdin = b"" if "{prompt}" in installed.command else prompt.encode()
         try:
-            async with spawn(argv, stage.policy(), cwd=stage.workspace) as running:
-                process = running.process
+            async with stage.spawn(argv) as process:
                 assert process.stdin and process.stdout and process.stderr
                 async with trio.open_nursery() as nursery:
                     nursery.start_soon(_send, process.stdin, stdin)

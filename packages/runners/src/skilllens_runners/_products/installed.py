@@ -12,11 +12,13 @@ from functools import cached_property
 from pathlib import Path
 
 from skilllens_records import Product, ProductSandbox, ProductSettings, RunnerSettings
-from skilllens_sandbox import installation_of, probe
+from skilllens_sandbox import Network, installation_of, probe
 from skilllens_schema import UserError
 
+from .._confinement import require_sandbox
 from .._protocol import NotInstalled
-from .environment import CERTIFICATES, has_credential, inherited
+from .environment import has_credential, own_variables
+from .logins import Logins
 from .preset import Preset
 
 
@@ -27,31 +29,43 @@ class Installed:
         self.settings, self.product = settings, settings.product or ProductSettings()
         folders = (self.product.skills_dir,) if self.product.skills_dir else preset.skills_dirs
         self.preset = replace(preset, skills_dirs=folders, invoke=self.product.invoke or preset.invoke)
-        self.isolated = self.product.sandbox != "off"
-        self.sandboxed = self.isolated and probe().backend != "none"
+        self.sandboxed = self.product.sandbox != "off"
         self.command = self._command()
-        self._check_isolation()
+        self.logins = self._checked_logins() if self.sandboxed else None
+        """`None` without a sandbox, where the product has the user's own."""
+
+    def network(self, *more_hosts: str) -> Network | bool:
+        """The product's model, and what the run allows."""
+        if self.logins is None:
+            return True
+        for_login = self.preset.login_hosts(self.logins.variables) if self.logins.exposed else ()
+        authorities = [
+            Path(os.environ[name]) for name in self.preset.certificate_variables if os.environ.get(name)
+        ]
+        hosts = (*self.settings.allow_hosts, *for_login, *more_hosts)
+        return Network(hosts=hosts, endpoints=self.logins.endpoints, certificates=authorities)
 
     @cached_property
     def readable(self) -> tuple[Path, ...]:
         """The product, the files that its command names, and the programs that its shell will reach for."""
         named = _files_named((*self.command[1:], *self.product.args))
-        certificates = [Path(os.environ[name]) for name in CERTIFICATES if os.environ.get(name)]
         programs = (self.command[0], sys.executable, "node", "python3", "rg", "git")
         needed = (path for program in programs for path in installation_of(program))
-        return tuple(dict.fromkeys([*needed, *named, *certificates]))
+        return tuple(dict.fromkeys([*needed, *named]))
 
     def facts(self, version: str) -> Product:
         """The product as a report shows it."""
-        if not self.isolated:
+        if self.logins is None:
             backend, detail = "none", "no isolation: your own home and environment"
-        elif self.sandboxed:
-            backend = probe().backend
-            detail = f"a fresh home inside the {backend} sandbox, network on"
         else:
-            backend, detail = "none", f"a fresh home, but no sandbox: {probe().detail}"
+            backend, exposed = probe().backend, ", ".join(self.logins.exposed)
+            reach = ", ".join(("its model", *self.settings.allow_hosts))
+            detail = (
+                f"a fresh home inside the {backend} sandbox, "
+                f"with {f'the real {exposed}' if exposed else 'no real key'}; it reaches {reach}"
+            )
         sandbox = ProductSandbox(
-            mode=self.product.sandbox, backend=backend, home_isolated=self.isolated, detail=detail
+            mode=self.product.sandbox, backend=backend, home_isolated=self.sandboxed, detail=detail
         )
         return Product(
             name=self.settings.name,
@@ -67,7 +81,7 @@ class Installed:
         words = (*self.command[1 if version else 0 :], *self.product.args, *self.product.home_files.values())
         chosen = sorted(
             each
-            for each in inherited(self.preset, self.product, Path()).items()
+            for each in own_variables(self.preset, self.product).items()
             if re.search("MODEL|CONFIG_CONTENT", each[0])
         )
         digest = hashlib.sha256(repr(chosen).encode())
@@ -87,19 +101,29 @@ class Installed:
             )
         return os.path.abspath(executable), *command[1:]
 
-    def _check_isolation(self) -> None:
-        if self.product.sandbox == "required" and not self.sandboxed:
-            raise UserError(f"--product-sandbox is required, but {probe().detail}")
-        if self.isolated and (problem := next(self._isolation_problems(), None)):
+    def _checked_logins(self) -> Logins:
+        name = self.settings.name
+        require_sandbox(f"runner {name!r}", "--product-sandbox")
+        if problem := next(self._isolation_problems(), None):
             raise UserError(problem)
+        named = _files_named((*self.command[1:], *self.product.args))
+        try:
+            logins = Logins(name, self.preset, self.product, own_variables(self.preset, self.product), named)
+        except OSError as error:
+            raise UserError(
+                f"{error.filename}, a file of runner {name!r}, cannot be read: {error.strerror}"
+            ) from error
+        if has_credential(self.preset, self.product, logins.withheld):
+            return logins
+        if logins.withheld:
+            raise UserError(logins.refusal(logins.withheld[0]))
+        raise UserError(
+            f"{name} runs in a fresh home, where your login is not: set {' or '.join(self.preset.credentials[:2])}, "
+            "or add --product-sandbox off to use your own login and settings, with no sandbox"
+        )
 
     def _isolation_problems(self) -> Iterator[str]:
         name = self.settings.name
-        if not has_credential(self.preset, self.product):
-            yield (
-                f"{name} runs in a fresh home, where your login is not: set {' or '.join(self.preset.credentials[:2])}, "
-                "or add --product-sandbox off to use your own login and settings"
-            )
         if problem := self.preset.login_problem(self.product):
             yield f"{name} runs in a fresh home, {problem}"
         if name == "cli" and self.product.pass_env is None:

@@ -33,6 +33,7 @@ class Mocks:
 
     def __init__(self, conversation: Conversation) -> None:
         self.command: tuple[str, ...] = ()
+        self.hosts: tuple[str, ...] = ()
         self._tools = {tool.name: tool for tool in conversation.trial.tools}
         self._answers = MockAnswers(conversation)
         self._listed = False
@@ -56,7 +57,7 @@ class Mocks:
 
     @asynccontextmanager
     async def serving(self, scratch: Path) -> AsyncIterator[None]:
-        """Sets `command` for as long as the block lasts."""
+        """Sets `command` and `hosts` for as long as the block lasts."""
         if not self._tools:
             yield
             return
@@ -66,6 +67,7 @@ class Mocks:
         relay.write_bytes(Path(__file__).with_name("relay.py").read_bytes())
         port = listeners[0].socket.getsockname()[1]
         self.command = (sys.executable, "-I", "-S", str(relay), str(port), self._token)
+        self.hosts = (f"localhost:{port}",)
         async with trio.open_nursery() as nursery:
             await nursery.start(trio.serve_listeners, lambda stream: self._serve(server, stream), listeners)
             yield

@@ -1,6 +1,6 @@
 """What sets one product apart from the others, as data."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,14 @@ class Preset:
     """Why the login that the user chose cannot work under isolation, and the fix."""
     variables: tuple[str, ...] = ()
     """Patterns of the other variables that choose its endpoint and model."""
+    certificate_variables: tuple[str, ...] = ()
+    """Those of its own that name a file of authorities. In the sandbox, our proxy trusts that file in its place."""
+    has_many_vendors: bool = False
+    """It keeps a key for each provider, so a base URL in its settings gets only a key that they tie to it."""
+    login_hosts: Callable[[Mapping[str, str]], Sequence[str]] = lambda _variables: ()
+    """The servers that it needs with a login that the user has exposed."""
+    background_hosts: tuple[str, ...] = ()
+    """Those that it asks by itself, and does without."""
     why_unpriced: str = ""
     set_variables: Callable[["Stage"], None] = lambda _: None
     """Sets the variables that it needs whichever way we speak to it."""

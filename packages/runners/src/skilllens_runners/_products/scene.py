@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from .._conversation import Conversation
+from .._network import note_traffic
 from .._threads import entered_in_thread, in_thread
 from . import delivery
 from .installed import Installed
@@ -27,7 +28,10 @@ async def set_scene(
         if trial.skill and trial.mode == "loaded" and delivery.invokes(conversation, installed.preset):
             stage.forced_skill = delivery.folder_name(trial.skill)
         async with mocks.serving(stage.scratch):
-            stage.mock_server = mocks.command
-            yield stage, mocks, prompt
+            stage.mock_server, stage.mock_hosts = mocks.command, mocks.hosts
+            try:
+                yield stage, mocks, prompt
+            finally:
+                note_traffic(conversation, stage.traffic, installed.preset.background_hosts)
     mocks.check_listed(trial.runner.name)
     delivery.observe(conversation)

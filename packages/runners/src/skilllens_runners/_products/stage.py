@@ -1,17 +1,18 @@
 """The folders, variables and isolation of one product process."""
 
 import json
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from skilllens_records import Trial
-from skilllens_sandbox import Policy
+from skilllens_sandbox import Policy, Traffic, spawn
 
 from .._workspace import scratch_folder
-from .environment import inherited
+from .environment import harmless_variables, own_variables, users_variables
 from .installed import Installed
 
 
@@ -23,7 +24,7 @@ class Stage:
         self.scratch = _folder(root / "scratch")
         """For files that the product is told about by path. It is removed with the stage."""
         self.workspace = workspace or _folder(root / "work")
-        self.home = _folder(root / "home") if installed.isolated else None
+        self.home = _folder(root / "home") if installed.sandboxed else None
         """`None` when the product runs in the user's own home, where nothing may be written."""
         self.model = installed.settings.model
         self.judging = bool(trial and trial.response_schema is not None)
@@ -31,13 +32,29 @@ class Stage:
         """The name of the delivered skill, if the case has it loaded."""
         self.mock_server: tuple[str, ...] = ()
         """The command of the MCP server with the case's mock tools, if it has any."""
-        self.env = (trial.env if trial else {}) | inherited(installed.preset, installed.product, self.home)
+        self.mock_hosts: tuple[str, ...] = ()
+        """Where that command finds us."""
+        self.traffic = Traffic()
+        self.env = (trial.env if trial else {}) | self._inherited()
         self.env |= {"TMPDIR": str(_folder(root / "tmp")), "PWD": str(self.workspace)}
         installed.preset.set_variables(self)
         self._root, self._hidden = root, trial.hidden if trial else ()
-        for name, source in installed.product.home_files.items():
-            if self.home:
-                shutil.copyfile(source, _folder((self.home / name).parent) / Path(name).name)
+        for name, text in installed.logins.home_files.items() if installed.logins else ():
+            file = root / "home" / name
+            (_folder(file.parent) / file.name).write_bytes(text.encode(errors="surrogateescape"))
+
+    @asynccontextmanager
+    async def spawn(self, argv: Sequence[str]) -> AsyncIterator[trio.Process]:
+        """The product's process, which ends with the block."""
+        async with spawn(argv, self.policy(), cwd=self.workspace) as running:
+            self.traffic = running.traffic
+            yield running.process
+
+    def _inherited(self) -> dict[str, str]:
+        installed = self.installed
+        if installed.logins is None:
+            return users_variables() | own_variables(installed.preset, installed.product)
+        return harmless_variables() | installed.logins.variables | {"HOME": str(self.home)}
 
     def write_json(self, path: Path, content: Any) -> str:
         _folder(path.parent)
@@ -49,7 +66,7 @@ class Stage:
             readable=(*self.installed.readable, *map(Path, self.installed.settings.sandbox_readable)),
             writable=(self._root, self.workspace),
             hidden=tuple(map(Path, self._hidden)),
-            network=True,
+            network=self.installed.network(*self.mock_hosts),
             env=self.env,
             isolation=self.installed.product.sandbox,
         )

@@ -8,7 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .._case import Case, SeedFile, Trajectory
-from .._fixtures import project_root, read_fixture
+from .._fixtures import read_fixture
+from .._reach import reach_from
 from .._reader import Fields
 from .._tree import Node
 from .._validity import path_problem
@@ -254,5 +255,5 @@ def _copy(reader: ForeignReader, node: Node, name: str, place: str) -> list[Seed
             if reader.skill and source.is_relative_to(reader.skill.folder)
             else reader.path.parent
         )
-        return read_fixture(source, place, project_root(home), without=[reader.path])
+        return read_fixture(source, place, reach_from(home), without=[reader.path])
     return []

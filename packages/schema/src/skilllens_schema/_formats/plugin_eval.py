@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from .._case import MAX_REPEAT, Assertion, CallPattern, Case, Criterion, FileTarget, Rubric, SeedFile
 from .._diagnostics import Diagnostic
-from .._fixtures import project_root, read_fixture
+from .._fixtures import read_fixture
+from .._reach import only, reach_from
 from .._reader import Fields
 from .._skill_file import read_frontmatter
 from .._suite import Skill
@@ -177,7 +178,7 @@ def _check(
     )
     if kind == "baseline":
         with case_reader.fixture(_TOP):
-            files = read_fixture(folder / as_prose(fields["baseline_file"]), "", folder)
+            files = read_fixture(folder / as_prose(fields["baseline_file"]), "", only(folder))
             earlier = b"".join(file.content for file in files).decode(errors="replace")
             if (excess := len(earlier) - _REFERENCE_CHARS) > 0:
                 earlier = f"[its first {excess:,} characters are cut]\n{earlier[excess:]}"
@@ -262,5 +263,5 @@ def _added_folders(reader: ForeignReader, fields: Fields, folder: Path) -> tuple
         with reader.fixture(node):
             source = folder / as_prose(node)
             name = source.resolve().name if os.path.exists(source) else ""
-            seeds += read_fixture(source, name, project_root(folder), without=answers)
+            seeds += read_fixture(source, name, reach_from(folder), without=answers)
     return distinct(seeds)

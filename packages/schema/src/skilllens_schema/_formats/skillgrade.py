@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from .._case import MAX_REPEAT, Case, Criterion, PassRule, Rubric, ScriptCheck, SeedFile
-from .._fixtures import project_root, read_fixture
+from .._fixtures import read_fixture
+from .._reach import reach_from
 from .._reader import Fields
 from .._tree import Node
 from .._validity import path_problem
@@ -113,7 +114,7 @@ class _Task:
         """The value, or the content of the file that it names."""
         if node and (path := _file_named(self._reader, node)):
             with self._reader.fixture(node):
-                (file,) = read_fixture(path, "", project_root(self._home))
+                (file,) = read_fixture(path, "", reach_from(self._home))
                 return file.content.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
         return self._reader.words(node, what).strip()
 
@@ -137,7 +138,7 @@ class _Task:
             return read_fixture(
                 self._home / source,
                 place,
-                project_root(self._home),
+                reach_from(self._home),
                 executable=executable,
                 without=[reader.path, *reader.private, *swept_up],
             )
@@ -183,10 +184,10 @@ class _Task:
                 continue
             with self._reader.fixture(node):
                 if is_program and top == "graders":
-                    read_fixture(self._home / token, "", project_root(self._home))
+                    read_fixture(self._home / token, "", reach_from(self._home))
                 if (
                     not any(source.is_relative_to(self._home / top) for source in self._sources)
                     and top != "SKILL.md"
                 ):
                     self._reader.private.append(self._home / (token if top in _PART_OF_A_SKILL else top))
-                yield from read_fixture(self._home / top, top, project_root(self._home))
+                yield from read_fixture(self._home / top, top, reach_from(self._home))

@@ -10,6 +10,7 @@ from .._case import Case, Criterion, Rubric, Trajectory
 from .._diagnostics import Diagnostic, InvalidInput, Location
 from .._fixtures import BadFixture, read_fixture
 from .._json_tree import parse_json
+from .._reach import only
 from .._reader import Fields, Reader
 from .._text import read_text
 from .._tree import Node
@@ -132,7 +133,7 @@ def _read_case(
 def _with_files(case: Case, folder: Path, named: str, key: str) -> Case:
     source = folder / (named or "files")
     private = [folder / name for name in (key, "case.json", "expected", "expected.md")]
-    seeds = read_fixture(source, "", folder, without=private) if named or os.path.exists(source) else []
+    seeds = read_fixture(source, "", only(folder), without=private) if named or os.path.exists(source) else []
     return replace(case, prompts=(read_text(folder / "prompt.md"),), workspace=tuple(seeds))
 
 
@@ -140,7 +141,8 @@ def _rubric(reader: Reader, grading: Fields, folder: Path, key: str) -> Rubric |
     texts = [reader.text(grading.get("expectedBehavior"), "`expectedBehavior`")]
     if os.path.isfile(folder / key) or "expected" in grading or "answerKey" in grading:
         texts += [
-            seed.content.decode("utf-8-sig", "replace") for seed in read_fixture(folder / key, "", folder)
+            seed.content.decode("utf-8-sig", "replace")
+            for seed in read_fixture(folder / key, "", only(folder))
         ]
     expected = "\n\n".join(filter(None, map(str.strip, texts)))
     criteria = tuple(map(Criterion, reader.texts(grading.get("checks"), "`checks`"))) or (

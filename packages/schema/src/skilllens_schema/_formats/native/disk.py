@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ..._case import ScriptCheck, SeedFile
-from ..._fixtures import BadFixture, project_root, read_fixture
+from ..._fixtures import BadFixture, read_fixture
+from ..._reach import reach_from
 from ..._reader import Reader
 from ..._tree import Node
 from ..._validity import path_problem
@@ -27,7 +28,7 @@ def read_copies(reader: Reader, node: Node | None, what: str) -> list[tuple[Path
                 copies.append(
                     (
                         source,
-                        read_fixture(source, place, project_root(reader.path.parent), without=[reader.path]),
+                        read_fixture(source, place, reach_from(reader.path.parent), without=[reader.path]),
                     )
                 )
             except BadFixture as problem:

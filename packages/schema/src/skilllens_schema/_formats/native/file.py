@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ..._case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
 from ..._diagnostics import nearest
+from ..._hosts import HOST_ADVICE, is_host
 from ..._reader import Fields, Reader
 from ..._suite import Skill
 from ..._tools import MockTool
@@ -28,6 +29,7 @@ _CASE_KEYS = (
     "tags",
     "mode",
     "workspace",
+    "requires",
     "tools",
     "repeat",
     "threshold",
@@ -92,6 +94,7 @@ def _read_case(
         tags=tuple([reader.text(tag, "a tag") for tag in reader.items(fields.get("tags"), "`tags`")]),
         mode=mode or "loaded",
         workspace=workspace,
+        hosts=_read_hosts(reader, fields.get("requires")),
         tools=tuple([tool for _, tool in read_tools(reader, fields.get("tools"), library, reserved)]),
         assertions=tuple(filter(None, assertions)),
         trajectory=read_trajectory(reader, fields.get("trajectory"), offered=maybe_offered),
@@ -108,6 +111,17 @@ def _read_case(
         message = f"case {case.name!r} has no check, so it passes whatever the agent does"
         reader.warn(node, "no-checks", message, "add `assertions`, `trajectory` or `judge`")
     return case
+
+
+def _read_hosts(reader: Reader, node: Node | None) -> tuple[str, ...]:
+    if node is None:
+        return ()
+    items = reader.items(reader.fields(node, "`requires`", ("hosts",), ()).get("hosts"), "`hosts`")
+    hosts = tuple(reader.text(item, "a host") for item in items)
+    for item, host in zip(items, hosts, strict=True):
+        if not is_host(host):
+            reader.error(item, "bad-value", f"{host!r} is not a host", HOST_ADVICE)
+    return hosts
 
 
 def _with_rule(reader: Reader, fields: Fields, case: Case) -> Case:
