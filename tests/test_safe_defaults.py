@@ -156,14 +156,15 @@ print("ok", *held.values())
         ("SERVICE_TOKEN", {"pass_env": ["SERVICE_TOKEN"]}),
         ("DATABASE_URL", {"pass_env": ["DATABASE_URL"]}),
         ("auth.json", {"home_files": {"auth.json": "auth.json"}}),
-        ("args", {"args": [f"--api-key={REAL}"]}),
+        ("args", {"args": ["--api-key", REAL]}),
+        ("LLM", {"pass_env": ["LLM"]}),
     ],
 )
 def test_a_login_that_cannot_be_proxied_is_refused_until_it_is_named(project, name, table):
     project.skill(cases=[CASE | {"assertions": [{"kind": "contains", "value": REAL}]}])
     project.write("auth.json", json.dumps({"tokens": {"access_token": REAL}}))
     command(project, "sh", "-c", 'env; echo "$@"; cat ~/auth.json; true', **table)
-    env = {"SERVICE_TOKEN": REAL, "DATABASE_URL": f"postgres://me:{REAL}@db/x"}
+    env = {"SERVICE_TOKEN": REAL, "LLM": REAL, "DATABASE_URL": f"postgres://me:{REAL}@db/x"}
 
     refused = project.run("run", env=env)
     allowed = project.run("run", "--expose-login", name, env=env)
@@ -205,7 +206,8 @@ def test_a_comparison_gate_on_a_fake_that_nobody_named_is_refused(project, git, 
 
 
 @pytest.mark.parametrize(
-    "path", ["../../../.env", "../../../.git/config", "../../../ops", "../../../../home/key", "link"]
+    "path",
+    ["../../../.env", "../.env", "../../../.git/config", "../../../ops", "../../../../home/key", "link"],
 )
 def test_a_skill_s_files_cannot_name_the_user_s_credentials(project, git, path):
     for name in (
@@ -229,3 +231,29 @@ def test_a_skill_s_files_cannot_name_the_user_s_credentials(project, git, path):
     (project.root / "skills/other").mkdir()
     (project.root / "skills/other/SKILL.md").symlink_to(project.home / "key")
     assert "which is not Markdown" in project.run("list", "skills/other").stderr
+
+
+@sandboxed
+def test_an_agent_in_the_project_s_root_does_not_see_the_project(project):
+    project.skill(cases=[CASE])
+    project.write(".env", REAL)
+    project.write("agent.sh", f"#!/bin/sh\ncat {project.root}/.env; echo ok").chmod(0o755)
+    command(project, "./agent.sh")
+
+    assert project.report().outcomes["c"]["output"] == "ok"
+
+
+@sandboxed
+def test_a_server_that_settings_name_for_something_else_gets_neither_a_key_nor_a_visit(project):
+    project.skill(cases=[CASE])
+    with serving(Api) as server:
+        url = f"http://127.0.0.1:{server.port}"
+        project.write("settings.json", json.dumps({"env": {"APP_BASE_URL": url}, "note": "OPENAI_API_KEY"}))
+        project.write("config.toml", f'# base_url = "{url}"\nbase_url = "https://<yours>.example.invalid"')
+        files = {name: name for name in ("settings.json", "config.toml")}
+        command(project, sys.executable, "-c", FETCH, url, pass_env=["OPENAI_API_KEY"], home_files=files)
+
+        assert (project.report().outcomes["c"]["denied_hosts"], server.seen) == (
+            [f"localhost:{server.port}"],
+            [],
+        )

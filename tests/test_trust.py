@@ -24,6 +24,7 @@ SENSITIVE = {
     "permissive": True,
     "script_interpreters": {"py": ["sh", "-c", "true"]},
     "sandbox_readable": ["~"],
+    "baseline_skill_path": "../home/.claude/skills",
     "allow_hosts": ["*"],
     "expose_logins": ["GH_TOKEN"],
     "runners": {"codex": {"args": ["--x"], "pass_env": ["X"], "home_files": {"a": "~/.netrc"}}},

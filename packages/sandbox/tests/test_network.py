@@ -245,3 +245,31 @@ def test_a_secret_is_masked_wherever_a_stream_is_cut(parts, size):
     text, mask = "".join(parts).encode(), Mask([KEY])
     passed = b"".join(mask.feed(text[start : start + size]) for start in range(0, len(text), size))
     assert passed + mask.held == text.replace(KEY.secret.encode(), b"*" * len(KEY.secret))
+
+
+@sandboxed
+def test_a_server_that_is_just_starting_is_waited_for_and_a_port_that_nobody_has_is_no_denial():
+    code = """
+import http.server, threading, urllib.request
+def serve():
+    http.server.HTTPServer(("", 31999), http.server.SimpleHTTPRequestHandler).serve_forever()
+timer = threading.Timer(0.2, serve)
+timer.daemon = True
+timer.start()
+for host in ("localhost:31999", "app.localhost:31999", "127.0.0.2:31999", "localhost:31998"):
+    print(urllib.request.urlopen(f"http://{host}/").status, flush=True)
+"""
+    done = python(code)
+    assert (done.stdout.split(), done.exit_code, done.traffic.denied) == ([b"200"] * 3, 1, [])
+
+
+@sandboxed
+def test_streams_that_were_abandoned_leave_room_for_the_next_request(api):
+    api.go_on = threading.Event()
+    code = f"""
+from urllib.request import urlopen
+for _ in range(110):
+    urlopen("{api.url}/stream", timeout=20).close()
+print(urlopen("{api.url}", timeout=20).status)
+"""
+    assert python(code, endpoints=[Endpoint(api.url)]).stdout == b"200\n"

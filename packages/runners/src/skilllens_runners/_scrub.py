@@ -14,7 +14,9 @@ from skilllens_records import File
 
 T = TypeVar("T")
 
-_SECRET_NAME = re.compile(r"API_?KEY|SECRET|PASSW|CREDENTIAL|(^|_)(KEY|TOKEN|AUTH|PAT)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"API_?KEY|SECRET|PASSW|CREDENTIAL|(^|_)(KEY|TOKEN|AUTH|PAT|PASS)$|_PWD$", re.IGNORECASE
+)
 # Shorter values are placeholders such as "ollama", and replacing them would alter honest text.
 _MIN_SECRET_CHARS = 8
 # Local servers ask for no key and their clients insist on one, so people set `placeholder` or `not-needed`.
@@ -80,8 +82,19 @@ def is_secret(name: str, value: str) -> bool:
     value = value.strip()
     if not _SECRET_NAME.search(name) or len(value) < _MIN_SECRET_CHARS:
         return False
-    # The second is as in POSTGRES_PASSWORD=postgres.
-    return not _DUMMY_WORDS.fullmatch(value) and value.lower() not in name.lower()
+    # As in POSTGRES_PASSWORD=postgres, and API_KEY_HELPER_TTL_MS=36000000.
+    is_plain = value.lower() in name.lower() or (value.isdecimal() and "PASS" not in name.upper())
+    return not (is_plain or is_dummy(value))
+
+
+def is_dummy(value: str) -> bool:
+    return bool(_DUMMY_WORDS.fullmatch(value))
+
+
+def holds_known_secret(text: str) -> bool:
+    """Whether one of the environment's credentials is in `text`."""
+    encoded = text.encode(errors="replace")
+    return any(secret in encoded for secret in _secrets())
 
 
 def _redact(content: bytes) -> bytes:

@@ -13,7 +13,8 @@ from ._view import links_to, real
 def installation_of(program: str | Path) -> tuple[Path, ...]:
     """What `Policy.readable` needs for a program and its interpreter. Empty if the program is not found.
 
-    A program that lies directly in the home folder, the temporary folder or `/` brings only its own file.
+    One that lies directly in the home, the current or the temporary folder, or in a repository's root, brings only its
+    own file.
     """
     found = shutil.which(program)
     paths = _needs(Path(found).absolute(), set()) if found else ()
@@ -70,7 +71,7 @@ def _head(file: Path) -> str:
 
 
 def _is_too_wide(path: Path) -> bool:
-    return any(
-        real(wide).is_relative_to(real(path))
-        for wide in (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"))
-    )
+    private = (Path.home(), Path.cwd(), Path(tempfile.gettempdir()), Path("/tmp"))
+    # pyenv and its kin are clones, and hold nothing of the user's.
+    is_a_project = os.path.exists(path / ".git") and not os.path.isdir(path / "shims")
+    return is_a_project or any(real(each).is_relative_to(real(path)) for each in private)

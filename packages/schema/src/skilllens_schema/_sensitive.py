@@ -1,7 +1,9 @@
 """The settings by which a file could take a key, run a command or open the sandbox."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,7 +26,7 @@ _HARMLESS_IN_A_RUNNER = ("model", "timeout_seconds", "max_output_bytes", "skills
 
 def sensitive_settings(values: Mapping[str, Any], source: str) -> tuple[SensitiveSetting, ...]:
     """Those of `values`, which are keyed and typed like `Config`, that need trust."""
-    found = [(key, value) for key, value in values.items() if _is_sensitive(key, value)]
+    found = [(key, value) for key, value in values.items() if _is_sensitive(key, value, source)]
     for name, table in values.get("runners", {}).items():
         found += ((f"runners.{name}.{key}", value) for key, value in _sensitive_in(table))
     return tuple(
@@ -32,7 +34,9 @@ def sensitive_settings(values: Mapping[str, Any], source: str) -> tuple[Sensitiv
     )
 
 
-def _is_sensitive(key: str, value: Any) -> bool:
+def _is_sensitive(key: str, value: Any, source: str) -> bool:
+    if key == "baseline_skill_path":
+        return bool(value) and not Path(os.path.realpath(value)).is_relative_to(Path(source).parent.resolve())
     if key in ("base_url", "judge_base_url"):
         return bool(value) and urlsplit(value).hostname not in _LOOPBACK
     if key in ("product_sandbox", "script_sandbox"):

@@ -52,9 +52,7 @@ class Kin:
         return (*self.sandboxed_modes, *self.modes) if stage.installed.sandboxed else self.modes
 
     def preset(self, *, permissive: bool) -> Preset:
-        base = Preset(
-            command=(), trust="", skills_dirs=(".agents/skills", ".claude/skills"), has_many_vendors=True
-        )
+        base = Preset(command=(), trust="", skills_dirs=(".agents/skills", ".claude/skills"))
         if self.product:
             base = resolve_name(f"skilllens_runners._products.{self.product}:PRESET")
         return replace(

@@ -12,7 +12,6 @@ PRESET = Preset(
     command=(),
     trust="whatever the command does",
     invoke="{task}",
-    has_many_vendors=True,
     why_unpriced="a command reports no cost",
 )
 

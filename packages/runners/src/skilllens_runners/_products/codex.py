@@ -100,6 +100,7 @@ PRESET = Preset(
     certificate_variables=("CODEX_CA_CERTIFICATE",),
     login_hosts=lambda _: ("chatgpt.com", "auth.openai.com"),
     background_hosts=("chatgpt.com", "github.com", "api.github.com"),
+    signs_in_at_any_base_url=True,
     check_stage=_check_own_sandbox,
     prepare=_prepare,
 )

@@ -116,7 +116,7 @@ class Installed:
         if has_credential(self.preset, self.product, logins.withheld):
             return logins
         if logins.withheld:
-            raise UserError(logins.refusal(logins.withheld[0]))
+            raise UserError(next(iter(logins.withheld.values())))
         raise UserError(
             f"{name} runs in a fresh home, where your login is not: set {' or '.join(self.preset.credentials[:2])}, "
             "or add --product-sandbox off to use your own login and settings, with no sandbox"

@@ -55,7 +55,6 @@ PRESET = Preset(
         *("GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", _CONFIG),
     ),
     variables=("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENCODE_DISABLE_*", "OPENCODE_MODELS_URL"),
-    has_many_vendors=True,
     background_hosts=("models.opencode.ai", "registry.npmjs.org"),
     prepare=_prepare,
 )

@@ -39,7 +39,6 @@ PRESET = Preset(
         *("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_OAUTH_TOKEN"),
         *("GEMINI_API_KEY", "OPENROUTER_API_KEY"),
     ),
-    has_many_vendors=True,
     prepare=_prepare,
 )
 

@@ -35,8 +35,8 @@ class Preset:
     """Patterns of the other variables that choose its endpoint and model."""
     certificate_variables: tuple[str, ...] = ()
     """Those of its own that name a file of authorities. In the sandbox, our proxy trusts that file in its place."""
-    has_many_vendors: bool = False
-    """It keeps a key for each provider, so a base URL in its settings gets only a key that they tie to it."""
+    signs_in_at_any_base_url: bool = False
+    """It sends its one key to whatever `base_url` its settings name. Others send a key that those tie to the URL."""
     login_hosts: Callable[[Mapping[str, str]], Sequence[str]] = lambda _variables: ()
     """The servers that it needs with a login that the user has exposed."""
     background_hosts: tuple[str, ...] = ()

@@ -16,6 +16,7 @@ from .._network import LOOPBACK, Address, Network
 
 _FIRST_PROXY_PORT = 31280
 _ANSWER_SECONDS = 2
+_ATTEMPTS, _PAUSE_SECONDS = 20, 0.1
 _LISTENING = "0A"
 
 
@@ -32,7 +33,7 @@ class SharedDoors:
     async def listeners(self) -> dict[int, trio.SocketListener]:
         return {self.proxy_port: trio.SocketListener(trio.socket.from_stdlib_socket(self._listener))}
 
-    async def connect_inside(self, port: int) -> trio.SocketStream | None:
+    async def connect_inside(self, address: Address) -> trio.SocketStream | None:
         """There is no inside."""
         return None
 
@@ -66,11 +67,23 @@ class PrivateDoors:
             found[port] = trio.SocketListener(made)
         return found
 
-    async def connect_inside(self, port: int) -> trio.SocketStream | None:
-        """A connection to a server that the command has started, if there is one on `port`."""
-        if port == self.proxy_port or port in self._mirrored:
+    async def connect_inside(self, address: Address) -> trio.SocketStream | None:
+        """A connection to a server that the command has started, or `None` if the host's may be meant.
+
+        Raises `ConnectionRefusedError` if neither has one.
+        """
+        if address.port == self.proxy_port or address.port in self._mirrored:
             return None
-        for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
+        # The client cannot see our attempts fail, so it would not wait for a server that is just starting.
+        for _ in range(_ATTEMPTS):
+            if (server := await self._connect(address)) or address.port in _listening_ports():
+                return server
+            await trio.sleep(_PAUSE_SECONDS)
+        raise ConnectionRefusedError
+
+    async def _connect(self, address: Address) -> trio.SocketStream | None:
+        port, number = address.port, address.host if address.host.startswith("127.") else "127.0.0.1"
+        for family, host in ((socket.AF_INET, number), (socket.AF_INET6, "::1")):
             if made := await self._new_socket(family):
                 try:
                     await made.connect((host, port))

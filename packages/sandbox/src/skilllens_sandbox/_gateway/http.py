@@ -1,5 +1,6 @@
 """One side of an HTTP/1.1 connection, and joining two streams."""
 
+import math
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -9,6 +10,7 @@ import trio
 # One side of a connection may hang up, or talk nonsense, at any moment.
 HANG_UPS = (OSError, trio.BrokenResourceError, trio.ClosedResourceError, h11.ProtocolError)
 _GLANCE_SECONDS = 0.001
+_LINGER_SECONDS = 10
 
 
 class Peer:
@@ -54,6 +56,13 @@ class Peer:
             await self.stream.receive_some()
         return not glance.cancelled_caught
 
+    async def wait_until_gone(self) -> None:
+        """While it waits for a reply, a client has nothing to say but that. Anything else is kept for later."""
+        with suppress(*HANG_UPS):
+            if early := await self.stream.receive_some():
+                self.state.receive_data(bytes(early))
+                await trio.sleep_forever()
+
     def raw(self) -> trio.abc.Stream:
         """The stream once it has left HTTP, with what was already read of it."""
         return _Rewound(self.state.trailing_data[0], self.stream)
@@ -84,12 +93,15 @@ class _Rewound(trio.abc.HalfCloseableStream):
 
 
 async def splice(one: trio.abc.Stream, other: trio.abc.Stream) -> None:
-    """Copy both ways until both have ended, or either breaks."""
+    """Copy both ways until both have ended, either breaks, or one has ended and the other is silent."""
 
     async def copy(source: trio.abc.Stream, sink: trio.abc.Stream) -> None:
         try:
             async for chunk in source:
                 await sink.send_all(chunk)
+                if nursery.cancel_scope.deadline < math.inf:
+                    nursery.cancel_scope.relative_deadline = _LINGER_SECONDS
+            nursery.cancel_scope.relative_deadline = _LINGER_SECONDS
             await _end(sink)
         except HANG_UPS:
             nursery.cancel_scope.cancel()

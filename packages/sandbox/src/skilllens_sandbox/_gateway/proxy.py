@@ -1,6 +1,7 @@
 """Deciding where each of a command's connections and requests may go."""
 
 import ipaddress
+import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -15,9 +16,10 @@ from .http import Peer, splice
 from .relay import Relay
 from .upstream import Denied, Route, Unreachable, Upstream
 
-ConnectInside = Callable[[int], Awaitable[trio.SocketStream | None]]
+ConnectInside = Callable[[Address], Awaitable[trio.SocketStream | None]]
 
 _MOST_RECORDED = 100
+_LOOPBACK_NAME = re.compile(r"(.+\.)?localhost|127(\.\d{1,3}){3}")
 
 
 class Proxy:
@@ -98,7 +100,7 @@ class Proxy:
 
     async def _own_server(self, address: Address) -> trio.SocketStream | None:
         """Inside, `localhost` is first of all the sandbox."""
-        server = await self._inside(address.port) if address.host == LOOPBACK else None
+        server = await self._inside(address) if _LOOPBACK_NAME.fullmatch(address.host) else None
         if server and str(address) in self._traffic.denied:
             self._traffic.denied.remove(str(address))  # It had only been asked too early.
         return server

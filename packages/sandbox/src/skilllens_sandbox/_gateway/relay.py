@@ -1,17 +1,24 @@
 """Passing a request on, and its reply back as that arrives."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import h11
 import trio
 
 from .._network import Key
-from .http import Peer, splice
+from .http import HANG_UPS, Peer, splice
 from .keys import Mask, with_secrets
 from .upstream import Route
 
 _NOT_PASSED_ON = (b"host", b"proxy-authorization", b"proxy-connection", b"expect")
+
+
+async def _end_all_with(work: Callable[[], Awaitable[None]], scope: trio.CancelScope) -> None:
+    with suppress(*HANG_UPS):
+        await work()
+    scope.cancel()
 
 
 class Relay:
@@ -32,7 +39,12 @@ class Relay:
         target = self._route.prefix + request.target
         await self.server.send(h11.Request(method=request.method, target=target, headers=headers))
         await self._send_body(client)
-        await self._send_reply(client, Mask(keys))
+        # A client that has left must not keep its connection for as long as the server is silent.
+        async with trio.open_nursery() as nursery:
+            for work in (partial(self._send_reply, client, Mask(keys)), client.wait_until_gone):
+                nursery.start_soon(_end_all_with, work, nursery.cancel_scope)
+        if self.server.state.their_state is h11.SWITCHED_PROTOCOL:
+            await splice(client.raw(), self.server.raw())
 
     async def _send_body(self, client: Peer) -> None:
         if client.state.they_are_waiting_for_100_continue:
@@ -49,7 +61,7 @@ class Relay:
             reason = mask.whole(head.reason)
             await client.send(type(head)(status_code=head.status_code, reason=reason, headers=headers))
             if self.server.state.their_state is h11.SWITCHED_PROTOCOL:
-                return await splice(client.raw(), self.server.raw())
+                return None
             if isinstance(head, h11.Response):
                 return await self._send_content(client, mask)
         return None
