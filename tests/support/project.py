@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import yaml
 
+from .forking import can_fork, run_forked
 from .needs import require_sandbox
 
 SKILL_LENS = Path(sys.executable).with_name("skill-lens")
@@ -46,6 +48,7 @@ class Project:
 
     def __init__(self, folder, executable=SKILL_LENS):
         self.executable = executable
+        self.limits = {}
         self.root, self.home, self.tmp = (folder / name for name in ("project", "home", "tmp"))
         for path in (self.root, self.home, self.tmp):
             path.mkdir(parents=True)
@@ -114,6 +117,7 @@ class Project:
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,
             "encoding": "utf-8",
+            "preexec_fn": self._apply_limits if self.limits else None,
         }
         command = [self.executable, *map(str, args)]
         process = subprocess.Popen(command, env=self.environment(env), **defaults | options)
@@ -122,14 +126,24 @@ class Project:
         return process
 
     def run(self, *args, env=None, stdin=None, timeout=120):
-        # Read as bytes, since text mode would hide a carriage return that reached the output.
-        process = self.start(*args, env=env, stdin=subprocess.PIPE, encoding=None)
-        output = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout)
+        command, variables = [str(each) for each in (self.executable, *args)], self.environment(env)
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        if self.executable == SKILL_LENS and can_fork(command, variables):
+            options = {"cwd": self.root, "stdin": stdin, "timeout": timeout, "limits": self.limits}
+            code, *output = run_forked(command, env=variables, **options)
+        else:
+            # Read as bytes, since text mode would hide a carriage return that reached the output.
+            process = self.start(*args, env=env, stdin=subprocess.PIPE, encoding=None)
+            output, code = process.communicate(stdin, timeout), process.returncode
         stdout, stderr = (stream.decode() for stream in output)
         assert "Traceback (most recent" not in stdout + stderr, stdout + stderr
         if "needs a sandbox, and none works here" in stderr:
             require_sandbox()
-        return Result(process.returncode, stdout, stderr)
+        return Result(code, stdout, stderr)
+
+    def _apply_limits(self):
+        for kind, limit in self.limits.items():
+            resource.setrlimit(kind, (limit, limit))
 
     def report(self, *args, **options):
         """`run` with a JSON report, which must get written."""
