@@ -138,6 +138,5 @@ def test_a_missing_interpreter_or_sandbox_is_found_first(project):
 
     interpreters = {"sh": [shutil.which("bash")]}
     project.config(script_interpreters=interpreters)
-    assert "sandbox: none (bwrap" in project.run("run", "--allow-scripts", env=no_bwrap).stdout
-    project.config(script_interpreters=interpreters, script_sandbox="required")
-    assert project.run("run", "--allow-scripts", env=no_bwrap).code == 2
+    refused = project.run("run", "--allow-scripts", env=no_bwrap)
+    assert (refused.code, "install --yes bubblewrap" in refused.stderr) == (2, True)

@@ -96,18 +96,18 @@ def test_what_counts_as_changed(project, git):
     git.commit()
     git("switch", "edit")
 
-    result = project.report(*CI)
+    result = project.report("--runner", "fake", *CI)
     assert (result.code, "No skill changed" in result.stdout) == (0, True)
     project.write("tools/shop.yaml", "tools: [{name: look, returns: x}]")
-    assert conclusions(project.report(*CI)) == {"shopper": "unchanged"}
+    assert conclusions(project.report("--runner", "fake", *CI)) == {"shopper": "unchanged"}
     project.config(max_turns=9)
-    assert conclusions(project.report(*CI)) == {"greeter": "unchanged", "shopper": "unchanged"}
+    assert conclusions(project.report("--runner", "fake", *CI)) == {"greeter": "unchanged", "shopper": "unchanged"}
 
 
 def test_a_small_suite_is_warned_of_and_earlier_verdicts_are_mentioned(project):
     shutil.copytree(project.skill(cases=CASES), project.root / "old")
     project.skill(body="Edited.", cases=CASES)
-    flags = ["skills", "--baseline-skill-path", "old", "--fail-on-regression"]
+    flags = ["skills", "--runner", "fake", "--baseline-skill-path", "old", "--fail-on-regression"]
 
     assert "too few trials ever to reach a verdict on greeter" in project.run("run", *flags).stderr
     assert "earlier runs of this pair: 1 inconclusive" in project.run("run", *flags).stdout
@@ -138,7 +138,7 @@ def test_moving_linking_or_deleting_evals_is_no_way_round_the_gate(project, git)
     )
     shutil.rmtree(project.root / "skills/gutted/evals")
 
-    result = project.report(*CI)
+    result = project.report("--runner", "fake", *CI)
 
     assert conclusions(result) == {"linked": "inconclusive", "moved": "inconclusive"}
     assert "changed, but without eval cases: gutted" in result.json["gate"]["reasons"]

@@ -65,7 +65,7 @@ def planned(skills, repeat):
             (skill := Path(folder, f"s{number:02}")).mkdir()
             (skill / "SKILL.md").write_text("Be good.")
             (skill / "a.eval.yaml").write_text(f"cases:\n{cases}")
-        return plan(load_suite([folder]), Config(baseline="none", repeat=repeat, fail_on_regression=True))
+        return plan(load_suite([folder]), Config(default_runner="fake", baseline="none", repeat=repeat, fail_on_regression=True))
 
 
 _SCORED = {}

@@ -18,6 +18,7 @@ cases:
     threshold: majority
     pass_rule: weighted
     workspace: {files: {a.txt: 7}, copy: [{from: data.txt, to: b.txt}]}
+    requires: {hosts: [pypi.org]}
     tools: [{name: find, returns: [{value: 1}]}, {ref: shared}]
     assertions: [{kind: contains, value: 42}]
     trajectory: {call_args: [{tool: find, equals: {}}]}
