@@ -64,7 +64,9 @@ def test_the_previous_version_brings_its_own_files_across_a_move(project, model,
 
 
 def causes(project, *paths):
-    result = project.report(*paths, "--runner", "fake", "--baseline", "previous", "--min-delta", 0, "--min-pass-rate", 0)
+    result = project.report(
+        *paths, "--runner", "fake", "--baseline", "previous", "--min-delta", 0, "--min-pass-rate", 0
+    )
     assert result.code == 1
     return {note["skill_name"]: note["reason"] for note in result.json["baseline_notes"]}
 

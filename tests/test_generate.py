@@ -268,7 +268,7 @@ def test_a_bad_reply_writes_nothing(project, model, reply):
     model.script = [reply]
     result = project.run("generate", *OWN, "--synthetic", *model.flags)
     assert result.code == 1 and "nothing was written" in result.stderr
-    assert not (skill / "evals").exists() and not (project.root / ".skill-lens").exists()
+    assert not (skill / "evals").exists() and not (project.root / ".skill-lens/eval-sets").exists()
 
 
 def test_a_drafted_suite_passes_lint_and_runs(project, model):

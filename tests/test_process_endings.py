@@ -109,14 +109,15 @@ def earlier_reports(project):
     (out / "link").symlink_to("target")
     (out / "second").hardlink_to(out / "first")
     flags = "--json-output out/plain --junit-output out/link --markdown-output out/second"
-    return out, [*flags.split(), "--scorecard-output", "out/new", "--no-store"]
+    return out, [*flags.split(), "--scorecard-output", "out/new"]
 
 
 def test_a_report_that_does_not_fit_leaves_the_earlier_one(project):
     out, flags = earlier_reports(project)
-    process = project.start(
-        "run", *flags, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
-    )
+    project.run("run")
+    project.run("runs", "export", "--portable", "--output", "kept")
+    project.limits = {resource.RLIMIT_FSIZE: 20}
+    process = project.start("runs", "show", "--store", "kept", *flags)
     code, _, stderr = finish(process)
     assert (code, stderr.count("cannot be written")) == (2, 4)
     assert {path.name: path.read_text() for path in out.iterdir()} == dict.fromkeys(

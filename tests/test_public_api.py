@@ -12,7 +12,7 @@ from skilllens_cli._app import build_app
 
 ROOT = Path(__file__).parents[1]
 PINNED = Path(__file__).with_name("public_api.txt")
-SOURCES = [*ROOT.glob("packages/*/src/skilllens_*"), *ROOT.glob("apps/*/src/skilllens_*")]
+SOURCES = [*ROOT.glob("packages/*/src/skilllens*"), *ROOT.glob("apps/*/src/skilllens_*")]
 
 
 def parameters(function):
@@ -63,7 +63,7 @@ def test_packages_reach_each_other_only_through_their_two_doors():
         for folder in SOURCES
         for path in folder.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and not node.level and node.module.startswith("skilllens_")
+        if isinstance(node, ast.ImportFrom) and not node.level and node.module.startswith("skilllens")
     }
     assert {name.partition(".")[2] for name in imported} == {"", "_internal"}
 

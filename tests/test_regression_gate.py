@@ -101,7 +101,10 @@ def test_what_counts_as_changed(project, git):
     project.write("tools/shop.yaml", "tools: [{name: look, returns: x}]")
     assert conclusions(project.report("--runner", "fake", *CI)) == {"shopper": "unchanged"}
     project.config(max_turns=9)
-    assert conclusions(project.report("--runner", "fake", *CI)) == {"greeter": "unchanged", "shopper": "unchanged"}
+    assert conclusions(project.report("--runner", "fake", *CI)) == {
+        "greeter": "unchanged",
+        "shopper": "unchanged",
+    }
 
 
 def test_a_small_suite_is_warned_of_and_earlier_verdicts_are_mentioned(project):

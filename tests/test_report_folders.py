@@ -2,7 +2,6 @@
 
 import json
 import resource
-from functools import partial
 
 from support.model import Call, Calls, Say
 from support.reports import every_report, page_text
@@ -41,11 +40,6 @@ def read(path):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def with_room_for(size, project):
-    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
-    project.start = partial(project.start, preexec_fn=limit)
 
 
 def test_an_iteration_has_what_skill_creator_reads_and_its_run_has_no_gate(project, model):
@@ -94,8 +88,9 @@ def test_a_full_disk_leaves_the_earlier_folder_and_no_fragment(project, model):
     model.script = replying("Hello")
     assert project.run(*BENCHMARK, *model.flags, "--no-store").code == 0
     earlier = files_in(workspace / "iteration-1")
-    model.script = replying("Hello " * 5_000)
-    with_room_for(10_000, project)
+    # The store compresses such a reply, so only the folders lack the room.
+    model.script = replying("Hello " * 100_000)
+    project.limits = {resource.RLIMIT_FSIZE: 500_000}
 
     benchmark = project.run(*BENCHMARK, *model.flags, "--no-store")
     trial = project.run(

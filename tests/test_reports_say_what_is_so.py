@@ -19,7 +19,7 @@ def case(name, **keys):
 def test_a_stopped_run_is_stopped_and_its_open_cases_are_unfinished(project, model):
     project.skill("a", [case("majority", threshold=0.6)])
     project.skill("b", [case("never started")])
-    model.script = [Say("ok"), Hang()]
+    model.script = lambda _: Say("ok") if len(model.requests) == 1 else Hang()
     flags = [*model.flags, "--repeat", 3, "--concurrency", 1, *report_flags(project)]
     process = project.start("run", "skills", *flags)
     wait_for(lambda: len(model.requests) == 2)

@@ -215,6 +215,7 @@ def test_a_skill_s_files_cannot_name_the_user_s_credentials(project, git, path):
         "ops/tls/server.pem",
         "../home/key",
         "shared/.env.example",
+        "skills/greeter/.env",
         "skills/greeter/evals/.env",
     ):
         project.write(name, REAL)

@@ -245,7 +245,7 @@ def test_a_store_that_cannot_be_used_is_refused_untouched(project, fault):
     database = project.root / ".skill-lens/skill-lens.db"
     if fault == "newer":
         connection = sqlite3.connect(database)
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
         connection.close()
     else:
         database.write_bytes(database.read_bytes()[:5000])

@@ -158,7 +158,7 @@ def test_regrade_follows_a_renamed_case_and_says_what_its_trials_are_of(project,
 def as_first_stored(project, replies, verdicts_end):
     """Rewrite the store as the first version left it: it scored any reply, and kept no word of how that ended."""
     with closing(sqlite3.connect(project.root / ".skill-lens/skill-lens.db")) as store, store:
-        rows = store.execute("SELECT key, case_name, is_judge, recording FROM recordings").fetchall()
+        rows = store.execute("SELECT key, case_name, role = 'judge', recording FROM recordings").fetchall()
         for key, name, is_judge, packed in rows:
             recording = json.loads(packed if packed[:1] == b"{" else zlib.decompress(packed))
             del recording["finish_checked"]

@@ -10,7 +10,7 @@ SKILL = "--skill-path skills/greeter"
     [
         (
             f"generate {SKILL} --kind cases",
-            "--max 50 --seed 0 --no-negatives --no-taxonomy --query-log q --store s",
+            "--max 50 --seed 0 --no-negatives --no-taxonomy --query-log q",
         ),
         (f"generate {SKILL} --synthetic", "--seed 0 --transcripts t --skill-log s"),
         (f"generate {SKILL}", "--runner codex --model m --timeout 5"),
@@ -24,7 +24,7 @@ SKILL = "--skill-path skills/greeter"
         (f"generate {SKILL} --synthetic --runner codex", "--base-url http://127.0.0.1:1"),
         (f"unit-test {SKILL}", "--timeout 5 --config c --store s --resume --reuse --offline"),
         (f"unit-test {SKILL}", "--eval-set e"),
-        (f"unit-test {SKILL} --generate", "--offline --run-agent"),
+        (f"unit-test {SKILL} --generate", "--run-agent"),
         ("composability --skill greeter", "--skill-log s --query-log q"),
         ("family-overlap --skills a,b", "--telemetry-log t"),
         ("run --repeat 2", "--max-repeat 5"),

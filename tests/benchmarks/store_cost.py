@@ -3,7 +3,7 @@
 import time
 
 from skilllens_engine import Keeping, plan
-from skilllens_engine._keeper import Keeper
+from skilllens_engine._history.ledger import Ledger
 from skilllens_records import Message, Origin, Outcome, Recording, Session
 from skilllens_schema import Config, load_suite
 from skilllens_store import Store
@@ -53,7 +53,7 @@ def commit_milliseconds(project):
     recording = Recording(sessions=(Session(events=(Message("system", LONG_BODY[:4000]),), output="done"),))
     with Store(project.root / "paid", create=True) as store:
         journal = store.begin("run", "plan", Origin())
-        keeper, started = Keeper(Keeping(store=store), journal, {}, spends=True), time.perf_counter()
+        keeper, started = Ledger(Keeping(store=store), journal, {}, spends=True), time.perf_counter()
         for trial in trials:
             keeper.keep(trial, recording)
             id = trial.id

@@ -9,8 +9,7 @@ from statistics import fmean
 
 import trio
 
-from skilllens_engine import plan
-from skilllens_engine._planners import planner_for
+from skilllens_engine import plan, repeat_cases
 from skilllens_records import Recording, Session
 from skilllens_schema import Config, load_suite
 from skilllens_scoring import build_report, score
@@ -65,7 +64,10 @@ def planned(skills, repeat):
             (skill := Path(folder, f"s{number:02}")).mkdir()
             (skill / "SKILL.md").write_text("Be good.")
             (skill / "a.eval.yaml").write_text(f"cases:\n{cases}")
-        return plan(load_suite([folder]), Config(default_runner="fake", baseline="none", repeat=repeat, fail_on_regression=True))
+        return plan(
+            load_suite([folder]),
+            Config(default_runner="fake", baseline="none", repeat=repeat, fail_on_regression=True),
+        )
 
 
 _SCORED = {}
@@ -80,15 +82,25 @@ async def outcome_of(job, output):
     return _SCORED[key]
 
 
-async def one_run(scenario, dice):
-    run = planned(scenario.skills, scenario.repeat)
-    planner, outcomes = planner_for(run), []
-    while jobs := planner.next_round(outcomes, ()):
+class SimulatedRun:
+    """What the workflow needs of an open run, with dice for an agent and no store."""
+
+    not_run, why_stopped = (), ""
+
+    def __init__(self, scenario, dice):
+        self.plan, self.outcomes = planned(scenario.skills, scenario.repeat), []
+        self._scenario, self._dice = scenario, dice
+
+    async def trials(self, jobs):
         for job in jobs:
-            outcomes.append(
-                await outcome_of(job, "good" if dice.random() < scenario.rate(job.trial.id) else "bad")
-            )
-    report = build_report(outcomes, run.facts, run.config, run.cases)
+            is_good = self._dice.random() < self._scenario.rate(job.trial.id)
+            self.outcomes.append(await outcome_of(job, "good" if is_good else "bad"))
+
+
+async def one_run(scenario, dice):
+    run = SimulatedRun(scenario, dice)
+    await repeat_cases(run)
+    report = build_report(run.outcomes, run.plan.facts, run.plan.config, run.plan.cases)
     of_interest = report.verdicts[:1] if scenario.true_delta else report.verdicts
     return Result(
         gate_failed=not report.gate.passed,

@@ -76,6 +76,9 @@ def test_a_key_helper_in_settings_is_a_credential(project, model, agent):
     project.config(default_runner=agent.name, runners={agent.name: {"args": ["--settings", str(settings)]}})
     model.script = lambda _: Say("done")
 
-    assert project.report(env=agent.env() | {"ANTHROPIC_API_KEY": None}).code == 0
+    without_key = agent.env() | {"ANTHROPIC_API_KEY": None}
+
+    assert "--expose-login args" in project.run("run", env=without_key).stderr
+    assert project.report("--expose-login", "args", env=without_key).code == 0
 
     assert model.requests[0].headers["x-api-key"] == "key-from-helper"

@@ -31,7 +31,7 @@ _OURS = (
     "scoring",
     "store",
 )
-_NOT_LOADED = ("__main__", "_cluster", "testing")
+_NOT_LOADED = ("__main__", "cluster", "testing")
 _LIBRARIES = (
     *("pydantic_ai.models.openai", "pydantic_ai.models.anthropic", "pydantic_ai.direct", "openai.resources"),
     *("anthropic.resources", "langchain_openai", "langchain_anthropic", "genai_prices.data", "httpcore2"),
@@ -77,6 +77,7 @@ def _server():
 
 
 def _load():
+    import_module("skilllens._internal")
     for package in (import_module(f"skilllens_{name}") for name in _OURS):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.", onerror=lambda _: None):
             if not any(part in module.name.split(".") for part in _NOT_LOADED):

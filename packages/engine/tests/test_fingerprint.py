@@ -5,8 +5,8 @@ from typing import ClassVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_engine import _fingerprint
-from skilllens_engine._fingerprint import fingerprint
+from skilllens_engine._history import fingerprint as _fingerprint
+from skilllens_engine._history.fingerprint import fingerprint
 from skilllens_records import (
     File,
     ProductSettings,

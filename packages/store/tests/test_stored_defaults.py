@@ -26,7 +26,7 @@ def test_the_defaults_that_stores_rely_on():
     }
     usage = {"tokens": 0, "cost_usd": 0, "retry_cost_usd": 0, "usage_note": "", "cost_note": ""}
     not_empty = {
-        Trial: {"mode": "loaded", "limits": limits},
+        Trial: {"role": "agent", "mode": "loaded", "limits": limits},
         Recording: {"usage": usage, "calls_known": True},
         Session: {},
     }

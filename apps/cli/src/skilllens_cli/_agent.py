@@ -1,117 +1,79 @@
 """One agent, for the commands that ask it for a draft or a reply."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from cyclopts import Parameter
 from msgspec.structs import replace
 
+from skilllens._internal import RunDrafter
 from skilllens_authoring import Drafter, DraftFailed
-from skilllens_records import Question, Usage
+from skilllens_engine import plan_questions
+from skilllens_engine._internal import model_for_products, refuse_unread_flags
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
 
 from ._exit import Failed
-from ._flags import (
-    ALIASES,
-    AllowHosts,
-    BaseUrl,
-    ConfigFile,
-    ExposeLogins,
-    Model,
-    ProductSandbox,
-    Runner,
-    Timeout,
-    Trust,
-)
+from ._flags import ALIASES, FOR_ANY_AGENT, Model, Runner, SettingFlags, with_settings
+from ._running import execute
+from ._stores import StoreFlags, origin_of
 from ._terminal import tell
+from ._trust import with_trust
+
+T = TypeVar("T")
 
 
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class AgentFlags:
+@with_settings(*FOR_ANY_AGENT)
+class AgentFlags(SettingFlags):
     runner: Annotated[Runner, Parameter(alias="--agent")] = None
     """The agent. Default: the configured one, else claude-code."""
     model: Model = None
     """Its model."""
-    base_url: BaseUrl = None
-    timeout: Timeout = None
-    """Seconds that one answer may take. Default: 600."""
-    product_sandbox: ProductSandbox = None
-    allow_hosts: AllowHosts = None
-    expose_logins: ExposeLogins = None
-    trust: Trust = None
-    config: ConfigFile = None
 
     def given(self) -> dict[str, Any]:
-        runner = self.runner and ALIASES.get(self.runner, self.runner)
-        keys = {
-            "default_runner": runner,
-            "base_url": self.base_url,
-            "timeout_seconds": self.timeout,
-            "product_sandbox": self.product_sandbox,
-            "allow_hosts": self.allow_hosts,
-            "expose_logins": self.expose_logins,
-        }
-        return {key: value for key, value in keys.items() if value is not None}
+        """Without the model, which a product takes in its own table."""
+        given = {key: value for key, value in super().given().items() if key != "model"}
+        return (
+            given
+            if self.runner is None
+            else given | {"default_runner": ALIASES.get(self.runner, self.runner)}
+        )
+
+    def read(self, **defaults: Any) -> Config:
+        """The settings of the file and the flags, without the model."""
+        config = load_config(
+            self.config, self.given(), defaults=Config(default_runner="claude-code", **defaults)
+        )
+        return with_trust(config, self.trust)
+
+    def with_model(self, config: Config) -> Config:
+        if self.model is not None and not self.model.strip():
+            raise UserError("--model must not be blank")
+        return config if self.model is None else model_for_products(config, self.model)
 
     def load(self) -> Config:
-        from skilllens_engine._internal import model_for_products, refuse_unread_flags
-
-        from ._trust import with_trust
-
-        config = load_config(self.config, self.given(), defaults=Config(default_runner="claude-code"))
-        config = with_trust(config, self.trust)
-        # No judge is asked, so only the agent could read a flag.
+        """For a command that has no judge, so that only the agent could read a flag."""
+        config = self.read()
         refuse_unread_flags(replace(config, judge="fake"), self.given())
-        if self.model is None:
-            return config
-        if not self.model.strip():
-            raise UserError("--model must not be blank")
-        return model_for_products(config, self.model)
+        return self.with_model(config)
 
 
-class _Model:
-    def __init__(self, config: Config, what_is_sent: str) -> None:
-        self.name = self._runner = config.runner_names[0]
-        self.paid: list[Usage] = []
-        self._config, self._what_is_sent = config, what_is_sent
-
-    def ask(self, instructions: str, prompt: str, schema: dict[str, Any]) -> str:
-        import trio
-
-        from skilllens_engine._internal import ask
-
-        if not self.paid:
-            tell(f"Sending {self._what_is_sent} to {self._runner}.")
-        question = Question(instructions=instructions, prompt=prompt, response_schema=schema)
-        answer = trio.run(ask, self._config, question, self.paid)
-        self.paid.append(answer.usage)
-        if answer.fault:
-            raise DraftFailed(f"{self._runner} failed: {answer.fault.message}")
-        self.name = f"{answer.model} through {self._runner}" if answer.model else self._runner
-        return answer.output
-
-
-@contextmanager
-def drafting(config: Config, what_is_sent: str) -> Iterator[Drafter]:
-    """Says what leaves the machine, and what it cost."""
-    model = _Model(config, what_is_sent)
+def draft(
+    agent: AgentFlags, storing: StoreFlags, skill: Skill, what_is_sent: str, work: Callable[[Drafter], T]
+) -> T:
+    """What `work` makes of the agent's drafts, in a run of its own. Says what leaves the machine, and what it cost."""
+    plan = plan_questions(agent.load())
+    (runner,) = plan.config.runner_names
+    model = RunDrafter(skill.name, runner, announce=partial(tell, f"Sending {what_is_sent} to {runner}."))
     try:
-        yield model
+        with storing.opened(origin_of("draft", flags=agent.given()), agent.config) as keeping:
+            return execute(plan, keeping, partial(model.draft, work=work), signals=(), quiet=True)[0]
     except DraftFailed as error:
         raise Failed(f"{error}; nothing was written") from error
     finally:
         if model.paid:
-            tell(f"Asked the model {len(model.paid)} time(s): {_total_cost(model.paid)}")
-
-
-def _total_cost(paid: list[Usage]) -> str:
-    if any(usage.cost_usd is None for usage in paid):
-        return "cost unknown"
-    return f"${sum((usage.cost_usd or 0) + usage.retry_cost_usd for usage in paid):.4f}"
+            tell(f"Asked the model {len(model.paid)} time(s): {model.cost}")
 
 
 def named_skill(name: str | None, path: Path | None) -> tuple[str, Skill | None]:

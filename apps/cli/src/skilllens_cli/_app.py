@@ -9,6 +9,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from skilllens_schema import InvalidInput, UserError
+from skilllens_schema._internal import first_error
 
 from . import __version__
 from ._exit import Exit, Failed
@@ -118,20 +119,16 @@ def dispatch(arguments: Sequence[str]) -> int:
         stopping.listen()
         return int(function(*bound.args, **bound.kwargs) or Exit.OK)
     except* CycloptsError as group:
-        tell(f"error: {_first(group)}\nSee: {' '.join(['skill-lens', *command, '--help'])}")
+        tell(f"error: {first_error(group)}\nSee: {' '.join(['skill-lens', *command, '--help'])}")
     except* Failed as group:
-        tell(f"error: {_first(group)}")
+        tell(f"error: {first_error(group)}")
         code = Exit.FAILED
     except* UserError as group:
-        tell(_describe(_first(group)))
+        tell(_describe(first_error(group)))
     except* KeyboardInterrupt:
         tell("Interrupted.")
         code = stopping.exit_code
     return code
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 def _describe(error: BaseException) -> str:

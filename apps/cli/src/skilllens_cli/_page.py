@@ -10,28 +10,27 @@ from msgspec.structs import replace
 
 from skilllens_records import Measurement, Origin, Recording, Report, Trial, TrialId
 from skilllens_reporting import render_html
-from skilllens_schema import UserError, find_skills
+from skilllens_schema import Config, UserError, find_skills
+from skilllens_schema._internal import keys_of
 from skilllens_scoring import measure
 from skilllens_store import Store
 
-# The settings that shape a trial, by config key.
-_FLAGS = {
-    "evals": "--evals",
-    "config": "--config",
-    "model": "--model",
-    "judge": "--judge",
-    "judge_model": "--judge-model",
-    "baseline": "--baseline",
-    "baseline_ref": "--baseline-ref",
-    "baseline_skill_path": "--baseline-skill-path",
-    "pass_rule": "--pass-rule",
-    "product_sandbox": "--product-sandbox",
-    "timeout_seconds": "--timeout",
-    "allow_scripts": "--allow-scripts",
-    "script_sandbox": "--script-sandbox",
-    "allow_hosts": "--allow-host",
-    "expose_logins": "--expose-login",
-    "permissive": "--permissive",
+# A rerun is of one case, once, on one runner and without a gate, so these settings are not carried over.
+_NOT_FOR_A_RERUN = (
+    "default_runner",
+    "base_url",
+    "repeat",
+    "max_repeat",
+    "fail_on_regression",
+    "min_delta",
+    "min_pass_rate",
+)
+_FLAGS = {"evals": "--evals", "config": "--config"} | {
+    key.name: key.flag_name
+    for key in keys_of(Config).values()
+    if key.setting.flag
+    and key.name not in _NOT_FOR_A_RERUN
+    and (key.setting.shapes_results or key.setting.flag_adds)
 }
 # A URL may hold a secret, so no report shows it. Left out, the rerun would go to the hosted API instead.
 _ASK_FOR_BASE_URL = '--base-url "${BASE_URL:?}"'

@@ -32,7 +32,7 @@ class Tally(Sink):
     def started(self, plan: Plan) -> None:
         for warning in plan.warnings:
             tell(warning)
-        if plan.spends and plan.replays is None:
+        if plan.spends and plan.subjects and plan.replays is None:
             self._announce(_plan_line(plan))
         self._started = time.monotonic()
 

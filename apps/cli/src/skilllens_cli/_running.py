@@ -1,19 +1,17 @@
-"""Running a plan as a command does: with progress, a store, and an ear for Ctrl-C."""
+"""Running a workflow as a command does: with progress, and an ear for Ctrl-C."""
 
 import shlex
 import signal
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import trio
 from msgspec.structs import replace
 
-import skilllens_engine as engine
-from skilllens_engine._internal import scratch_folder
-from skilllens_records import Origin, Report
+from skilllens_engine import Keeping, Plan, Run, Sink, open_run, repeat_cases
+from skilllens_records import Report
 from skilllens_schema import Suite
 
 from . import _collector
@@ -24,66 +22,43 @@ from ._stores import StoreFlags
 from ._terminal import tell
 from ._trust import remember_flags
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM)
+T = TypeVar("T")
 
-
-class _Settling(engine.Sink):
-    def started(self, plan: engine.Plan) -> None:
-        _collector.settle()
+_EXIT_AFTER = {"SIGINT": Exit.INTERRUPTED, "SIGTERM": Exit.TERMINATED}
 
 
 def execute(
-    plan: engine.Plan,
-    flags: StoreFlags,
-    origin: Origin,
-    config: Path | None,
+    plan: Plan,
+    keeping: Keeping,
+    workflow: Callable[[Run], Awaitable[T]],
     *,
-    sinks: Sequence[engine.Sink] = (),
+    sinks: Sequence[Sink] = (),
+    signals: Collection[signal.Signals] = (signal.SIGINT, signal.SIGTERM),
     quiet: bool = False,
-) -> Report:
-    """With `quiet`, standard output is left to the caller."""
-    with flags.opened(config) as store, progress(quiet=quiet) as watcher:
-        keeping = (
-            None
-            if store is None
-            else engine.Keeping(
-                store=store, origin=origin, resume=flags.resume, reuse=flags.reuse, offline=flags.offline
-            )
-        )
-        heard = [watcher, _Settling(), *sinks]
-        report = trio.run(partial(engine.run, plan, sinks=heard, keeping=keeping, signals=_STOPPING))
-        if store:
-            remember_flags(store, report.run_id, origin)
-        return report
+) -> tuple[T, Report]:
+    """What the workflow gives, and the run's report. With `quiet`, standard output is left to the caller."""
+
+    async def work(watcher: Sink) -> tuple[T, Report]:
+        async with open_run(plan, sinks=[watcher, *sinks], keeping=keeping, signals=signals) as run:
+            remember_flags(keeping, run.plan.facts.run_id)
+            _collector.settle()
+            result = await workflow(run)
+        return result, run.report
+
+    with progress(quiet=quiet) as watcher:
+        return trio.run(work, watcher)
 
 
-def report_on(
-    plan: engine.Plan,
-    flags: StoreFlags,
-    origin: Origin,
-    config: Path | None,
-    outputs: Outputs,
-    *,
-    as_json: bool,
-) -> Report:
-    """Run `plan`, print its report and write the files that were asked for."""
-    with ExitStack() as stack:
-        if flags.no_store and outputs.html_output:
-            # The page needs every transcript, and those are not held in memory.
-            flags.check()
-            flags = StoreFlags(store=stack.enter_context(scratch_folder()))
-        flags = stack.enter_context(flags.writable(config))
-        report = execute(plan, flags, origin, config, quiet=as_json)
-        outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
-        store = stack.enter_context(flags.opened(config)) if outputs.html_output else None
-        outputs.write(report, store, full_output=plan.config.full_output)
+def report_on(plan: Plan, keeping: Keeping, outputs: Outputs, *, as_json: bool) -> Report:
+    """Run the cases of `plan`, print its report and write the files that were asked for."""
+    _, report = execute(plan, keeping, repeat_cases, quiet=as_json)
+    outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
+    outputs.write(report, keeping.store, full_output=plan.config.full_output)
     return report
 
 
 def exit_code(report: Report, otherwise: int) -> int:
-    if report.partial.endswith("SIGTERM"):
-        return Exit.TERMINATED
-    return Exit.INTERRUPTED if report.partial.endswith("SIGINT") else otherwise
+    return _EXIT_AFTER.get(report.stopped_by or "", otherwise)
 
 
 def offer_resume(report: Report, flags: StoreFlags) -> None:

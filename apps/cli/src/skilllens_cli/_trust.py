@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from skilllens_engine import trusted
+from skilllens_engine import Keeping, trusted
 from skilllens_engine._internal import describe, remember
 from skilllens_records import Origin
 from skilllens_schema import Config, SensitiveSetting
@@ -33,9 +33,9 @@ def flags_source(store: Store, run_id: str) -> str:
     return str(store.folder.absolute() / run_id)
 
 
-def remember_flags(store: Store, run_id: str, origin: Origin) -> None:
+def remember_flags(keeping: Keeping, run_id: str) -> None:
     """The user has typed these, so `regrade` need not ask."""
-    if typed := sensitive_flags(inheritable_flags(origin), flags_source(store, run_id)):
+    if typed := sensitive_flags(inheritable_flags(keeping.origin), flags_source(keeping.store, run_id)):
         remember(typed)
 
 

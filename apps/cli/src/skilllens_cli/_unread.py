@@ -3,9 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from skilllens_schema import UserError
+from skilllens_schema import Config, UserError
+from skilllens_schema._internal import keys_of
 
-_SINGULAR = {"allow_hosts": "allow_host", "expose_logins": "expose_login"}
+
+def _flag_name(field: str) -> str:
+    key = keys_of(Config).get(field)
+    return key.flag_name if key else f"--{field.replace('_', '-')}"
 
 
 def refuse_unread(when: str, /, *groups: Any, **flags: object) -> None:
@@ -17,5 +21,5 @@ def refuse_unread(when: str, /, *groups: Any, **flags: object) -> None:
         name for name, value in flags.items() if value is not None and value is not False and value != []
     ]
     if given:
-        names = ", ".join(f"--{_SINGULAR.get(name, name).replace('_', '-')}" for name in given)
+        names = ", ".join(map(_flag_name, given))
         raise UserError(f"{names} would have no effect {when}")

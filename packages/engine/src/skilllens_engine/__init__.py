@@ -1,24 +1,43 @@
 """Plan, run and score a skill-lens suite."""
 
-from ._forecast import Forecast
-from ._keeper import Keeping
-from ._outline import stored_report
-from ._plan import Plan, plan
-from ._regrade import plan_regrade
-from ._run import run
-from ._seams import Sink
-from ._selection import Selection
-from ._trust import trusted
+from ._execution.open_run import open_run
+from ._execution.run import Run
+from ._execution.sink import Sink
+from ._history.forecast import Forecast
+from ._history.ledger import Keeping
+from ._history.outline import stored_report
+from ._planning.plan import Plan, plan
+from ._planning.selection import Selection
+from ._planning.subjects import Job, Subject
+from ._planning.trust import Trust, trusted
+from ._workflows.benchmark import BenchmarkResult, run_benchmark
+from ._workflows.benchmark_plan import benchmark_config, plan_benchmark
+from ._workflows.questions import plan_questions
+from ._workflows.regrade import plan_regrade
+from ._workflows.repeats import repeat_cases, run
+from ._workflows.trial import plan_trial
 
 __all__ = [
+    "BenchmarkResult",
     "Forecast",
+    "Job",
     "Keeping",
     "Plan",
+    "Run",
     "Selection",
     "Sink",
+    "Subject",
+    "Trust",
+    "benchmark_config",
+    "open_run",
     "plan",
+    "plan_benchmark",
+    "plan_questions",
     "plan_regrade",
+    "plan_trial",
+    "repeat_cases",
     "run",
+    "run_benchmark",
     "stored_report",
     "trusted",
 ]

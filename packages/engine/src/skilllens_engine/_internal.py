@@ -2,22 +2,15 @@
 
 from skilllens_runners._internal import scratch_folder
 
-from ._ask import ask
-from ._benchmark import BenchmarkRun
-from ._benchmark_plan import benchmark_config, plan_benchmark
-from ._settings import model_for_products, refuse_unread_flags
-from ._single import plan_trial
-from ._trust import describe, remember
+from ._execution.open_run import temporary_store
+from ._planning.agents import model_for_products, refuse_unread_flags
+from ._planning.trust import describe, remember
 
 __all__ = [
-    "BenchmarkRun",
-    "ask",
-    "benchmark_config",
     "describe",
     "model_for_products",
-    "plan_benchmark",
-    "plan_trial",
     "refuse_unread_flags",
     "remember",
     "scratch_folder",
+    "temporary_store",
 ]

@@ -37,13 +37,16 @@ from ._report import (
     ScriptStatus,
     SkillSummary,
     SpendCeiling,
+    StopCause,
     Summary,
 )
-from ._trial import Arm, Limits, Question, ScriptRules, Trial, TrialId
+from ._trial import BASELINE, CANDIDATE, Limits, Question, Role, ScriptRules, Trial, TrialId
+from ._variant import Contrast, Variant
 from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 
 __all__ = [
-    "Arm",
+    "BASELINE",
+    "CANDIDATE",
     "ArmResult",
     "ArmStats",
     "AssertionResult",
@@ -56,6 +59,7 @@ __all__ = [
     "CaseResult",
     "Check",
     "CheckRef",
+    "Contrast",
     "Delta",
     "DeltaFigures",
     "Entry",
@@ -84,6 +88,7 @@ __all__ = [
     "Recording",
     "Reliability",
     "Report",
+    "Role",
     "RunFacts",
     "RunnerDelta",
     "RunnerSettings",
@@ -97,6 +102,7 @@ __all__ = [
     "SkillSummary",
     "SpendCeiling",
     "Stop",
+    "StopCause",
     "StoredRun",
     "SuiteChange",
     "Summary",
@@ -107,5 +113,6 @@ __all__ = [
     "Triggering",
     "UnsteadyCase",
     "Usage",
+    "Variant",
     "Verdict",
 ]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ._recording import Hook
-from ._trial import Arm, TrialId
+from ._trial import CANDIDATE, TrialId
 
 Status = Literal["passed", "failed", "errored", "ungraded"]
 """`ungraded`: all that the case has is a rubric, and the run left it out."""
@@ -60,7 +60,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     case_name: str
     runner: str
     status: Status
-    arm: Arm = "candidate"
+    arm: str = CANDIDATE
     repeat_index: int = 0
     output: str = ""
     error: str | None = None
@@ -120,7 +120,7 @@ class NotRun(Struct, frozen=True, kw_only=True):
     skill_name: str
     case_name: str
     runner: str
-    arm: Arm = "candidate"
+    arm: str = CANDIDATE
     repeat_index: int = 0
     cause: Literal["spend_ceiling", "fault", "interrupted", "changed"]
     reason: str

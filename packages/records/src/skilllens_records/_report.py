@@ -1,10 +1,15 @@
 """A whole run. Field names are the JSON report's keys."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from ._delta import BaselineNote, Delta, SuiteChange
 from ._outcome import CaseResult, NotRun, Outcome
 from ._verdict import Reliability, Triggering, Verdict
+
+StopCause = Literal["SIGINT", "SIGTERM", "store", "caller"]
+"""A signal, a store that cannot be written, or the program that holds the run."""
 
 
 class SkillSummary(Struct, frozen=True, kw_only=True):
@@ -79,7 +84,6 @@ class ScriptStatus(Struct, frozen=True, kw_only=True):
 
     sandbox: str
     detail: str
-    hardening: str | None = None
 
 
 class ScriptNote(Struct, frozen=True, kw_only=True):
@@ -117,6 +121,10 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     run_id: str
     partial: str = ""
     """Why the run stopped before its end; empty if it did not."""
+    stopped_by: StopCause | None = None
+    """The same, for programs."""
+    only_measures: bool = False
+    """It has no gate, as a benchmark has none."""
     in_progress: bool = False
     """It is partial because it is still going."""
     notes: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """Everything needed to run one attempt. A trial holds no checks."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
@@ -9,7 +9,11 @@ from skilllens_schema import MockTool
 from ._agent import RunnerSettings
 from ._files import File, SkillSnapshot
 
-Arm = Literal["candidate", "baseline"]
+CANDIDATE, BASELINE = "candidate", "baseline"
+"""The two variants that most runs have: the skill as it is, and what it is compared with."""
+
+Role = Literal["agent", "judge", "user", "author"]
+"""Whose part a trial plays. All but the agent answer one `Question`: about a trial, as its user, or for a draft."""
 
 
 class Limits(Struct, frozen=True, kw_only=True):
@@ -43,7 +47,8 @@ class TrialId(Struct, frozen=True):
     skill_name: str
     case_name: str
     runner: str
-    arm: Arm = "candidate"
+    arm: str = CANDIDATE
+    """The name of its variant."""
     repeat_index: int = 0
 
 
@@ -60,7 +65,11 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     id: TrialId
     runner: RunnerSettings
+    role: Role = "agent"
     prompts: tuple[str, ...]
+    """Each opens a fresh conversation, in one workspace."""
+    follow_ups: tuple[str, ...] = ()
+    """What the user says next in the last conversation, each time that the agent has finished a turn."""
     skill: SkillSnapshot | None = None
     rivals: tuple[SkillSnapshot, ...] = ()
     """Other skills that are offered beside it."""
@@ -77,3 +86,6 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     instructions: str = ""
     """Replaces the system prompt. Set, with `response_schema`, when the trial asks a `Question`."""
     response_schema: dict[str, Any] | None = None
+
+    # The instructions say it.
+    not_in_fingerprint: ClassVar = ("role",)

@@ -52,6 +52,8 @@ class RunnerPlugin(Struct, frozen=True):
     """A product's version and isolation, for the report. Called once, after `open`; it may raise `UserError`."""
     endpoint: Callable[[RunnerSettings], str] = lambda _: ""
     """The server that the environment chooses for these settings, if any. Trials on two servers are not the same."""
+    name: str = "custom"
+    """What reports and the store call it when it is given as an object. An entry point has a name of its own."""
 
 
 class NotInstalled(UserError):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Stop, Trial, Usage
 from skilllens_sandbox import Refused, Workspace
+from skilllens_schema._internal import first_error
 
 from ._conversation import Conversation, Listener
 from ._deadline import deadline
@@ -143,9 +144,7 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
     try:
         await runner.converse(conversation)
     except Exception as raised:
-        error: BaseException = raised
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
+        error = first_error(raised)
         if isinstance(error, RunnerFault):
             return Fault(str(error), error.fatal, error.setup)
         # A bug in one runner must not take the trials that were already paid for with it.

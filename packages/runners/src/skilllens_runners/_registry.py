@@ -1,5 +1,7 @@
 """Runners by name."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache
 from pkgutil import resolve_name
@@ -27,9 +29,30 @@ _BUILT_IN = {
 }
 
 
-@cache
+_registered: list[RunnerPlugin] = []
+
+
+@contextmanager
+def registered(plugin: RunnerPlugin) -> Iterator[str]:
+    """Make a runner known, in this process and for the block. Gives its name."""
+    if plugin.name in _BUILT_IN or any(
+        each.name == plugin.name and each is not plugin for each in _registered
+    ):
+        raise UserError(f"another runner is called {plugin.name!r}; give this one a `name` of its own")
+    _registered.append(plugin)
+    try:
+        yield plugin.name
+    finally:
+        _registered.remove(plugin)
+
+
 def find_runner(name: str) -> RunnerPlugin:
-    """The built-in or installed runner of that name."""
+    """The registered, built-in or installed runner of that name."""
+    return next((each for each in _registered if each.name == name), None) or _load(name)
+
+
+@cache
+def _load(name: str) -> RunnerPlugin:
     known = _BUILT_IN if name in _BUILT_IN else _BUILT_IN | _installed()
     if name not in known:
         guess = "".join(f"did you mean {match!r}? " for match in get_close_matches(name, known, 1))

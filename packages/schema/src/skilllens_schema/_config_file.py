@@ -5,16 +5,18 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, fields, replace
+from msgspec.structs import asdict, replace
 
-from ._config import BASELINE_KEYS, Config, Format, ModelSettings, Price, RunnerConfig, SensitiveSetting
-from ._config_rules import runner_problems, value_problem
-from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed, pasting_hint
+from ._config import BASELINE_KEYS, Config, ModelSettings, Price, RunnerConfig, SensitiveSetting
+from ._config_values import convert, converted
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, nearest, parsed, pasting_hint
 from ._reader import collecting
+from ._runner_table import runner_problems
 from ._sensitive import sensitive_settings
+from ._setting import keys_of
 from ._skillmaker_project import with_providers
 from ._text import as_saved, read_text
 from ._tree import MAX_DEPTH, TOO_DEEP
@@ -23,76 +25,53 @@ CONFIG_FILE = "skill-lens.toml"
 MAX_PROBLEMS = 100
 # tomllib's memory grows with the square of a key's parts.
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
-_FLAGS = {
-    "default_runner": "runner",
-    "max_spend_usd": "max-spend",
-    "timeout_seconds": "timeout",
-    "allow_hosts": "allow-host",
-    "expose_logins": "expose-login",
-}
-# A report names the flag for one more of these, which must not drop those of the file.
-_ADDED_TO = ("allow_hosts", "expose_logins")
-_TYPE_WORDS = {
-    "float": "a number",
-    "int": "a whole number",
-    "str": "text",
-    "bool": "true or false",
-    "array": "a list",
-    "object": "a table",
-}
+
+AnyPath = str | os.PathLike[str]
 
 
-def find_config(start: Path | None = None) -> Path | None:
+def find_config(start: AnyPath | None = None) -> Path | None:
     """The nearest `skill-lens.toml` at or above `start`, by default the current folder."""
-    here = (start or Path()).absolute()
+    here = Path(start or "").absolute()
     return next(
         (each / CONFIG_FILE for each in (here, *here.parents) if os.path.isfile(each / CONFIG_FILE)), None
     )
 
 
 def load_config(
-    path: Path | None = None, flags: Mapping[str, Any] | None = None, *, defaults: Config | None = None
+    path: AnyPath | None = None, flags: Mapping[str, Any] | None = None, *, defaults: Config | None = None
 ) -> Config:
     """The settings in `path`, by default the nearest file, under `flags`, which are keyed like the file.
 
     Raises `UserError`.
     """
-    path = path or find_config()
-    result = _parse(read_text(path), path, defaults or Config()) if path else Parsed(defaults or Config())
+    file, defaults = Path(path) if path else find_config(), defaults or Config()
+    result = _parse(read_text(file), file, defaults) if file else Parsed(defaults)
     if result.value is None:
         raise InvalidInput(result.diagnostics)
-    values = _flag_values(flags or {})
+    return with_providers(_under_flags(result.value, converted(flags or {})), Path())
+
+
+def _under_flags(config: Config, values: dict[str, Any]) -> Config:
     if values.keys() & BASELINE_KEYS:
         values = dict.fromkeys(BASELINE_KEYS, "") | values
-    # A price matters to the user's safety only beside a ceiling of their own.
-    settled = {*values, *(() if "max_spend_usd" in values else ("prices",))} - set(_ADDED_TO)
-    needs_trust = tuple(each for each in result.value.needs_trust if each.key not in settled)
-    values |= {key: (*getattr(result.value, key), *values[key]) for key in _ADDED_TO if key in values}
-    config = replace(result.value, **values, needs_trust=needs_trust)
-    if "timeout_seconds" in values:
-        tables = {name: replace(table, timeout_seconds=None) for name, table in config.runners.items()}
-        config = replace(config, runners=tables)
-    return with_providers(config, Path())
+    added = {key for key in values if keys_of(Config)[key].setting.flag_adds}
+    values |= {key: (*getattr(config, key), *values[key]) for key in added}
+    settled = values.keys() - added
+    # A price could undo only a ceiling of the user's own.
+    if "max_spend_usd" not in values:
+        settled.add("prices")
+    config = replace(
+        config, **values, needs_trust=tuple(each for each in config.needs_trust if each.key not in settled)
+    )
+    if "timeout_seconds" not in values:
+        return config
+    tables = {name: replace(table, timeout_seconds=None) for name, table in config.runners.items()}
+    return replace(config, runners=tables)
 
 
 def sensitive_flags(flags: Mapping[str, Any], source: str) -> tuple[SensitiveSetting, ...]:
     """Those of `flags` that need trust, for when they come from `source` and not from the user."""
-    return sensitive_settings(_flag_values(flags), source)
-
-
-def _flag_values(flags: Mapping[str, Any]) -> dict[str, Any]:
-    types, values = _types_of(Config), {}
-    for key, given in flags.items():
-        values[key], problem = (
-            _convert(key, given, types[key]) if key in types else (None, "is not a setting")
-        )
-        if problem or (isinstance(given, str) and not given.strip()):
-            raise UserError(f"--{_FLAGS.get(key, key.replace('_', '-'))} {problem or 'must not be blank'}")
-    return values
-
-
-def _types_of(model: type[msgspec.Struct]) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(model) if field.name != "needs_trust"}
+    return sensitive_settings(converted(flags), source)
 
 
 def parse_config(text: str, path: str | os.PathLike[str] = CONFIG_FILE) -> Parsed[Config]:
@@ -182,12 +161,12 @@ class _ConfigReader:
     def _values(
         self, table: dict[str, Any], model: type[msgspec.Struct], trail: tuple[str, ...]
     ) -> dict[str, Any]:
-        types, values = _types_of(model), {}
+        keys, values = keys_of(model), {}
         for key, given in table.items():
-            if key not in types:
-                self._note((*trail, key), "unknown-key", "is not a setting", _advice(key, types, bool(trail)))
+            if key not in keys:
+                self._note((*trail, key), "unknown-key", "is not a setting", _advice(key, keys, bool(trail)))
                 continue
-            value, problem = _convert(key, given, types[key])
+            value, problem = convert(keys[key], given)
             if problem:
                 self._note((*trail, key), "bad-value", problem)
             else:
@@ -217,38 +196,6 @@ def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:
         return "keep credentials in environment variables"
     if key == "max_tokens" and "max_output_tokens" in known:
         return "did you mean `max_output_tokens`?"
-    if in_table and key in Config.__struct_fields__:
+    if in_table and key in keys_of(Config):
         return "move it above the first [table]"
     return nearest(key, known)
-
-
-def _convert(key: str, given: Any, kind: Any) -> tuple[Any, str | None]:
-    if key == "repeat" and isinstance(given, str) and given != "auto":
-        if not re.fullmatch(r"-?\d{1,18}", given.strip(), re.ASCII):
-            return None, f"must be a whole number or auto, not {given!r}"
-        given = int(given)
-    try:
-        value = msgspec.convert(given, kind, strict=False)
-    except msgspec.ValidationError as error:
-        choices = [
-            each
-            for part in (kind, *getattr(kind, "__args__", ()))
-            for each in getattr(part, "__args__", ())
-            if isinstance(each, str)
-        ]
-        if key == "formats":
-            return None, f"must list some of: {', '.join(get_args(Format))}"
-        if str(error).startswith("Invalid enum"):
-            return None, f"cannot be {given!r}; {nearest(str(given), filter(None, choices))}"
-        return None, _in_plain_words(str(error))
-    except UnicodeError:
-        return None, "is not valid Unicode"
-    return value, value_problem(key, value)
-
-
-def _in_plain_words(message: str) -> str:
-    def words(types: re.Match[str]) -> str:
-        return " or ".join(_TYPE_WORDS.get(name, name) for name in types[1].split(" | ") if name != "null")
-
-    message = re.sub(r"`([a-z |]+)`", words, message.partition(" - at ")[0])
-    return message.replace("Expected", "must be").replace(", got", ", not")

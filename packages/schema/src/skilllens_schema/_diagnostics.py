@@ -81,3 +81,8 @@ def nearest(word: str, choices: Iterable[str]) -> str:
         return f"did you mean {guess!r}?"
     more = ", ..." if len(known) > _LISTED_CHOICES else ""
     return f"use one of: {', '.join(known[:_LISTED_CHOICES])}{more}" if known else "remove it"
+
+
+def first_error(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that nurseries put around it."""
+    return first_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

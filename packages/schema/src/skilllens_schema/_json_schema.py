@@ -6,15 +6,17 @@ from typing import Any, Literal
 import msgspec
 import yaml
 
-from ._config import Config
+from ._config import Config, ModelSettings, Price, RunnerConfig
+from ._setting import keys_of
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 
 
 def json_schema(kind: Literal["eval", "tools", "config"]) -> dict[str, Any]:
     """The schema of a native eval file, a tool library or `skill-lens.toml`, in the draft that editors know."""
-    source = yaml.safe_load(Path(__file__).with_name("json_schema.yaml").read_bytes())
-    body = _config(source["settings"]) if kind == "config" else source["files"][kind]
+    if kind == "config":
+        return {"$schema": _DIALECT, **_config()}
+    body = yaml.safe_load(Path(__file__).with_name("json_schema.yaml").read_bytes())["files"][kind]
     return {"$schema": _DIALECT, **_unshared(body)}
 
 
@@ -23,10 +25,12 @@ def _unshared(value: Any) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value))
 
 
-def _config(descriptions: dict[str, dict[str, str]]) -> dict[str, Any]:
+def _config() -> dict[str, Any]:
     _, models = msgspec.json.schema_components([Config], ref_template="#/definitions/{name}")
     del models["Config"]["properties"]["needs_trust"], models["SensitiveSetting"]
-    for name, model in models.items():
-        for key, setting in model["properties"].items():
-            setting["description"] = descriptions[name].get(key, f"The `{key}` setting.")
+    for table in (Config, ModelSettings, Price, RunnerConfig):
+        for name, described in models[table.__name__]["properties"].items():
+            key = keys_of(table)[name]
+            default = f" Default: {key.setting.default}." if key.setting.default else ""
+            described["description"] = key.setting.help + default
     return {**models.pop("Config"), "title": "skill-lens.toml", "definitions": models}

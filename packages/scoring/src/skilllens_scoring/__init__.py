@@ -2,8 +2,8 @@
 
 from ._judge import Judge
 from ._measurements import measure
-from ._report import build_report
+from ._report import build_report, contrast_verdicts
 from ._score import score
 from ._scripts import Grader
 
-__all__ = ["Grader", "Judge", "build_report", "measure", "score"]
+__all__ = ["Grader", "Judge", "build_report", "contrast_verdicts", "measure", "score"]

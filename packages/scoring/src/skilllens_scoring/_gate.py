@@ -41,7 +41,7 @@ def decide(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) 
         untested_reasons=tuple(reason.text for reason in reasons if not reason.shown_by_outcomes),
         on_regression=config.fail_on_regression,
         skills_at_fault=tuple(dict.fromkeys(reason.skill for reason in reasons if reason.skill)),
-        applies=not any(case.status == "ungraded" for case in run.cases),
+        applies=not run.facts.only_measures and not any(case.status == "ungraded" for case in run.cases),
     )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import fsum
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from skilllens_records import Outcome, Report, RunFacts, SpendCeiling
+from skilllens_records import Contrast, NotRun, Outcome, Report, RunFacts, SpendCeiling, Verdict
 from skilllens_schema import Config
 
 from ._cases import Cases, case_results
@@ -24,24 +24,38 @@ def build_report(
 
     `cases` brings the labels and pass rules.
     """
+    # Other variants than these two are listed and paid for, and take no part in the verdict.
+    everything, listed = outcomes, facts
+    outcomes, facts = (
+        Contrast().view(list(outcomes)),
+        replace(facts, not_run=tuple(Contrast().view(facts.not_run))),
+    )
     results = case_results(outcomes, cases or {}, facts.not_run)
     skills = skill_summaries(results, config)
     delta = compare(outcomes, facts, config.baseline_kind)
-    ceiling = _spend_ceiling(outcomes, facts, config)
+    ceiling = _spend_ceiling(everything, facts, config)
     concluded = verdicts(outcomes, facts, config, cases or {})
     return Report(
-        **asdict(facts),
+        **asdict(listed),
         gate=decide(Run(facts, results, delta, ceiling, concluded), outcomes, config, cases or {}),
-        summary=summarise(outcomes, results, skills, facts, config),
+        summary=summarise(everything, results, skills, facts, config),
         skills=skills,
         cases=results,
-        outcomes=tuple(outcomes),
+        outcomes=tuple(everything),
         delta=delta,
         verdicts=concluded,
         reliability=reliability(results),
         triggering=triggering([*outcomes, *facts.not_run], cases or {}),
         spend_ceiling=ceiling,
     )
+
+
+def contrast_verdicts(
+    contrast: Contrast, outcomes: Sequence[Outcome], not_run: Sequence[NotRun], config: Config, cases: Cases
+) -> tuple[Verdict, ...]:
+    """The verdicts on any two variants of a run, by the test that a report uses for its own two."""
+    facts = RunFacts(run_id="", not_run=tuple(contrast.view(list(not_run))))
+    return verdicts(contrast.view(list(outcomes)), facts, replace(config, baseline="none"), cases)
 
 
 def _spend_ceiling(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> SpendCeiling | None:

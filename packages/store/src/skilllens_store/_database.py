@@ -11,11 +11,11 @@ from weakref import WeakSet
 
 from ._errors import FAILURES, StoreError, explained, unusable
 from ._locks import BUSY_SECONDS, WriteAccess
+from ._migrations import FORMAT_VERSION, migrate, read_as_current
 
 T = TypeVar("T")
 
 DATABASE = "skill-lens.db"
-FORMAT_VERSION = 1
 _APPLICATION_ID = 0x536B4C6E
 _DEFAULT_FOLDER = ".skill-lens"
 # Two bytes of SQLite's header, which are 2 in WAL mode.
@@ -32,6 +32,7 @@ class Database:
         self._log, self._log_index = Path(f"{self._file}-wal"), Path(f"{self._file}-shm")
         self._connection: sqlite3.Connection | None = None
         self._access: WriteAccess | None = None
+        self._reads_an_older_format = False
         self._opened_at: tuple[int, ...] | None = None
         """For a reader without locks: the state of the file that it has cached."""
         try:
@@ -102,7 +103,10 @@ class Database:
             return ask(self._connection)
         while True:
             before = self._state()
-            if self._opened_at not in (None, before):
+            # A writer may migrate the file at any moment.
+            if self._opened_at not in (None, before) or (
+                self._reads_an_older_format and self._opened_at is None
+            ):
                 self._disconnect()
             try:
                 answer = ask(self._connection or self._open_to_read(before))
@@ -129,6 +133,7 @@ class Database:
         self._connection = self._connect(options)
         # Of a file that was cut short, this lets SQLite read what is left.
         self._connection.execute("PRAGMA writable_schema = ON")
+        self._reads_an_older_format = read_as_current(self._connection)
         return self._connection
 
     def _is_in_wal_mode(self) -> bool:
@@ -191,6 +196,7 @@ class Database:
             tables = Path(__file__).with_name("schema.sql").read_text()
             marks = f"PRAGMA user_version = {FORMAT_VERSION}; PRAGMA application_id = {_APPLICATION_ID};"
             connection.executescript(f"BEGIN IMMEDIATE; {tables} {marks} COMMIT;")
+        migrate(connection, self.folder)
         return connection
 
     def _connect(self, options: str) -> sqlite3.Connection:

@@ -52,7 +52,7 @@ class Journal:
                 self._last_key,
                 self.run_id,
                 *astuple(trial.id),
-                1 if trial.instructions else 0,
+                trial.role,
                 fingerprint,
                 agent_version,
                 trial.skill.digest if trial.skill else "",
@@ -103,7 +103,13 @@ class Journal:
         with self._database.transaction() as connection:
             connection.execute(
                 "UPDATE runs SET status = ?, ended_at = ?, gate_passed = ?, report = ? WHERE number = ?",
-                (status, now(), report.gate.passed, pack(replace(report, outcomes=())), self._number),
+                (
+                    status,
+                    now(),
+                    report.gate.passed if report.gate.applies else None,
+                    pack(replace(report, outcomes=())),
+                    self._number,
+                ),
             )
             rows = [(self._number, *each) for each in (verdicts or {}).items()]
             connection.executemany("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", rows)

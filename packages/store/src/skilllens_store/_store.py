@@ -39,9 +39,9 @@ _RECENT_RECORDINGS = 5_000
 class Store:
     """A context manager. Any number of processes may have one folder open, and reading changes no byte of it."""
 
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.folder = folder
-        self._database = Database(folder, create=create)
+    def __init__(self, folder: str | os.PathLike[str], *, create: bool = False) -> None:
+        self.folder = Path(folder)
+        self._database = Database(self.folder, create=create)
         self._unpacker = Unpacker(self._database)
 
     def __enter__(self) -> Self:
@@ -98,10 +98,15 @@ class Store:
         ]
 
     def run(self, name: str | None = None) -> StoredRun:
-        """The run whose id is, starts with or ends with `name`. By default the latest."""
+        """The run whose id is, starts with or ends with `name`. By default the latest that was not for a draft."""
         wanted = "" if name in (None, "latest") else name or "?"
         matches = "?1 IN (substr(id, 1, length(?1)), substr(id, -length(?1)))"
-        query = f"SELECT {_RUN} FROM runs WHERE {matches} ORDER BY number DESC LIMIT 2"
+        only_drafted = (
+            f"SELECT role = 'author' FROM recordings WHERE key BETWEEN number << {KEY_BITS} "
+            f"AND ((number + 1) << {KEY_BITS}) - 1 LIMIT 1"
+        )
+        is_meant = f"{matches} AND (?1 != '' OR ({only_drafted}) IS NOT 1)"
+        query = f"SELECT {_RUN} FROM runs WHERE {is_meant} ORDER BY number DESC LIMIT 2"
         found = list(self._database.rows(query, wanted))
         if not found or (wanted and len(found) > 1):
             problem = (
@@ -141,8 +146,8 @@ class Store:
     def limits_used(self) -> Iterator[tuple[TrialId, bool, Limits]]:
         """Of each distinct trial, and of a judge once a run: which trial, whether it is a judge's, and its limits."""
         query = (
-            "SELECT skill_name, case_name, runner, is_judge, trial FROM recordings WHERE key IN (SELECT max(key) "
-            "FROM recordings GROUP BY CASE WHEN is_judge THEN run_id ELSE hex(fingerprint) || case_name END)"
+            "SELECT skill_name, case_name, runner, role != 'agent', trial FROM recordings WHERE key IN (SELECT max(key) "
+            "FROM recordings GROUP BY CASE WHEN role != 'agent' THEN run_id ELSE hex(fingerprint) || case_name END)"
         )
         with self._database.guarded():
             for *id, is_judge, packed in self._database.rows(query):
@@ -150,16 +155,21 @@ class Store:
 
     def latest(self) -> dict[TrialId, Entry]:
         """The newest sound recording of each arm of each case, under the id of its first repetition."""
-        newest = "SELECT max(key) FROM recordings WHERE NOT (is_judge OR errored) GROUP BY skill_name, case_name, runner, arm"
+        newest = (
+            "SELECT max(key) FROM recordings WHERE role = 'agent' AND NOT errored "
+            "GROUP BY skill_name, case_name, runner, arm"
+        )
         return {
             replace(each.id, repeat_index=0): each
             for each in self._entries(f"recordings r WHERE key IN ({newest})")
         }
 
-    def paid_for(self, run_id: str, *, judge: bool = False) -> list[Entry]:
-        """The recordings that a run made itself, oldest first, errored attempts included."""
+    def paid_for(self, run_id: str, *, questions: bool = False) -> list[Entry]:
+        """The recordings that a run made itself, of agents or of `questions`. Oldest first, errored ones too."""
         return self._entries(
-            f"recordings r WHERE {_OF_RUN} AND is_judge = ?2 ORDER BY key", self._number(run_id), judge
+            f"recordings r WHERE {_OF_RUN} AND (role != 'agent') = ?2 ORDER BY key",
+            self._number(run_id),
+            questions,
         )
 
     def trials(self, run_id: str) -> dict[TrialId, Entry]:
@@ -182,7 +192,8 @@ class Store:
 
     def trial(self, key: int, *, contents: bool = True) -> Trial:
         with self._database.guarded():
-            return self._unpacker.trial(*self._row("trial, skills", key), contents=contents)
+            role, *packed = self._row("role, trial, skills", key)
+            return replace(self._unpacker.trial(*packed, contents=contents), role=role)
 
     def outcomes(self, run_id: str) -> list[Outcome]:
         with self._database.guarded():
@@ -250,8 +261,8 @@ class Store:
         """From recent trials: skill, case, whether it is the judge's part, mean cost and mean milliseconds."""
         recent = f"(SELECT * FROM recordings ORDER BY key DESC LIMIT {_RECENT_RECORDINGS})"
         query = (
-            f"SELECT skill_name, case_name, is_judge, avg(cost_usd), avg(latency_ms) FROM {recent} "
-            "WHERE (runner = ? AND requested_model = ? OR is_judge) AND NOT errored GROUP BY 1, 2, 3"
+            f"SELECT skill_name, case_name, role = 'judge', avg(cost_usd), avg(latency_ms) FROM {recent} "
+            "WHERE (role = 'agent' AND runner = ? AND requested_model = ? OR role = 'judge') AND NOT errored GROUP BY 1, 2, 3"
         )
         return self._database.rows(query, runner, requested_model)
 

@@ -133,13 +133,13 @@ def _unused_recordings(connection: sqlite3.Connection) -> list[tuple[int]]:
     query = f"SELECT min(key) >> {KEY_BITS}, {about} FROM ({names}) GROUP BY {about}"
     first_run = {tuple(trial): run for run, *trial in connection.execute(query)}
     orphans = connection.execute(
-        f"SELECT key, is_judge, {about} FROM recordings "
+        f"SELECT key, role = 'agent', {about} FROM recordings "
         f"WHERE key >> {KEY_BITS} NOT IN (SELECT number FROM runs) AND key NOT IN ({used})"
     )
     return [
         (key,)
-        for key, is_judge, *trial in orphans
-        if not is_judge or first_run.get(tuple(trial), inf) > key >> KEY_BITS
+        for key, is_agent, *trial in orphans
+        if is_agent or first_run.get(tuple(trial), inf) > key >> KEY_BITS
     ]
 
 

@@ -19,7 +19,7 @@ CREATE TABLE recordings (
     runner TEXT NOT NULL,
     arm TEXT NOT NULL,
     repeat_index INTEGER NOT NULL,
-    is_judge INTEGER NOT NULL,
+    role TEXT NOT NULL,  -- agent, or the part that answered a question: judge, user or author
     fingerprint BLOB NOT NULL,
     agent_version TEXT NOT NULL,
     skill_version TEXT NOT NULL,

@@ -6,6 +6,7 @@ import shlex
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from cyclopts import Group, Parameter, validators
 from msgspec.structs import astuple, replace
 
 import skilllens_authoring as authoring
+from skilllens._internal import default_store
 from skilllens_authoring import RoutingCase
 from skilllens_authoring._internal import (
     blend,
@@ -26,12 +28,11 @@ from skilllens_authoring._internal import (
 from skilllens_schema import Skill, UserError, load_suite
 from skilllens_store._internal import prepare_folder
 
-from .._agent import AgentFlags, drafting, named_skill
+from .._agent import AgentFlags, draft, named_skill
 from .._evidence import Evidence, SkillFolders
 from .._exit import Failed
 from .._flags import Switch
-from .._places import default_store
-from .._stores import AsJson, StoreFolder
+from .._stores import AsJson, StoreFlags, StoreFolder
 from .._tables import show_json, show_table
 from .._terminal import show, tell
 from .._unread import refuse_unread
@@ -120,10 +121,10 @@ def command(
     for target in targets:
         check_writable(target, force=force)
     if found and kind == "cases":
-        return _draft_suite(found, agent, targets, force, json)
+        return _draft_suite(found, agent, StoreFlags(store=store), targets, force, json)
     mirror = (store or default_store(agent.config)) / "eval-sets" / f"{file_stem(name)}.json"
     check_writable(mirror, force=True)
-    cases = _routing(name, found, recipe, evidence, agent)
+    cases = _routing(name, found, recipe, evidence, agent, StoreFlags(store=store))
     prepare_folder(mirror.parent.parent)
     # The mirror is ours, and goes first: it keeps a paid draft if another write fails.
     for target in (mirror, *targets):
@@ -139,7 +140,7 @@ def _refuse_unread_by_source(
 ) -> None:
     """Logs and a model each have flags of their own."""
     if kind == "cases":
-        refuse_unread("with --kind cases", recipe, evidence, store=store)
+        refuse_unread("with --kind cases", recipe, evidence)
     elif recipe.synthetic:
         refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
     elif not (recipe.auto_synthetic or recipe.blend):
@@ -148,7 +149,7 @@ def _refuse_unread_by_source(
 
 
 def _routing(
-    name: str, skill: Skill | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags
+    name: str, skill: Skill | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags, storing: StoreFlags
 ) -> list[RoutingCase]:
     cases: list[RoutingCase] = []
     negatives, most = not recipe.no_negatives, recipe.max or _DEFAULT_MAX
@@ -165,8 +166,9 @@ def _routing(
             f"usage holds no trusted query for {name!r}; see --list-skills, or draft some with --synthetic"
         )
     if skill and (replaces or recipe.blend):
-        with drafting(agent.load(), "SKILL.md and its siblings' descriptions, but no logged query,") as model:
-            drafted = authoring.draft_routing(skill, model, most=most, negatives=negatives)
+        sent = "SKILL.md and its siblings' descriptions, but no logged query,"
+        work = partial(authoring.draft_routing, skill, most=most, negatives=negatives)
+        drafted = draft(agent, storing, skill, sent, work)
         cases = drafted if replaces else blend(cases, drafted)
     return [replace(case, invocation_type=None) for case in cases] if recipe.no_taxonomy else cases
 
@@ -183,19 +185,24 @@ def _show_cases(cases: list[RoutingCase], as_json: bool) -> None:
     )
 
 
-def _draft_suite(skill: Skill, agent: AgentFlags, targets: list[Path], force: bool, as_json: bool) -> None:
+def _draft_suite(
+    skill: Skill, agent: AgentFlags, storing: StoreFlags, targets: list[Path], force: bool, as_json: bool
+) -> None:
     config, taken = agent.load(), set[str]()
     # A suite that is unfinished must not stop a draft.
     with suppress(UserError):
         cases = (case for each in load_suite([skill.folder]).skills for case in each.cases)
         taken = {case.name for case in cases if case.location.path != str(targets[0])}
-    with drafting(config, "SKILL.md") as model:
-        text = authoring.draft_suite(skill, model, judged=config.judge != "fake", taken=taken)
+
+    def work(model: authoring.Drafter) -> tuple[str, str]:
+        return authoring.draft_suite(skill, model, judged=config.judge != "fake", taken=taken), model.name
+
+    text, author = draft(agent, storing, skill, "SKILL.md", work)
     for target in targets:
         write_suite(target, text, force=force)
         tell(f"Wrote {target}")
     if as_json:
-        show_json({"skill_name": skill.name, "files": [*map(str, targets)], "drafted_by": model.name})
+        show_json({"skill_name": skill.name, "files": [*map(str, targets)], "drafted_by": author})
     tell(
         f"A model wrote these cases. Read them. Then: skill-lens run {shlex.quote(str(skill.folder))} --runner RUNNER"
     )

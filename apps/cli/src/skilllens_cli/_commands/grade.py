@@ -8,12 +8,13 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from skilllens._internal import open_store
 from skilllens_records import Grade, TrialId
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import add_grade
 from skilllens_schema import UserError
 
-from .._stores import AsJson, RunName, StoreFolder, open_store
+from .._stores import AsJson, RunName, StoreFolder
 from .._tables import show_json
 from .._terminal import show
 

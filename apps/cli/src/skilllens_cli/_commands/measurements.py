@@ -5,10 +5,11 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from skilllens._internal import open_store
 from skilllens_schema import UserError, find_skills
 from skilllens_scoring import measure
 
-from .._stores import AsJson, StoreFolder, open_store
+from .._stores import AsJson, StoreFolder
 from .._tables import show_json, show_table
 
 

@@ -1,42 +1,28 @@
 """`skill-lens regrade`."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
 from msgspec.structs import replace
 
 import skilllens_engine as engine
+from skilllens._internal import open_store
 from skilllens_schema import UserError, load_config, load_suite
-from skilllens_schema._internal import sensitive_flags
+from skilllens_schema._internal import BASELINE_KEYS, sensitive_flags
 
-from .._flags import CaseName, ConfigFlags, Evals, Tag, Timeout
+from .._flags import EVERY_SETTING, CaseName, Evals, SettingFlags, Tag, with_settings
 from .._outputs import Outputs
 from .._running import exit_code, report_on
-from .._stores import AsJson, RunName, StoreFlags, StoreFolder, open_store, origin_of
+from .._stores import AsJson, RunName, StoreFlags, StoreFolder, origin_of
 from .._trust import flags_source, inheritable_flags, with_trust
 
-_HIDDEN = Parameter(show=False)
+# The stored trials have fixed these. They are left out of the help, and parsed only to be refused with the reason.
+_OF_THE_TRIALS = ("default_runner", "repeat", "max_repeat", "changed", "timeout_seconds", *BASELINE_KEYS)
 
 
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class _Flags(ConfigFlags):
-    """What the stored trials have fixed is left out of the help, and parsed only to be refused with the reason."""
-
-    default_runner: Annotated[list[str] | None, Parameter(name="--runner"), _HIDDEN] = None
-    repeat: Annotated[str | None, _HIDDEN] = None
-    max_repeat: Annotated[int | None, _HIDDEN] = None
-    baseline: Annotated[str | None, _HIDDEN] = None
-    baseline_ref: Annotated[str | None, _HIDDEN] = None
-    baseline_skill_path: Annotated[str | None, _HIDDEN] = None
-    changed: Annotated[str | None, _HIDDEN] = None
-    timeout_seconds: Annotated[Timeout, _HIDDEN] = None
-
-
-_OF_THE_TRIALS = set(_Flags.__annotations__)
+@with_settings(*EVERY_SETTING, hidden=_OF_THE_TRIALS)
+class _Flags(SettingFlags):
+    pass
 
 
 def command(
@@ -52,7 +38,7 @@ def command(
     json: AsJson = False,
 ) -> int:
     flags, outputs = flags or _Flags(), outputs or Outputs()
-    if fixed := sorted(_OF_THE_TRIALS & flags.given().keys()):
+    if fixed := sorted(flags.given().keys() & _OF_THE_TRIALS):
         raise UserError(f"regrade runs no agent, so it cannot change `{fixed[0]}`")
     outputs.check()
     with open_store(store, flags.config) as opened:
@@ -77,5 +63,6 @@ def command(
     origin = replace(
         origin_of("regrade", **then | {"flags": given}), cwd=before.origin.cwd, skills=before.origin.skills
     )
-    report = report_on(plan, StoreFlags(store=store, reuse=True), origin, flags.config, outputs, as_json=json)
+    with StoreFlags(store=store, reuse=True).opened(origin, flags.config) as keeping:
+        report = report_on(plan, keeping, outputs, as_json=json)
     return exit_code(report, report.gate.exit_code)

@@ -37,6 +37,7 @@ def command(
         config=flags.config and str(flags.config),
         flags=flags.given(),
     )
-    report = report_on(plan, storing, origin, flags.config, outputs, as_json=json)
+    with storing.opened(origin, flags.config) as keeping:
+        report = report_on(plan, keeping, outputs, as_json=json)
     offer_resume(report, storing)
     return exit_code(report, report.gate.exit_code)

@@ -12,6 +12,7 @@ from cyclopts import App, Group, Parameter
 from msgspec.structs import replace
 
 import skilllens_store as storage
+from skilllens._internal import open_store
 from skilllens_engine import stored_report
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import TrialFolder, close_abandoned
@@ -20,7 +21,7 @@ from skilllens_schema import UserError
 from .._exit import Exit
 from .._flags import REPORTS, Switch
 from .._outputs import Outputs
-from .._stores import AsJson, RunName, StoreFolder, open_store
+from .._stores import AsJson, RunName, StoreFolder
 from .._tables import show_json, show_table
 from .._terminal import show
 

@@ -1,22 +1,21 @@
 """`skill-lens unit-test`."""
 
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
-from msgspec.structs import replace
 
-import skilllens_engine as engine
+from skilllens._internal import plan_unit_tests, unit_test_summary
 from skilllens_authoring import installed_skills
 from skilllens_authoring._internal import UnitTest, add_unit_tests, load_unit_tests, suite_path
+from skilllens_engine import repeat_cases
 from skilllens_engine._internal import scratch_folder
-from skilllens_records import Outcome, Report
+from skilllens_records import Report
 from skilllens_reporting import plain_text
-from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError
+from skilllens_schema import Skill, UserError
 
-from .._agent import AgentFlags, drafting, named_skill
+from .._agent import AgentFlags, draft, named_skill
 from .._exit import Exit
 from .._flags import Switch
 from .._running import execute, exit_code
@@ -59,7 +58,7 @@ def command(
     """
     agent = agent or AgentFlags()
     if generate:
-        refuse_unread("with --generate, which runs nothing", storing, run_agent=run_agent)
+        refuse_unread("with --generate, which runs nothing", run_agent=run_agent)
     else:
         refuse_unread("without --generate", eval_set=eval_set)
     if not generate and not run_agent:
@@ -70,24 +69,24 @@ def command(
     path = tests or (found and suite_path(found, "unit-tests"))
     assert path
     if found and generate:
-        return _generate(path, found, agent, eval_set, json)
+        return _generate(path, found, agent, storing or StoreFlags(), eval_set, json)
     loaded = load_unit_tests(path, found) if tests or path.exists() else []
-    storing = storing or StoreFlags()
-    report = (
-        _run_agent(found, loaded, path, agent, storing) if found and run_agent else _dry_run(name, loaded)
-    )
-    summary = _summary(name, loaded, report, agent_ran=run_agent)
+    report = _run(name, found if run_agent else None, loaded, path, agent, storing or StoreFlags())
+    summary = unit_test_summary(name, loaded, report, agent_ran=run_agent)
     _show(summary, json)
     if not loaded:
         tell(f"{path} holds no unit test; draft some with --generate")
     return exit_code(report, Exit.OK if loaded and not summary["failed"] else Exit.FAILED)
 
 
-def _generate(path: Path, skill: Skill, agent: AgentFlags, examples: Path | None, as_json: bool) -> int:
+def _generate(
+    path: Path, skill: Skill, agent: AgentFlags, storing: StoreFlags, examples: Path | None, as_json: bool
+) -> int:
     quoted = " and ".join(str(each) for each in (path, examples) if each and os.path.exists(each))
     sent = f"SKILL.md and, redacted, queries of {quoted}" if quoted else "SKILL.md"
-    with drafting(agent.load(), sent) as model:
-        added, kept = add_unit_tests(path, skill, model, examples)
+    added, kept = draft(
+        agent, storing, skill, sent, lambda model: add_unit_tests(path, skill, model, examples)
+    )
     if as_json:
         show_json({"skill_name": skill.name, "file": str(path), "added": added, "kept": kept})
     else:
@@ -99,71 +98,19 @@ def _generate(path: Path, skill: Skill, agent: AgentFlags, examples: Path | None
     return Exit.OK
 
 
-def _dry_run(name: str, tests: list[UnitTest]) -> Report:
-    with scratch_folder() as empty:
-        evals = SkillEvals(
-            Skill(name=name, folder=empty), tuple(replace(t.case, workspace=None) for t in tests)
-        )
-        plan = engine.plan(Suite((evals,)), Config(default_runner="echo"))
-        return execute(plan, StoreFlags(no_store=True), origin_of("unit-test"), None, quiet=True)
-
-
-def _run_agent(
-    skill: Skill, tests: list[UnitTest], path: Path, agent: AgentFlags, storing: StoreFlags
+def _run(
+    name: str, skill: Skill | None, tests: list[UnitTest], path: Path, agent: AgentFlags, storing: StoreFlags
 ) -> Report:
-    config = replace(agent.load().without_baseline(), repeat=1, per_skill_min={}, judge="fake")
-    if len(config.runner_names) > 1 or config.runner_names[0] in ("fake", "echo"):
-        raise UserError(
-            f"--run-agent takes one real agent, not {', '.join(config.runner_names)}; name it with --runner"
-        )
-    evals = SkillEvals(skill, tuple(test.case for test in tests), (path,))
-    plan = engine.plan(Suite((evals,)), config, flagged=agent.given())
-    origin = origin_of("unit-test", paths=[str(skill.folder)], evals=str(path), flags=agent.given())
-    return execute(plan, storing, origin, agent.config, quiet=True)
-
-
-def _summary(name: str, tests: list[UnitTest], report: Report, *, agent_ran: bool) -> dict[str, Any]:
-    outcomes = {outcome.case_name: outcome for outcome in report.outcomes}
-    reasons = {each.case_name: f"not run: {each.reason}" for each in report.not_run}
-    results = [_result(test, outcomes.get(test.case.name), reasons.get(test.case.name)) for test in tests]
-    passed = sum(result["passed"] for result in results)
-    return {
-        "skill_name": name,
-        "agent_ran": agent_ran,
-        "total": len(results),
-        "passed": passed,
-        "failed": len(results) - passed,
-        "errored": sum("error" in result for result in results),
-        "pass_rate": passed / len(results) if results else None,
-        "run_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "results": results,
-    }
-
-
-def _result(test: UnitTest, outcome: Outcome | None, why_not_run: str | None) -> dict[str, Any]:
-    scores = outcome.scores if outcome else ()
-    checks = {check.id: check for score in scores for check in score.checks}
-    decided = (
-        (written, checks.get(f"{parsed.kind}[{index}]"))
-        for index, (written, parsed) in enumerate(zip(test.assertions, test.case.assertions, strict=True))
-    )
-    error = (
-        why_not_run
-        or (outcome and (outcome.error or outcome.stop_note))
-        or "; ".join(s.detail for s in scores if s.errored)
-    )
-    return {
-        "test_id": test.case.name,
-        "passed": bool(outcome and outcome.status == "passed"),
-        "duration_ms": outcome and outcome.latency_ms,
-        **({"error": error} if error else {}),
-        "assertion_results": [
-            {"assertion": written, "passed": check.passed, "actual": check.evidence}
-            for written, check in decided
-            if check
-        ],
-        "output": outcome and outcome.output,
-    }
+    """Without a `skill` it is a dry run."""
+    if skill is None:
+        with scratch_folder() as empty:
+            plan = plan_unit_tests(Skill(name=name, folder=empty), tests, path, None)
+        storing, origin = StoreFlags(no_store=True), origin_of("unit-test")
+    else:
+        plan = plan_unit_tests(skill, tests, path, agent.load(), agent.given())
+        origin = origin_of("unit-test", paths=[str(skill.folder)], evals=str(path), flags=agent.given())
+    with storing.opened(origin, agent.config) as keeping:
+        return execute(plan, keeping, repeat_cases, quiet=True)[1]
 
 
 def _show(summary: dict[str, Any], as_json: bool) -> None:

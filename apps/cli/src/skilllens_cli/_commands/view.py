@@ -8,12 +8,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from skilllens._internal import open_store
 from skilllens_engine import stored_report
 from skilllens_reporting import plain_text
 from skilllens_store import Store, StoreError
 
 from .._outputs import Outputs
-from .._stores import RunName, StoreFolder, open_store
+from .._stores import RunName, StoreFolder
 from .._terminal import is_live, show, tell
 
 

@@ -1,0 +1,1 @@
+"""The open run, and the executors that get its trials run."""

@@ -1,0 +1,75 @@
+"""Runs trials in this process."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial, Usage
+from skilllens_runners import Runner, find_runner
+from skilllens_runners._internal import record_for_scoring, redacted
+
+from .sink import Sink
+
+
+class LocalExecutor:
+    """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
+
+    def __init__(
+        self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink], offline: bool
+    ) -> None:
+        self._offline = offline
+        self.products: dict[str, Product] = {}
+        self.abandoned: list[tuple[Trial, Usage]] = []
+        self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
+        self._runners: list[tuple[RunnerSettings, Runner]] = []
+
+    async def open(self, settings: RunnerSettings) -> Runner:
+        """Raises `UserError` if the runner lacks a key, an extra or an executable."""
+        for known, runner in self._runners:
+            if known == settings:
+                return runner
+        plugin = find_runner(settings.plugin)
+        runner = await self._stack.enter_async_context(plugin.open(settings))
+        self._runners.append((settings, runner))
+        if plugin.describe:
+            self.products[settings.name] = await plugin.describe(settings)
+        return runner
+
+    async def execute(self, trial: Trial) -> Recording:
+        if self._offline and find_runner(trial.runner.plugin).capabilities.spends:
+            return Recording(
+                fault=Fault("the store has no matching recording, and --offline allows no request")
+            )
+        runner, abandon = await self.open(trial.runner), partial(self._abandon, trial)
+        if trial.role != "agent":
+            return redacted(await record_for_scoring(runner, trial, on_cancel=abandon))
+        return await record_for_scoring(
+            runner,
+            trial,
+            keep_workspace=self._keep_workspace,
+            listener=partial(self._heard, trial),
+            on_cancel=abandon,
+        )
+
+    def _abandon(self, trial: Trial, usage: Usage) -> None:
+        self.abandoned.append((trial, usage))
+
+    def _heard(self, trial: Trial, exchange: Exchange) -> None:
+        for sink in self._sinks:
+            sink.heard(trial, exchange)
+
+
+@asynccontextmanager
+async def open_local(
+    needed: Iterable[RunnerSettings],
+    *,
+    keep_workspace: bool = False,
+    sinks: Iterable[Sink] = (),
+    offline: bool = False,
+) -> AsyncIterator[LocalExecutor]:
+    """An executor with the `needed` runners open."""
+    async with AsyncExitStack() as stack:
+        executor = LocalExecutor(stack, keep_workspace=keep_workspace, sinks=sinks, offline=offline)
+        for settings in needed:
+            await executor.open(settings)
+        yield executor

@@ -1,0 +1,241 @@
+"""An open run: all that a workflow spends goes through it, and is stored, counted and resumable."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
+
+import trio
+from msgspec.structs import asdict, replace
+
+from skilllens_records import (
+    BASELINE,
+    Fault,
+    NotRun,
+    Outcome,
+    Question,
+    Recording,
+    Report,
+    Role,
+    StopCause,
+    Trial,
+    TrialId,
+)
+from skilllens_runners._internal import redacted, run_checks, scrub
+from skilllens_scoring import Judge, build_report, score
+from skilllens_store import StoreError
+
+from .._history.ledger import Ledger
+from .._planning.plan import Plan
+from .._planning.subjects import Job
+from .secrets import score_real_text
+from .sink import Executor, Sink
+from .spend import Ceiling
+
+Item = TypeVar("Item")
+Vetting = Callable[[Judge, Question], Awaitable[Recording]]
+"""Stands between a rubric and its judge."""
+
+# Work that never waits would keep Ctrl-C from being heard, and to yield after each item is slow.
+_ITEMS_BETWEEN_YIELDS = 50
+
+
+class Run:
+    """`open_run` makes one."""
+
+    report: Report
+    """Set when the run has ended."""
+
+    def __init__(self, plan: Plan, executor: Executor, sinks: Sequence[Sink], ledger: Ledger) -> None:
+        self.plan = plan
+        self.outcomes: list[Outcome] = []
+        self.not_run: list[NotRun] = list(plan.facts.not_run)
+        self.why_stopped = ""
+        """Empty while the run may go on."""
+        self._executor, self._sinks, self._ledger = executor, list(sinks), ledger
+        self._ceiling = Ceiling(plan.config.max_spend_usd, ledger.agents_usd, ledger.questions_usd)
+        self._stopped_by: StopCause | None = None
+        self._broken_runners: dict[str, str] = {}
+        self._broken_judge = ""
+        self._in_flight: set[trio.CancelScope] = set()
+
+    async def trials(self, jobs: Sequence[Job], *, vet: Vetting | None = None) -> list[Outcome]:
+        """Run and score the jobs. Those without an outcome, as after a stop or at the ceiling, join `not_run`."""
+        self._tell(lambda sink: sink.scheduled(len(jobs)))
+        ended: dict[TrialId, Outcome | NotRun] = {}
+
+        async def attend(job: Job) -> None:
+            ended[job.trial.id] = self._skip(job) or await self._attempt(job, vet)
+
+        await self.each(jobs, attend)
+        left = (job.trial.id for job in jobs if job.trial.id not in ended)
+        self.not_run += (NotRun(**asdict(id), cause="interrupted", reason=self.why_stopped) for id in left)
+        return [result for job in jobs if isinstance(result := ended.get(job.trial.id), Outcome)]
+
+    async def ask(self, question: Question, about: TrialId, role: Role = "judge") -> Recording:
+        """Put a question to the plan's judge. A stop, or the ceiling, is the recording's `fault`."""
+        trial = self.plan.question(question, about, role)
+        if not (self.why_stopped or self._ceiling.objection):
+            with self._until_stopped():
+                return await self._answer(trial)
+        return Recording(fault=Fault(self.why_stopped or self._ceiling.objection))
+
+    def discard(self, question: Question, about: TrialId, role: Role = "judge") -> None:
+        """Its answer could not be read. Taken from the store again, that would fail every later run."""
+        self._try_store(partial(self._ledger.discard, self.plan.question(question, about, role)))
+
+    async def each(self, items: Sequence[Item], work: Callable[[Item], Awaitable[None]]) -> None:
+        """Do `work` on the items in order, `concurrency` at a time, until all are done or the run is stopped."""
+        queue = iter(items)
+
+        async def worker() -> None:
+            for count, item in enumerate(queue):
+                is_due = count % _ITEMS_BETWEEN_YIELDS == 0
+                await (trio.lowlevel.checkpoint() if is_due else trio.lowlevel.checkpoint_if_cancelled())
+                if self.why_stopped:
+                    return
+                await work(item)
+
+        with self._until_stopped():
+            async with trio.open_nursery() as workers:
+                for _ in range(min(self.plan.config.concurrency, len(items))):
+                    workers.start_soon(worker)
+
+    def listen(self, sink: Sink) -> None:
+        """Have one more sink hear the trials from now on."""
+        self._sinks.append(sink)
+
+    def stop(self, cause: StopCause, reason: str) -> None:
+        """Give up the work in flight, and start no more. What has been scored is still reported."""
+        self._stopped_by, self.why_stopped = cause, reason
+        for scope in self._in_flight:
+            scope.cancel()
+
+    def finish(self) -> None:
+        """Make the report, and close the run in the store. The report outlives a store that fails."""
+        # What an interrupted trial had used was paid for too.
+        for trial, usage in self._executor.abandoned:
+            if usage.cost_usd or usage.retry_cost_usd:
+                self._account_for(trial, Recording(usage=usage, fault=Fault(self.why_stopped)))
+        self.report = self._build_report()
+        try:
+            self.report = self._ledger.finish(self.plan, self.report)
+        except StoreError as error:
+            if self._stopped_by != "store":
+                self._warn(f"error: {error}")
+
+    def _build_report(self) -> Report:
+        plan = self.plan
+        rank = {subject.key: position for position, subject in enumerate(plan.subjects)}
+
+        def plan_order(each: Outcome | NotRun) -> tuple[int, bool, int, int]:
+            case, runner = divmod(rank[each.skill_name, each.case_name, each.runner], len(plan.runners))
+            return case, each.arm == BASELINE, runner, each.repeat_index
+
+        facts = replace(
+            plan.facts,
+            partial=self.why_stopped or plan.facts.partial,
+            stopped_by=self._stopped_by or plan.facts.stopped_by,
+            not_run=tuple(sorted(self.not_run, key=plan_order)),
+        )
+        facts = self._ceiling.with_unscored(facts, self.outcomes)
+        return build_report(sorted(self.outcomes, key=plan_order), facts, plan.config, plan.cases)
+
+    def _skip(self, job: Job) -> NotRun | None:
+        """Note a job that must not start."""
+        id, is_stored = job.trial.id, job.trial.id in self._ledger.replays
+        if is_stored and not job.case.judge:
+            return None
+        broken = "" if is_stored else self._broken_runners.get(id.runner, "")
+        # An answer that the judge cannot grade is not worth paying for.
+        if reason := broken or (job.case.judge and self._broken_judge):
+            skipped = NotRun(**asdict(id), cause="fault", reason=reason)
+        elif reason := self._ceiling.objection:
+            skipped = NotRun(**asdict(id), cause="spend_ceiling", reason=reason)
+        else:
+            return None
+        self.not_run.append(skipped)
+        self._tell(lambda sink: sink.skipped(skipped))
+        return skipped
+
+    async def _attempt(self, job: Job, vet: Vetting | None) -> Outcome:
+        case, trial = job.case, self.plan.contents.fill(job.trial)
+        real = Recording(fault=Fault(case.problem)) if case.problem else await self._execute(trial)
+        shown = redacted(real)
+        for sink in self._sinks:
+            sink.recorded(trial, shown)
+        if shown.fault and shown.fault.fatal and trial.id.runner not in self._broken_runners:
+            self._broken_runners[trial.id.runner] = (
+                f"runner {trial.id.runner} was stopped: {shown.fault.message}"
+            )
+            self._warn(self._broken_runners[trial.id.runner])
+
+        outcome = await self._score(Job(case, trial), real, shown, vet)
+        self.outcomes.append(outcome)
+        self._try_store(partial(self._ledger.keep_outcome, outcome, has_checks=case.has_checks))
+        for sink in self._sinks:
+            sink.scored(outcome)
+        return outcome
+
+    async def _score(self, job: Job, real: Recording, shown: Recording, vet: Vetting | None) -> Outcome:
+        judge = self._judge_of(job.trial.id, vet) if self.plan.judge else None
+        grader = partial(run_checks, job.trial) if job.trial.scripts else None
+        scorer = partial(score, job.case, job.trial.id, grader=grader)
+        outcome = await (
+            scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge)
+        )
+        # With its rubric left out, a trial that had no other check has not passed anything.
+        if self.plan.facts.ungraded and outcome.status == "passed" and not job.case.has_checks:
+            outcome = replace(outcome, status="ungraded")
+        # Evidence quotes the check too, and one against a leak may spell out the key.
+        return replace(outcome, scores=scrub(outcome.scores))
+
+    def _judge_of(self, about: TrialId, vet: Vetting | None) -> Judge:
+        """It answers also at the ceiling: the trial is paid for, and would be lost without its verdict."""
+
+        async def judge(question: Question) -> Recording:
+            return await self._answer(self.plan.question(question, about, "judge"))
+
+        return partial(vet, judge) if vet else judge
+
+    async def _answer(self, question: Trial) -> Recording:
+        recording = await self._execute(question)
+        if question.role == "judge" and recording.fault and recording.fault.fatal and not self._broken_judge:
+            self._broken_judge = f"the judge ({question.runner.name}) was stopped: {recording.fault.message}"
+            self._warn(self._broken_judge)
+        return recording
+
+    async def _execute(self, trial: Trial) -> Recording:
+        return self._ledger.recall(trial) or self._account_for(trial, await self._executor.execute(trial))
+
+    def _account_for(self, trial: Trial, recording: Recording) -> Recording:
+        """Count and keep what was just paid for. The result has the cost of earlier attempts too."""
+        self._ceiling.add(recording.usage, is_question=trial.role != "agent")
+        recording = self._ledger.with_waste(trial, self._ledger.with_cause_of_miss(trial, recording))
+        self._try_store(partial(self._ledger.keep, trial, redacted(recording)))
+        return recording
+
+    def _try_store(self, write: Callable[[], None]) -> None:
+        """Without a store no new work starts, and what is in flight still reaches the report."""
+        try:
+            write()
+        except StoreError as error:
+            if not self.why_stopped:
+                self._stopped_by, self.why_stopped = "store", str(error)
+                self._warn(f"error: {error}")
+
+    @contextmanager
+    def _until_stopped(self) -> Iterator[None]:
+        with trio.CancelScope() as scope:
+            self._in_flight.add(scope)
+            try:
+                yield
+            finally:
+                self._in_flight.remove(scope)
+
+    def _warn(self, message: str) -> None:
+        self._tell(lambda sink: sink.warned(message))
+
+    def _tell(self, news: Callable[[Sink], None]) -> None:
+        for sink in self._sinks:
+            news(sink)

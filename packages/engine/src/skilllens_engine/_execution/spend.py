@@ -1,0 +1,58 @@
+"""What a run has paid, and its ceiling."""
+
+from collections.abc import Iterable, Sequence
+from math import fsum
+
+from msgspec.structs import replace
+
+from skilllens_records import Outcome, RunFacts, RunnerSettings, Usage
+from skilllens_runners import find_runner
+from skilllens_schema import UserError
+
+# Prices are summed as floats, and ten cents must add up to a dime.
+_DIGITS = 12
+
+
+class Ceiling:
+    """Counts each recording as it ends, the judge's too, so that no trial starts on money already spent."""
+
+    def __init__(self, limit_usd: float | None, agents_usd: float = 0, judge_usd: float = 0) -> None:
+        self._limit = limit_usd
+        self._agents, self._judge = [agents_usd], [judge_usd]
+        self._spent = agents_usd + judge_usd
+        self._unpriced = False
+
+    def add(self, usage: Usage, *, is_question: bool) -> None:
+        if paid := (usage.cost_usd or 0) + usage.retry_cost_usd:
+            (self._judge if is_question else self._agents).append(paid)
+            self._spent += paid
+        self._unpriced |= usage.cost_usd is None
+
+    def with_unscored(self, facts: RunFacts, outcomes: Sequence[Outcome]) -> RunFacts:
+        """`facts`, with all that was paid and that none of `outcomes` shows."""
+        fresh = [outcome for outcome in outcomes if not outcome.reused_from]
+        agents = fsum((outcome.cost_usd or 0) + outcome.retry_cost_usd for outcome in fresh)
+        judge = fsum(score.cost_usd or 0 for outcome in outcomes for score in outcome.scores)
+        return replace(
+            facts,
+            unscored_cost_usd=max(0.0, round(fsum(self._agents) - agents, _DIGITS)),
+            unscored_judge_cost_usd=max(0.0, round(fsum(self._judge) - judge, _DIGITS)),
+        )
+
+    @property
+    def objection(self) -> str:
+        """Why no further trial may start; empty while there is room."""
+        if self._limit is None:
+            return ""
+        if round(self._spent, _DIGITS) >= self._limit:
+            return f"the spend ceiling of ${self._limit:g} was reached"
+        return "the spend ceiling cannot be kept once a trial has no price" if self._unpriced else ""
+
+
+def refuse_unpriced(role: str, used: Iterable[RunnerSettings]) -> None:
+    """A ceiling over spend that cannot be counted would be a false promise."""
+    for settings in used:
+        if reason := find_runner(settings.plugin).why_unpriced(settings):
+            raise UserError(
+                f"--max-spend cannot be kept with the {role} {settings.name!r}: {reason}; drop the ceiling"
+            )

@@ -1,0 +1,1 @@
+"""What a run keeps in the store, and what it may take from there."""

@@ -1,0 +1,47 @@
+"""Whether a stored recording still shows what a trial would do today."""
+
+from msgspec.structs import replace
+
+from skilllens_records import Limits, Message, Recording, Session, Trial
+from skilllens_runners._internal import why_outdated, without_reasoning
+
+from .._execution.secrets import why_not_scorable
+
+
+def why_stale(then: Trial, recording: Recording, now: Trial) -> str:
+    """Why the recording of `then` cannot be scored as one of `now`, a like trial. Empty if it can."""
+    reason = _limit_in_the_way(then.limits, recording, now.limits) or why_not_scorable(recording)
+    return reason or why_outdated(now, recording)
+
+
+def as_recorded_today(recording: Recording) -> Recording:
+    """The first versions left a model's reasoning in its answer."""
+    if recording.finish_checked:
+        return recording
+    return replace(recording, sessions=tuple(map(_without_reasoning, recording.sessions)))
+
+
+def _limit_in_the_way(then: Limits, recording: Recording, now: Limits) -> str:
+    """The agent is not told these limits, so a trial that ends within them is the same under any."""
+    if now.timeout_seconds < then.timeout_seconds and recording.latency_ms > 1000 * now.timeout_seconds:
+        return f"it took longer than today's timeout of {now.timeout_seconds:g} s"
+    # Every turn but the last made a call.
+    if now.max_turns < then.max_turns and len(recording.tool_calls) >= now.max_turns:
+        return "it may have taken more turns than today's max_turns"
+    if recording.stop and (now.max_turns, now.max_tokens) != (then.max_turns, then.max_tokens):
+        return "it was stopped, under other limits"
+    if now.max_tokens not in (None, then.max_tokens) and (recording.usage.tokens or 0) > (
+        now.max_tokens or 0
+    ):
+        return "it used more than today's max_tokens"
+    return ""
+
+
+def _without_reasoning(session: Session) -> Session:
+    events = tuple(
+        replace(event, text=without_reasoning(event.text))
+        if isinstance(event, Message) and event.role == "assistant"
+        else event
+        for event in session.events
+    )
+    return replace(session, events=events, output=without_reasoning(session.output))

@@ -1,0 +1,85 @@
+"""Finds, before any request, what a runner could not serve or a trial could not measure."""
+
+import shlex
+from collections.abc import Iterator
+
+from skilllens_records import Trial
+from skilllens_runners import Capabilities
+from skilllens_runners._internal import maker_of
+from skilllens_sandbox import Network
+from skilllens_schema import Case, Diagnostic
+from skilllens_schema._internal import schema_objections
+
+from .named_tools import misspelt_bans, unknown_tools
+
+
+def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
+    """Why the candidate `trial` of `case` cannot run."""
+    runner = trial.id.runner
+    bans_a_tool = any(check.kind == "tool-used" and check.negated for check in case.assertions)
+    needs = {
+        "tools": case.tools and not capabilities.mock_tools,
+        "trajectory": case.trajectory and not capabilities.reports_calls,
+        "tool_not_called": bans_a_tool and capabilities.spends and not capabilities.reports_calls,
+        "mode: offered": case.mode == "offered" and not capabilities.offered_mode,
+    }
+    for feature in (feature for feature, unmet in needs.items() if unmet):
+        message = f"case {case.name!r} uses `{feature}`, which runner {runner!r} cannot serve"
+        yield Diagnostic(
+            case.location, "unsupported-feature", message, "use another runner, or filter it out"
+        )
+    if case.problem:
+        return
+    yield from _hosts_not_granted(case, trial, capabilities)
+    if case.trajectory and not capabilities.own_tools:
+        yield from unknown_tools(case, trial)
+    yield from misspelt_bans(case, trial, capabilities)
+    if capabilities.reads_model:
+        yield from _rejected_tools(case, trial)
+    if trial.workspace:
+        yield from _oversized_seeds(case, trial)
+
+
+def _hosts_not_granted(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
+    """Without them the case would fail, and blame the skill."""
+    if not case.hosts or not (capabilities.is_product or trial.scripts):
+        return
+    granted = Network(hosts=trial.runner.allow_hosts)
+    if missing := [host for host in case.hosts if not granted.allows(host)]:
+        message = f"case {case.name!r} requires {', '.join(missing)}, which the run does not allow"
+        flags = " ".join(f"--allow-host {shlex.quote(host)}" for host in missing)
+        yield Diagnostic(case.location, "host-not-allowed", message, f"add {flags}")
+
+
+def _rejected_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    for tool in case.tools:
+        for objection in schema_objections(tool.input_schema):
+            if objection.provider == maker_of(trial.runner.model):
+                message = f"tool {tool.name!r} of case {case.name!r} cannot be offered: {objection}"
+                yield Diagnostic(case.location, "rejected-schema", message, objection.fix)
+
+
+def _oversized_seeds(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    sizes = [file.size for file in trial.workspace or ()]
+    for key, used in {
+        "max_file_bytes": max(sizes),
+        "max_files": len(sizes),
+        "max_total_bytes": sum(sizes),
+    }.items():
+        if used > (limit := getattr(trial.limits, key)):
+            message = f"the workspace of case {case.name!r} starts at {used:,}, over {key} ({limit:,})"
+            yield Diagnostic(case.location, "workspace-too-large", message, f"raise {key} in skill-lens.toml")
+
+
+def unreachable_files(case: Case, trial: Trial, capabilities: Capabilities) -> Diagnostic | None:
+    """A warning if the skill points to a bundled file that the agent has no tool to read."""
+    skill = trial.skill
+    if not skill or case.workspace is not None or case.mode == "offered":
+        return None
+    if capabilities.own_tools or not capabilities.spends:
+        return None
+    mentioned = next((f.path for f in skill.files if f.path != "SKILL.md" and f.path in skill.body), None)
+    if mentioned is None:
+        return None
+    message = f"{skill.name} refers to {mentioned}, which the agent cannot read in case {case.name!r}"
+    return Diagnostic(case.location, "unreachable-bundle", message, "add `workspace: {}`", "warning")

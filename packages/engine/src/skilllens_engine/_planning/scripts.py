@@ -1,0 +1,62 @@
+"""Whether bundled scripts can run, and under what isolation."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from skilllens_records import RunFacts, ScriptNote, ScriptStatus
+from skilllens_runners._internal import require_sandbox
+from skilllens_sandbox import probe
+from skilllens_schema import Config, UserError
+
+from .agents import capabilities_of
+from .subjects import Subject, script_rules
+
+
+def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Config) -> RunFacts:
+    """Raises `UserError` if scripts are on and could not run as configured."""
+    rules = script_rules(config)
+    skills = {(trial.id.skill_name, trial.id.arm): trial.skill for each in subjects for trial in each.arms}
+    scripts = {
+        key: [file.path for file in skill.files if rules.interpreter(file.path)]
+        for key, skill in skills.items()
+        if skill
+    }
+    if not config.allow_scripts:
+        if graded := next((each for each in subjects if each.case.scripts), None):
+            raise UserError(
+                f"{graded.case.location}: case {graded.case.name!r} is graded by a script; read it, then add --allow-scripts"
+            )
+        products = [name for name in config.runner_names if capabilities_of(config, name).own_tools]
+        aside = f"{', '.join(products)} can still run them with its own shell" if products else ""
+        notes = (
+            ScriptNote(skill_name=name, script_count=len(paths), product_note=aside)
+            for (name, arm), paths in scripts.items()
+            if paths and arm == "candidate"
+        )
+        return replace(facts, script_notes=tuple(notes))
+    for (name, _), paths in scripts.items():
+        for path in paths:
+            if not shutil.which(program := rules.interpreter(path)[0]):
+                raise UserError(
+                    f"{name}: {path} needs {program}, which is not on PATH; "
+                    "install it, or change [script_interpreters]"
+                )
+    if config.script_sandbox != "off" and any(_runs_a_script(each, scripts) for each in subjects):
+        require_sandbox("a script", "--script-sandbox")
+    return replace(facts, scripts=_isolation(config))
+
+
+def _runs_a_script(subject: Subject, scripts: Mapping[tuple[str, str], list[str]]) -> bool:
+    """A product runs a skill's scripts with its own shell, in its own sandbox."""
+    bundled = any(scripts.get((trial.id.skill_name, trial.id.arm)) for trial in subject.arms)
+    has_tool = subject.case.workspace is not None and not subject.candidate.runner.product
+    return bool(subject.case.scripts) or (bundled and has_tool)
+
+
+def _isolation(config: Config) -> ScriptStatus:
+    if config.script_sandbox == "off":
+        return ScriptStatus(sandbox="none", detail='script_sandbox is "off"')
+    isolation = probe()
+    return ScriptStatus(sandbox=isolation.backend, detail=isolation.detail)

@@ -1,0 +1,208 @@
+"""From a skill's cases to the trials of both arms."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from skilllens_records import (
+    BASELINE,
+    BaselineNote,
+    File,
+    Limits,
+    RunnerSettings,
+    ScriptRules,
+    SkillSnapshot,
+    Trial,
+    TrialId,
+    Variant,
+)
+from skilllens_schema import Case, Config, SeedFile, SkillEvals, Suite
+from skilllens_scoring._internal import first_repeats
+
+from .._baselines.base import Base
+from .._baselines.changes import needs_files
+from .._baselines.finder import Baselines
+from .agents import timeout_of
+from .contents import Contents, as_file
+from .skill_files import snapshot
+
+
+class Job(Struct, frozen=True):
+    """A trial, and the case by which its recording is scored."""
+
+    case: Case
+    trial: Trial
+
+
+class Subject(Struct, frozen=True):
+    """One case on one runner."""
+
+    case: Case
+    arms: tuple[Trial, ...]
+    """The first trial of each variant, starting with the candidate."""
+    repeat: int
+    adaptive: bool = False
+    """More repetitions may follow, where the comparison is still open."""
+
+    @property
+    def candidate(self) -> Trial:
+        return self.arms[0]
+
+    @property
+    def skill_name(self) -> str:
+        return self.candidate.id.skill_name
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The names of its skill, case and runner."""
+        return self.skill_name, self.case.name, self.candidate.id.runner
+
+    @property
+    def is_compared(self) -> bool:
+        return len(self.arms) > 1
+
+    def beside(self, *variants: Variant) -> "Subject":
+        """The candidate with these other variants, in place of any that it had."""
+        return replace(self, arms=(self.candidate, *(each.applied_to(self.candidate) for each in variants)))
+
+    def jobs(self, repetitions: range) -> Iterator[Job]:
+        """The arms take turns, so that a provider's drift or an early stop hits both alike."""
+        for index in repetitions:
+            for trial in self.arms:
+                yield Job(
+                    self.case, replace(trial, id=replace(trial.id, repeat_index=index)) if index else trial
+                )
+
+
+class Subjects:
+    """Collects the subjects of a run, and the reasons why some have no baseline arm."""
+
+    def __init__(
+        self,
+        config: Config,
+        runners: Sequence[RunnerSettings],
+        suite: Suite,
+        flagged: Collection[str],
+        base: Base | None,
+    ) -> None:
+        self.found: list[Subject] = []
+        self.notes: list[BaselineNote] = []
+        self._config, self._runners, self._hidden = config, runners, _private_paths(suite)
+        self._suite, self._flagged = suite, flagged
+        self.contents = Contents()
+        self.baselines = Baselines(config, suite, base, self.contents)
+        self._installs = needs_files(config)
+        self._graders: dict[str, bytes] = {}
+        limits = Limits(
+            max_turns=config.max_turns,
+            max_file_bytes=config.max_file_bytes,
+            max_files=config.max_files,
+            max_total_bytes=config.max_total_bytes,
+        )
+        self._limits = {
+            each.name: replace(limits, timeout_seconds=timeout_of(config, each.name)) for each in runners
+        }
+        self._scripts = script_rules(config) if config.allow_scripts else None
+
+    def add(self, evals: SkillEvals) -> None:
+        sees_files = needs_files(self._config, evals.cases)
+        skill = snapshot(evals.skill, evals.sources, self.contents, needs_files=sees_files)
+        baselines = self._baselines(evals, sees_files)
+        first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
+        for case in map(self._with_graders_read, evals.cases):
+            others = baselines
+            repeat = first if adaptive or "repeat" in self._flagged else case.repeat or first
+            if case.mode == "offered" and any(each.skill is None for each in baselines):
+                reason = "an offered case cannot trigger without the skill"
+                self.notes.append(
+                    BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason)
+                )
+                others = []
+            for runner in self._runners:
+                ours = self._candidate(skill, case, runner)
+                theirs = (variant.applied_to(ours) for variant in others)
+                self.found.append(Subject(case, (ours, *theirs), repeat, adaptive and bool(others)))
+
+    @cached_property
+    def _everyone(self) -> list[SkillSnapshot]:
+        return [
+            snapshot(each.skill, each.sources, self.contents, needs_files=self._installs)
+            for each in self._suite.skills
+        ]
+
+    def _baselines(self, evals: SkillEvals, sees_files: bool) -> list[Variant]:
+        """The baseline, if the skill has one."""
+        if not self._config.baseline_kind:
+            return []
+        found = self.baselines.find(evals, needs_files=sees_files)
+        if isinstance(found, BaselineNote):
+            self.notes.append(found)
+            return []
+        return [Variant(name=BASELINE, skill=found)]
+
+    def _file(self, seed: SeedFile) -> File:
+        if seed.source:
+            return self.contents.read(Path(seed.source), seed.path, executable=seed.executable)
+        return as_file(seed.path, seed.content, executable=seed.executable)
+
+    def _with_graders_read(self, case: Case) -> Case:
+        """They are read before any agent starts, so that none can change what grades it."""
+
+        def read(file: SeedFile) -> SeedFile:
+            if file.source and file.source not in self._graders:
+                self._graders[file.source] = file.content
+            return replace(file, inline=self._graders[file.source], source="") if file.source else file
+
+        scripts = tuple(replace(script, files=tuple(map(read, script.files))) for script in case.scripts)
+        return replace(case, scripts=scripts) if scripts else case
+
+    def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
+        seeds, limits = None, self._limits[runner.name]
+        if case.timeout_seconds and "timeout_seconds" not in self._flagged:
+            limits = replace(limits, timeout_seconds=case.timeout_seconds)
+        if case.max_turns:
+            limits = replace(limits, max_turns=case.max_turns)
+        if case.workspace is not None:
+            seeds = tuple(map(self._file, case.workspace))
+            if copied := [file.size for file, seed in zip(seeds, case.workspace, strict=True) if seed.copied]:
+                limits = replace(
+                    limits,
+                    max_file_bytes=max(limits.max_file_bytes, *copied),
+                    max_files=limits.max_files + len(copied),
+                    max_total_bytes=limits.max_total_bytes + sum(copied),
+                )
+        return Trial(
+            id=TrialId(skill.name, case.name, runner.name),
+            runner=runner,
+            prompts=case.prompts,
+            skill=skill if skill.files else None,
+            rivals=tuple(each for each in self._everyone if each.name != skill.name and each.files)
+            if case.rivals
+            else (),
+            mode="loaded" if case.mode == "loaded" else "offered",
+            tools=case.tools,
+            workspace=seeds,
+            env=case.env,
+            limits=replace(limits, max_tokens=case.budget.max_tokens) if case.budget else limits,
+            scripts=self._scripts,
+            hidden=self._hidden,
+        )
+
+
+def script_rules(config: Config) -> ScriptRules:
+    return ScriptRules(
+        interpreters=config.script_interpreters,
+        sandbox=config.script_sandbox,
+        timeout_seconds=config.script_timeout_seconds,
+        max_output_bytes=config.max_script_output_bytes,
+    )
+
+
+def _private_paths(suite: Suite) -> tuple[str, ...]:
+    """What a script or a product must not see: the answer keys, and the skills that a baseline lacks."""
+    folders = {evals.skill.folder.resolve() for evals in suite.skills}
+    sources = {path.resolve() for evals in suite.skills for path in evals.sources}
+    return tuple(sorted(map(str, folders | {path for path in sources if folders.isdisjoint(path.parents)})))

@@ -1,0 +1,1 @@
+"""What to do with an open run. Each workflow is a plain async function of one."""
