@@ -4,7 +4,11 @@ default:
 
 # Run the tests. They need no key and no network.
 test *args:
-    uv run pytest -n auto {{ args }}
+    uv run pytest -n auto -m "not slow" {{ args }}
+
+# Run the tests that need a browser, a cluster, LangChain, a stand-in for GitHub's runner, or a long wait.
+test-slow *args:
+    uv run pytest -n auto -m slow {{ args }}
 
 # Compare our behaviour with that of skill-lens 0.25.0, which this installs in .cache/.
 parity *args:

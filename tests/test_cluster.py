@@ -18,6 +18,8 @@ from support.model import Call, Hang, Say, verdicts
 from support.project import Project
 from support.watching import steady, wait_for
 
+pytestmark = pytest.mark.slow
+
 NO_KEYS = {"OPENAI_API_KEY": None, "ANTHROPIC_API_KEY": None}
 WORKER_KEY = "the-key-of-the-workers"
 

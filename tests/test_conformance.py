@@ -41,7 +41,7 @@ class Careless:
 
     async def converse(self, conversation):
         conversation.prompt += f" ({conversation.trial.id.skill_name})"
-        conversation.workspace = None
+        conversation.place = None
         with suppress(RunnerFault, trio.Cancelled):
             await self._runner.converse(conversation)
         conversation.usage = Usage()

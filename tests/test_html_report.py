@@ -13,6 +13,8 @@ from support.browser import chromium, tab
 from support.model import Call, Calls, Fail, Say, ScriptedModel
 from support.project import Project
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '</script><script>document.title="taken"</script><!-- <img src="missing.png"><b>bold</b> $title'
 ODD_NAME = """-it's "odd" </script> 100% #1 a/b $(touch made) é"""
 PICTURE = (

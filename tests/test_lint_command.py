@@ -44,7 +44,7 @@ def test_odd_paths_and_names_stay_text_in_every_format(project, cli):
     assert "{{a}} 5%" in result["message"]["text"]
     assert result["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "a%2Cb%3A%0A%3A%3Ac%20d/a.eval.yaml"},
-        "region": {"startLine": 1, "startColumn": 12},
+        "region": {"startLine": 1, "startColumn": 12, "endColumn": 46},
     }
 
 

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
+from settings_table import settings_table
 from skilllens_schema import parse_config, parse_evals
-from support.manual import ROOT, blocks, pages, run_script, scripts
+from support.manual import ROOT, blocks, follow_the_guide, pages, run_script, scripts
 from test_examples import GOOD_AGENT
 
 SCRIPTS = scripts(with_products=False)
@@ -22,6 +23,15 @@ def follows_the_examples(request):
 def test_commands_run(project, model, git, page):
     """tests/products runs the pages that need Claude Code."""
     run_script(project, model, git, SCRIPTS[page], fallback=follows_the_examples)
+
+
+def test_the_python_guide_runs(project):
+    follow_the_guide(project)
+
+
+def test_the_table_of_settings_is_the_code_s():
+    """To renew it: `python tests/settings_table.py`."""
+    assert settings_table() in (ROOT / "docs/configuration.md").read_text()
 
 
 def test_samples_load():

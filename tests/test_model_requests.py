@@ -242,7 +242,7 @@ def test_other_providers_answer_and_judge(project, model, model_id):
 @pytest.mark.parametrize("model_id", ["bedrock:amazon.nova-lite-v1:0", "xai:grok-4"])
 def test_providers_with_a_wire_of_their_own_are_built(model_id, monkeypatch):
     from skilllens_records import RunnerSettings
-    from skilllens_runners._frameworks.pydantic_ai import PydanticAiEndpoint
+    from skilllens_runners._models.pydantic_ai import PydanticAiEndpoint
 
     aws = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_DEFAULT_REGION": "us-east-1"}
     for name, value in (KEYS | aws).items():

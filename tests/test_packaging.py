@@ -25,11 +25,13 @@ def test_the_bundle_has_the_extras_and_commands_of_its_members():
     for member in MEMBERS.values():
         commands |= member.get("scripts", {})
         for name, requirements in member.get("optional-dependencies", {}).items():
-            extras.setdefault(name, set()).update(third_party(requirements))
+            if lacking := third_party(requirements) - set(BUNDLE["project"]["dependencies"]):
+                extras.setdefault(name, set()).update(lacking)
     assert {
         name: set(each) for name, each in BUNDLE["project"].get("optional-dependencies", {}).items()
     } == extras
     assert BUNDLE["project"]["scripts"] == commands
+    assert BUNDLE["project"]["entry-points"] == MEMBERS[ROOT / "packages/api"]["entry-points"]
 
 
 def test_the_bundle_holds_every_member_and_each_is_typed():

@@ -198,6 +198,7 @@ def test_a_rate_limit_slows_the_run_and_errors_no_trial(project, model):
     assert (result.code, statuses.count(200)) == (0, 60) and 429 in statuses
 
 
+@pytest.mark.slow
 def test_waiting_behind_others_under_a_rate_limit_is_not_the_trials_time(project, model):
     model.rate_limit, model.script = 2, [Call("ping", {}), Say("done")]
     project.config(retry_backoff_seconds=0.1)

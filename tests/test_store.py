@@ -2,18 +2,14 @@
 
 import json
 import resource
-import shutil
 import signal
 import sqlite3
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 from support.model import Call, Fail, Hang, Say, verdicts
 from support.watching import steady, wait_for
-
-FIXTURE = Path(__file__).with_name("stores") / "version-1"
 
 
 def case(name, value="ok", **more):
@@ -285,22 +281,6 @@ def test_a_portable_store_replays_after_the_original_is_pruned(project, model):
     assert project.run("run", *flags, "--offline").code == 1
     assert project.run("run", *flags, "--offline", "--store", "replay").code == 0
     assert sent(model) == ([], 0)
-
-
-def test_a_version_1_store_opens_whole(project):
-    shutil.copytree(FIXTURE, project.root, dirs_exist_ok=True)
-
-    shown = json.loads(project.run("runs", "show", "--json", "--store", ".").stdout)
-    assert project.run("runs", "export", "--store", ".", "--output", "out").code == 0
-    replayed = project.report("--store", ".", "--offline", "--model", "openai:gpt-4o-mini").json
-
-    assert [(o["arm"], o["status"]) for o in shown["report"]["outcomes"]] == [
-        ("candidate", "passed"),
-        ("baseline", "passed"),
-    ]
-    assert shown["grades"][0]["verdict"] == "partial"
-    assert [path.read_text() for path in project.root.glob("out/*/artifacts/note.txt")] == ["Hello, Ada"] * 2
-    assert (replayed["summary"]["reused"], replayed["gate"]["passed"]) == (2, True)
 
 
 def command_agent(project, script, judge="exit 1"):

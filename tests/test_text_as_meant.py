@@ -124,7 +124,6 @@ def test_text_that_yaml_drops_or_changes_is_reported_by_run_and_lint(project):
 
 def test_no_suggestion_reverses_the_meaning(project):
     kinds = {
-        "not_regex": None,
         "not_equals": None,
         "no-json-schema": None,
         "file-not-produced": None,

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.manual import follow_the_guide
 from support.model import Call, Say
 from support.project import Project
 from support.usage import write_logs
@@ -90,6 +91,15 @@ def test_the_commands_that_read_shipped_files_find_them(project):
         (True, "log"),
         (False, "synthetic"),
     }
+
+
+@pytest.mark.parametrize("project", ["pip", "wheels"], indirect=True)
+def test_the_python_guide_and_a_third_party_s_check_work(project, call, repository):
+    pip = project.executable.with_name("pip")
+    call(pip, "install", "--no-compile", "pytest", repository / "docs/examples/word-limit")
+    follow_the_guide(project)
+    project.skill(cases=[{"name": "brief", "task": "Go", "assertions": [{"kind": "word-limit", "most": 2}]}])
+    assert "has 4 words" in project.run("run", "skills").stdout
 
 
 @pytest.mark.parametrize("extra", NEEDS_EXTRA)

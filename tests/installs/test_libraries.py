@@ -12,7 +12,12 @@ import pytest
 ROOT = Path(__file__).parents[2]
 LIBRARIES = sorted(path.parent.name for path in ROOT.glob("packages/*/pyproject.toml"))
 VERSIONS = dict(zip(LIBRARIES, itertools.cycle(["3.11", "3.12", "3.13"])))
-OF_EXTRAS = {"engine": ["dask", "distributed"], "runners": ["langchain", "langchain_core"]}
+OF_EXTRAS = {
+    "api": ["pytest"],
+    "engine": ["dask", "distributed"],
+    "mcp-import": ["anyio", "mcp", "trio"],
+    "runners": ["langchain", "langchain_core"],
+}
 IMPORT_ALL = """
 import importlib, sys
 
@@ -33,7 +38,7 @@ def with_siblings(library):
 
 
 def package_of(library):
-    return f"skilllens_{library.replace('-', '_')}"
+    return "skilllens" if library == "api" else f"skilllens_{library.replace('-', '_')}"
 
 
 @pytest.fixture(scope="module", params=LIBRARIES)

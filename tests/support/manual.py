@@ -11,7 +11,7 @@ from .usage import answer, calls, jsonl, says
 
 ROOT = Path(__file__).parents[2]
 # tests/installs and the action's tests run the commands of these.
-_TESTED_ELSEWHERE = {"install.md", "ci.md"}
+_TESTED_ELSEWHERE = {"install.md", "ci.md", "python.md"}
 _NEEDS_A_PRODUCT = re.compile(r"claude-code|skill-lens (benchmark|trial|unit-test)")
 _MCP_SERVER = """
     from mcp.server.mcpserver import MCPServer
@@ -66,6 +66,18 @@ def run_script(project, model, git, script, env=None, fallback=None):
         timeout=300,
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+
+
+def follow_the_guide(project):
+    """Run the code of docs/python.md with the project's own Python. Each `print` must say what its comment does."""
+    page = ROOT / "docs/python.md"
+    shutil.copytree(ROOT / "docs/examples", project.root / "docs/examples")
+    code = "\n".join(blocks(page, "python"))
+    options = {"cwd": project.root, "env": project.environment(), "capture_output": True, "text": True}
+    done = subprocess.run([project.executable.with_name("python"), "-c", code], **options)
+    assert done.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", code), done.stderr
+    done = subprocess.run(["bash", "-ec", "".join(blocks(page, "sh"))], **options)
+    assert done.returncode == 0 and "2 passed" in done.stdout, done.stdout + done.stderr
 
 
 def _furnish(project, git):

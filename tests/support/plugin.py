@@ -16,6 +16,14 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs_sandbox: runs only where bwrap works")
+    config.addinivalue_line("markers", "slow: left to `just test-slow`")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "langchain" in item.nodeid.lower():
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

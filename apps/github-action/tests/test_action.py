@@ -13,6 +13,8 @@ import pytest
 from skilllens_cli._app import build_app
 from support.model import Hang, Say
 
+pytestmark = pytest.mark.slow
+
 OWN_INPUTS = {
     "path",
     "working-directory",

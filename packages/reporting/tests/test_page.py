@@ -10,6 +10,8 @@ from support import acp_agent
 from support.browser import chromium, tab
 from support.model import Call, Fail, Hang, Say
 
+pytestmark = pytest.mark.slow
+
 POLITE = [{"kind": "contains", "value": "Hello"}]
 SECRET_FILES = [".env", "app/.env.local", ".npmrc", ".netrc", ".ssh/id_ed25519", "tls/Server.KEY"]
 

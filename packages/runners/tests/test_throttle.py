@@ -9,8 +9,8 @@ import trio.testing
 
 from skilllens_records import RunnerSettings
 from skilllens_runners import RunnerFault
-from skilllens_runners._frameworks.endpoint import RequestFailed
-from skilllens_runners._frameworks.retry import Retrier
+from skilllens_runners._models.endpoint import RequestFailed
+from skilllens_runners._models.retry import Retrier
 
 CASES, RATE = 1_000, 20
 

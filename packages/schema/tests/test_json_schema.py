@@ -6,7 +6,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from skilllens_schema import json_schema, parse_config, parse_evals
-from skilllens_schema._reader import Reader
+from skilllens_schema._parsing.reader import Reader
 
 ROOT = Path(__file__).parents[3]
 EVAL, TOOLS, CONFIG = (Draft7Validator(json_schema(kind)) for kind in ("eval", "tools", "config"))
@@ -20,7 +20,14 @@ cases:
     workspace: {files: {a.txt: 7}, copy: [{from: data.txt, to: b.txt}]}
     requires: {hosts: [pypi.org]}
     tools: [{name: find, returns: [{value: 1}]}, {ref: shared}]
-    assertions: [{kind: contains, value: 42}]
+    assertions:
+      - {kind: contains, value: 42}
+      - {kind: regex, value: a, times: 2, weight: 2, negate: true, source: transcript}
+      - {kind: json-schema, json_schema: {}, file: a.txt}
+      - {kind: file-unchanged, file: a.txt}
+      - {kind: file-exists, value: '**/*.md'}
+      - {kind: tool-used, value: find, max: 1}
+      - {kind: tool-order, before: find, after: shared}
     trajectory: {call_args: [{tool: find, equals: {}}]}
     budget: {max_cost_usd: 1e-3}
     judge: {rubric: [Kind, {criterion: Rude, weight: 2, negate: true}], artifacts: [{glob: '*.md'}], produced: true}
@@ -33,6 +40,8 @@ def mappings(schema):
     """The properties of each mapping that allows no others."""
     if isinstance(schema, dict) and schema.get("additionalProperties") is False:
         yield schema["properties"]
+    if isinstance(schema, dict) and "propertyNames" in schema:
+        yield dict.fromkeys(schema["propertyNames"]["enum"], schema) | schema["properties"]
     for child in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
         yield from mappings(child)
 

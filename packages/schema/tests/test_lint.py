@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skilllens_schema import lint_paths, lint_text
+from skilllens_schema import lint_paths, lint_text, reads_file
 
 GOOD = "---\nname: greeter\ndescription: Greets.\n---\n"
 FIRES = "{name: a, task: Hi, mode: offered, trajectory: {skill_triggered: true}}"
@@ -120,3 +120,26 @@ def test_linting_loads_no_event_loop_or_model_library():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "skilllens_schema" in loaded
     assert loaded.isdisjoint({"trio", "pydantic_ai", "openai", "anthropic", "langchain_core"})
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "subject"),
+    [
+        ("a.eval.yaml", "cases: [{name: a, tsk: Hi}]", "tsk"),
+        ("a.eval.yaml", "cases:\r\n- name: a\r\n  task: Hi\r\n  mode: 'always on'  # why\r\n", "'always on'"),
+        ("evals.json", '{"evals": [{"prompt": "Hi", "expectations": ["x"], "odd key": 1}]}', '"odd key"'),
+        ("skill-lens.toml", "repet = 2", "repet"),
+    ],
+)
+def test_a_diagnostic_ends_with_its_subject(path, text, subject):
+    (problem,) = lint_text(text, path)
+    line = text.splitlines()[problem.location.line - 1]
+    assert line[problem.location.column - 1 : problem.end.column - 1] == subject
+
+
+def test_an_editor_can_ask_which_files_are_read(tmp_path):
+    ours = {"SKILL.md": "", "skill-lens.toml": "", "a.yaml": "cases: [{task: Hi}]", "t.yaml": "tools: []"}
+    others = {"README.md": "", "package.json": "{}", "ci.yaml": "on: push", "pyproject.toml": ""}
+    for name, text in (ours | others).items():
+        (tmp_path / name).write_text(text)
+    assert {path.name for path in tmp_path.iterdir() if reads_file(path)} == set(ours)

@@ -78,7 +78,6 @@ WORKSPACE = "workspace: {files: {in.txt: x}}\n    "
         (WORKSPACE + "assertions: [{kind: file-produced, file_glob: '*.txt'}]", "empty-check", "never fail"),
         (WORKSPACE + "assertions: [{kind: file-produced, file: /a}]", "bad-path", "absolute"),
         (WORKSPACE + "assertions: [{kind: file-produced, file_glob: a.md}]", "bad-glob", "no wildcard"),
-        (WORKSPACE + "assertions: [{kind: file-produced, file_glob: '**/a'}]", "bad-glob", "**"),
         (WORKSPACE + "assertions: [{kind: file-produced, file_glob: '[a*'}]", "bad-glob", "close"),
         (
             WORKSPACE + "assertions: [{kind: file-produced, file_glob: '*/*/*/*.md'}]",

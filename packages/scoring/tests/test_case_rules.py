@@ -4,14 +4,15 @@ import json
 
 import pytest
 import trio
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from skilllens_records import Fault, Recording, ScriptRun, Session, ToolCall, TrialId
-from skilllens_schema import Assertion, CallPattern, Case, Criterion, Rubric, ScriptCheck
+from skilllens_schema import Assertion, Case, Criterion, Rubric, ScriptCheck
 from skilllens_scoring import score
 
 CALLS = (ToolCall(name="read", arguments={"path": "a"}), ToolCall(name="write", arguments={}))
-READ, WRITE = CallPattern(("read",)), CallPattern(("write",))
 
 
 def said(output, events=()):
@@ -37,21 +38,34 @@ def judging(answer, criterion):
         (Assertion("not_contains", "ok"), False),
         (Assertion("equals", "ok"), False),
         (Assertion("regex", "t.ue"), True),
-        (Assertion("regex", '"', times=(1, 1)), False),
+        (Assertion("regex", '"', {"times": 1}), False),
         (Assertion("regex", "write", source="transcript"), True),
-        (Assertion("json-schema", json_schema={"type": "array"}), False),
+        (Assertion("json-schema", options={"json_schema": {"type": "array"}}), False),
         (Assertion("json-path", "ok=true"), True),
         (Assertion("json-path", "ok"), False),
         (Assertion("file-exists", "**/*.md"), False),
-        (Assertion("tool-used", calls=(READ,)), True),
-        (Assertion("tool-used", calls=(CallPattern(("read",), "other"),)), False),
-        (Assertion("tool-order", calls=(READ, WRITE)), True),
-        (Assertion("tool-order", calls=(WRITE, READ)), False),
+        (Assertion("tool-used", "read"), True),
+        (Assertion("tool-used", "read", {"matches": "other"}), False),
+        (Assertion("tool-order", options={"before": "read", "after": "write"}), True),
+        (Assertion("tool-order", options={"before": "write", "after": "read"}), False),
     ],
 )
 def test_an_assertion_and_its_negation_disagree(assertion, holds):
     statuses = [scored(assertions=(replace(assertion, negated=each),)).status for each in (False, True)]
     assert statuses == (["passed", "failed"] if holds else ["failed", "passed"])
+
+
+WORDS = st.text("abAB .", max_size=6)
+
+
+@given(
+    st.sampled_from(["contains", "not_contains", "equals", "regex", "not_regex"]), WORDS, WORDS, st.booleans()
+)
+def test_any_text_check_and_its_negation_disagree(kind, value, reply, ignore_case):
+    claims = [Assertion(kind, value, {"ignore_case": ignore_case}, negated=each) for each in (False, True)]
+    case = Case(name="c", prompts=("Go",), assertions=tuple(claims))
+    outcome = trio.run(score, case, TrialId("s", "c", "r"), said(reply), None)
+    assert sorted(check.passed for check in outcome.scores[0].checks) == [False, True]
 
 
 @pytest.mark.parametrize("true", [True, False])

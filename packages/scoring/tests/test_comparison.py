@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from skilllens_records import Outcome, RunFacts
 from skilllens_schema import Config
-from skilllens_scoring import _intervals, build_report
-from skilllens_scoring._permutation import tails
+from skilllens_scoring import build_report
+from skilllens_scoring._stats import intervals as _intervals
+from skilllens_scoring._stats.permutation import tails
 
 STATUS = {"p": "passed", "f": "failed", "e": "errored"}
 MIRROR = {"better": "worse", "worse": "better"}

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from skilllens_records import Fault, File, Recording, Session, Stop, ToolCall, TrialId, Usage
 from skilllens_schema import Assertion, Budget, CallArgs, Case, FileTarget, Trajectory
-from skilllens_scoring import _patterns, score
+from skilllens_scoring import score
+from skilllens_scoring._checks import patterns as _patterns
 
 HOSTILE, BAIT = "(a|aa)+$", "a" * 80 + "!"
 
@@ -29,7 +30,7 @@ def only_check(outcome):
 
 
 def shaped(schema):
-    return Assertion("json-schema", json_schema=schema)
+    return Assertion("json-schema", options={"json_schema": schema})
 
 
 CLOSED = {"patternProperties": {"^x": {"type": "integer"}}, "additionalProperties": False}
@@ -127,7 +128,9 @@ FILES = (
 
 
 def on_file(kind, value, *patterns, glob=False):
-    assertion = Assertion(kind, value, {}, FileTarget(patterns, glob))
+    assertion = Assertion(
+        kind, value, {"json_schema": {}} if kind == "json-schema" else {}, FileTarget(patterns, glob)
+    )
     return only_check(run(said(files=FILES), assertions=(assertion,)))
 
 

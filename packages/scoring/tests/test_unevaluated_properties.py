@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from skilllens_scoring import _patterns
-from skilllens_scoring._checks import Undecidable
-from skilllens_scoring._json_schema import violation
+from skilllens_schema import Undecidable
+from skilllens_scoring._checks import patterns as _patterns
+from skilllens_scoring._checks.json_schema import violation
 
 DRAFT_2019 = "https://json-schema.org/draft/2019-09/schema"
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"

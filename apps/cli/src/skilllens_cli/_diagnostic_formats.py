@@ -10,7 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import asdict, replace
 
 from skilllens_reporting import plain_text
-from skilllens_schema import Diagnostic
+from skilllens_schema import Diagnostic, Location
 
 from . import __version__
 
@@ -24,10 +24,12 @@ def render(problems: Iterable[Diagnostic], output: Format) -> str:
     """Each problem once. GitHub never learns the folder of a step, so it gets paths from the repository's root."""
     start = _repository_root() if output in ("github", "sarif") else Path.cwd()
     located = (
-        replace(each, location=replace(each.location, path=_seen_from(start, each.location.path)))
+        replace(
+            each, location=_seen_from(start, each.location), end=_seen_from(start, each.end or each.location)
+        )
         for each in problems
     )
-    return _RENDERERS[output](list(dict.fromkeys(located)))
+    return _RENDERERS[output](list({replace(each, end=None): each for each in located}.values()))
 
 
 def _repository_root() -> Path:
@@ -35,9 +37,13 @@ def _repository_root() -> Path:
     return next((folder for folder in (here, *here.parents) if os.path.exists(folder / ".git")), here)
 
 
-def _seen_from(start: Path, path: str) -> str:
-    absolute = Path(os.path.abspath(path))
-    return absolute.relative_to(start).as_posix() if absolute.is_relative_to(start) else path
+def _seen_from(start: Path, place: Location) -> Location:
+    absolute = Path(os.path.abspath(place.path))
+    return (
+        replace(place, path=absolute.relative_to(start).as_posix())
+        if absolute.is_relative_to(start)
+        else place
+    )
 
 
 def _sentence(problem: Diagnostic) -> str:
@@ -56,6 +62,8 @@ def _text(problems: list[Diagnostic]) -> str:
 
 def _json(problems: list[Diagnostic]) -> str:
     rows = [asdict(each) for each in problems]
+    for row in rows:
+        row["end_column"] = row.pop("end").column
     return json.dumps([asdict(row.pop("location")) | row for row in rows], indent=2)
 
 
@@ -89,7 +97,7 @@ def _result(problem: Diagnostic) -> dict[str, Any]:
         "artifactLocation": {
             "uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
         },
-        "region": {"startLine": at.line, "startColumn": at.column},
+        "region": {"startLine": at.line, "startColumn": at.column, "endColumn": (problem.end or at).column},
     }
     # In a SARIF message, braces mark placeholders and square brackets mark links.
     text = _sentence(problem).translate(str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]"}))

@@ -7,6 +7,7 @@ import shlex
 import sys
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -92,6 +93,10 @@ def _read(source: str) -> bytes:
 
 
 def _ask(server: str, timeout: float) -> Listing:
+    if not (find_spec("mcp") and find_spec("trio")):
+        raise UserError(
+            "--server needs an extra; install again from your source, as 'skilllens-mcp-import[server]'"
+        )
     import trio
 
     try:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from skilllens_schema import UserError
+from skilllens_schema._internal import first_error
 
 from ._listing import EMPTY_CURSOR, Listing
 
@@ -35,10 +36,10 @@ async def ask_server(command: Sequence[str], timeout: float) -> Listing:
                 return await _converse(*streams)
         problem = f"did not list its tools within {timeout:g} seconds (see --timeout)"
     except* OSError as group:
-        problem = f"could not be run: {_first(group)}"
+        problem = f"could not be run: {first_error(group)}"
     # The SDK refuses a malformed reply with ValueError, and an unknown protocol with RuntimeError.
     except* (MCPError, ValueError, RuntimeError) as group:
-        problem = f"did not list its tools: {_first(group)}"
+        problem = f"did not list its tools: {first_error(group)}"
     except* anyio.BrokenResourceError:
         problem = "did not list its tools: it closed its input"
     last_words = server.stderr_tail.decode(errors="replace").strip()
@@ -95,7 +96,3 @@ async def _turn_pages(session: "ClientSession") -> tuple[str, ...]:
             raise ValueError(f"it is past the limit of {MAX_PAGES:,} pages")
         page = await session.list_tools(params=PaginatedRequestParams(cursor=cursor))
     return ()
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

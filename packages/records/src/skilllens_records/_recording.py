@@ -4,17 +4,31 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from skilllens_schema import Action
+
 from ._files import File
 
 
-class Message(Struct, frozen=True, tag="message"):
+class Event(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that happened in a conversation."""
+
+    turn: int = 0
+    """How often the user had spoken again since the first prompt."""
+    at_ms: int = 0
+    """Since the conversation began."""
+    tokens: int | None = None
+    """What was used since the last event that has a figure, by the runner's count. So is `cost_usd`."""
+    cost_usd: float | None = None
+
+
+class Message(Event, frozen=True, tag="message"):
     """Text in a conversation. The harness speaks as `note`."""
 
     role: Literal["system", "user", "assistant", "note"]
     text: str
 
 
-class ToolCall(Struct, frozen=True, tag="tool_call"):
+class ToolCall(Event, frozen=True, tag="tool_call"):
     """A call and its result, which is `None` if the trial ended first."""
 
     name: str
@@ -23,6 +37,12 @@ class ToolCall(Struct, frozen=True, tag="tool_call"):
     failed: bool = False
     rejected: bool = False
     """It was never carried out: there is no such tool, or the arguments do not fit. `failed` is set too."""
+    id: str = ""
+    """As the model or the product gave it."""
+    action: Action | None = None
+    """`None` for a mock, and for a tool that does none of the common jobs."""
+    subjects: tuple[str, ...] = ()
+    """What the action is on: the command, the paths, the query or the name."""
 
 
 class Hook(Struct, frozen=True, kw_only=True):
@@ -54,6 +74,8 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`None` when the runner cannot tell, or the skill was not offered."""
     skill_load_failed: bool = False
     """The agent tried to load the skill, and got an error."""
+    skills_loaded: tuple[str, ...] = ()
+    """The offered skills that the agent chose, rivals included, in order."""
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -65,6 +87,18 @@ class Usage(Struct, frozen=True, kw_only=True):
     """Paid for attempts that were thrown away. Spend, but outside the case's budget."""
     usage_note: str = ""
     cost_note: str = ""
+
+    def __add__(self, more: "Usage") -> "Usage":
+        """One unmeasured part leaves the total unmeasured."""
+        return Usage(
+            tokens=None if self.tokens is None or more.tokens is None else self.tokens + more.tokens,
+            cost_usd=None
+            if self.cost_usd is None or more.cost_usd is None
+            else self.cost_usd + more.cost_usd,
+            retry_cost_usd=self.retry_cost_usd + more.retry_cost_usd,
+            usage_note=self.usage_note or more.usage_note,
+            cost_note=self.cost_note or more.cost_note,
+        )
 
 
 class Fault(Struct, frozen=True):

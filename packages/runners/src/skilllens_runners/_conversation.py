@@ -1,6 +1,7 @@
 """One session of a trial: what a runner is given, and where it reports."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 from skilllens_records import Exchange, Hook, Message, Session, Stop, ToolCall, Trial, Usage
 from skilllens_sandbox import Workspace
 
+from ._actions import with_action
+from ._places.place import Place
 from ._reasoning import ends_in_reasoning, without_reasoning
 from ._scrub import scrub
 
@@ -22,13 +25,16 @@ class Conversation:
         self,
         trial: Trial,
         prompt: str,
-        workspace: Workspace | None,
+        place: Place | None,
         usage: Usage,
         listener: Listener | None = None,
+        follow_ups: Sequence[str] = (),
     ) -> None:
         self.trial = trial
         self.prompt = prompt
-        self.workspace = workspace
+        """The first one. `next_prompt` gives the others."""
+        self.place = place
+        self.turn = 0
         self.usage = usage
         """Of the whole trial so far."""
         self.output = ""
@@ -37,6 +43,7 @@ class Conversation:
         """The id that the provider served."""
         self.skill_triggered: bool | None = None
         self.skill_load_failed = False
+        self.skills_loaded: list[str] = []
         self.agent_seconds: float | None = None
         """Set it to leave out time spent waiting in this process; otherwise the session is timed."""
         self.stop: Stop | None = None
@@ -50,15 +57,36 @@ class Conversation:
         self.exchanges: list[Exchange] = []
         self._listener = listener
         self._events: list[Message | ToolCall] = []
+        self._follow_ups, self._began = follow_ups, time.monotonic()
+        self._unplaced: Usage | None = None
+
+    @property
+    def workspace(self) -> Workspace | None:
+        return self.place.workspace if self.place else None
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the user has more to say."""
+        return self.turn < len(self._follow_ups)
+
+    async def next_prompt(self) -> str | None:
+        """Call it when the agent has finished a turn. It gives, and records, what the user says next, if anything."""
+        self._place_usage()
+        if self.stop or self.ended_in_reasoning or not self.is_unfinished:
+            return None
+        prompt, self.output = self._follow_ups[self.turn], ""
+        self.turn += 1
+        self.say("user", prompt)
+        return prompt
 
     def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
         """Add a message. The assistant's last one is the output, without any reasoning in `<think>` tags."""
         if role == "assistant":
             self.output, self.ended_in_reasoning = without_reasoning(text), ends_in_reasoning(text)
             if reasoning := text.removesuffix(self.output).strip():
-                self._events.append(Message("note", f"reasoning: {reasoning}"))
+                self._add(Message("note", f"reasoning: {reasoning}"))
             text = self.output
-        self._events.append(Message(role, text))
+        self._add(Message(role, text))
 
     def log(self, direction: Literal["send", "recv", "synthetic"], message: Any) -> None:
         """Keep one JSON message of the agent's own protocol."""
@@ -67,14 +95,16 @@ class Conversation:
         if self._listener:
             self._listener(self.exchanges[-1])
 
-    def amend(self, handle: int, name: str, arguments: dict[str, Any]) -> None:
-        """Correct a call whose name or arguments arrived late."""
-        self._events[handle] = replace(self._events[handle], name=name, arguments=arguments)
-
-    def call(self, name: str, arguments: dict[str, Any]) -> int:
-        """Add a tool call, and return the handle for `answer`."""
-        self._events.append(ToolCall(name, arguments))
+    def call(self, name: str, arguments: dict[str, Any], *, id: str = "", kind: str = "") -> int:
+        """Add a tool call, and return the handle for `answer`. `kind` is as in the Agent Client Protocol."""
+        self._add(with_action(ToolCall(name, arguments, id=id), self.trial, kind))
         return len(self._events) - 1
+
+    def amend(self, handle: int, name: str, arguments: dict[str, Any], *, kind: str = "") -> None:
+        """Correct a call whose name or arguments arrived late."""
+        call = replace(self._events[handle], name=name, arguments=arguments, action=None, subjects=())
+        assert isinstance(call, ToolCall)
+        self._events[handle] = with_action(call, self.trial, kind)
 
     def answer(self, handle: int, result: str, *, failed: bool = False, rejected: bool = False) -> None:
         """Add the result to a call. A `rejected` one failed before the tool ran."""
@@ -82,22 +112,31 @@ class Conversation:
 
     def spend(self, more: Usage) -> None:
         """Add usage. One unmeasured part leaves the total unmeasured."""
-        so_far = self.usage
-        priced = so_far.cost_usd is not None and more.cost_usd is not None
-        known_cost = (so_far.cost_usd or 0) + (more.cost_usd or 0)
-        self.usage = Usage(
-            tokens=None if so_far.tokens is None or more.tokens is None else so_far.tokens + more.tokens,
-            cost_usd=known_cost if priced else None,
-            retry_cost_usd=so_far.retry_cost_usd + more.retry_cost_usd,
-            usage_note=so_far.usage_note or more.usage_note,
-            cost_note=so_far.cost_note or more.cost_note,
-        )
+        self.usage += more
+        self._unplaced = more + (self._unplaced or Usage())
 
     def session(self) -> Session:
         """The record of this conversation so far."""
+        self._place_usage()
         return Session(
             events=tuple(self._events),
             output=self.output,
             skill_triggered=self.skill_triggered,
             skill_load_failed=self.skill_load_failed,
+            skills_loaded=tuple(dict.fromkeys(self.skills_loaded)),
         )
+
+    def _add(self, event: Message | ToolCall) -> None:
+        at_ms = round(1000 * (time.monotonic() - self._began))
+        self._events.append(replace(event, turn=self.turn, at_ms=at_ms) if self.turn or at_ms else event)
+        self._place_usage()
+
+    def _place_usage(self) -> None:
+        """On the latest event, once that is the agent's and has no figure yet."""
+        if self._unplaced and self._events and (last := self._events[-1]).tokens is None:
+            is_the_agent_s = last.result is None if isinstance(last, ToolCall) else last.role == "assistant"
+            if is_the_agent_s:
+                self._events[-1] = replace(
+                    last, tokens=self._unplaced.tokens, cost_usd=self._unplaced.cost_usd
+                )
+                self._unplaced = None

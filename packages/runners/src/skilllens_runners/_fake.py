@@ -14,23 +14,29 @@ class FakeRunner(Instant):
     """Echoes the task and calls no tool."""
 
     async def converse(self, conversation: Conversation) -> None:
-        conversation.say("user", conversation.prompt)
-        conversation.say(
-            "assistant", f"[fake] {conversation.trial.id.skill_name} handled: {conversation.prompt}"
-        )
-        conversation.agent_seconds = 0
+        await _repeat(conversation, f"[fake] {conversation.trial.id.skill_name} handled: ")
 
 
 class EchoRunner(Instant):
     """Replies with the task alone, so that checks can be tried on a text of the author's choosing."""
 
     async def converse(self, conversation: Conversation) -> None:
-        conversation.say("user", conversation.prompt)
-        conversation.say("assistant", conversation.prompt)
-        conversation.agent_seconds, conversation.calls_known = 0, False
+        conversation.calls_known = False
+        await _repeat(conversation, "")
+
+
+async def _repeat(conversation: Conversation, opening: str) -> None:
+    conversation.agent_seconds = 0
+    conversation.say("user", conversation.prompt)
+    conversation.say("assistant", opening + conversation.prompt)
+    while (prompt := await conversation.next_prompt()) is not None:
+        conversation.say("assistant", opening + prompt)
 
 
 ECHO = RunnerPlugin(
-    Capabilities(spends=False, judges=False, reports_calls=False), lambda _: nullcontext(EchoRunner())
+    Capabilities(spends=False, judges=False, reports_calls=False, continues=True),
+    lambda _: nullcontext(EchoRunner()),
 )
-PLUGIN = RunnerPlugin(Capabilities(spends=False, judges=False), lambda _: nullcontext(FakeRunner()))
+PLUGIN = RunnerPlugin(
+    Capabilities(spends=False, judges=False, continues=True), lambda _: nullcontext(FakeRunner())
+)

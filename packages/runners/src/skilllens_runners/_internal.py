@@ -1,14 +1,15 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
-from ._confinement import require_sandbox
-from ._frameworks.abilities import rejects_temperature, suffers_when_cold
-from ._frameworks.providers import maker_of
-from ._graders import run_checks
+from ._actions import with_action
+from ._models.abilities import rejects_temperature, suffers_when_cold
+from ._models.providers import maker_of
 from ._outdated import why_outdated
+from ._places.confinement import require_sandbox
+from ._places.graders import run_checks
+from ._places.workspace import scratch_folder
 from ._reasoning import without_reasoning
 from ._record import mark_secrets, record_for_scoring, redacted
 from ._scrub import learn_secrets, mend, scrub
-from ._workspace import scratch_folder
 
 __all__ = [
     "learn_secrets",
@@ -24,5 +25,6 @@ __all__ = [
     "scrub",
     "suffers_when_cold",
     "why_outdated",
+    "with_action",
     "without_reasoning",
 ]

@@ -3,8 +3,8 @@
 from skilllens_records import Exchange, Message, Recording, Trial
 from skilllens_schema._internal import BUNDLE_TOOLS, WORKSPACE_TOOLS
 
-from ._frameworks.unparsed_calls import unparsed_call
 from ._invocation import listing, takes_arguments
+from ._models.unparsed_calls import unparsed_call
 from ._reasoning import without_reasoning
 
 _COPILOT_FILTERED = "The model returned no content because the response was blocked"
@@ -31,7 +31,7 @@ def why_outdated(trial: Trial, recording: Recording) -> str:
 
 def _seems_unfinished(trial: Trial, recording: Recording) -> bool:
     answers = [without_reasoning(session.output).strip() for session in recording.sessions]
-    if trial.instructions:
+    if trial.role != "agent":
         # Whatever follows the verdicts may have been on its way to other ones.
         return not all(answer.rstrip("`\n ").endswith("}") for answer in answers)
     if trial.runner.product:

@@ -28,6 +28,8 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     is_product: bool = False
     """It is an installed program: `[runners.NAME]` and `product_sandbox` apply, and each trial has a folder."""
     judges: bool = True
+    continues: bool = False
+    """After each turn it asks `conversation.next_prompt()`, and goes on in the same conversation."""
 
 
 class Runner(Protocol):

@@ -7,16 +7,17 @@ import trio
 from msgspec.structs import replace
 
 from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Stop, Trial, Usage
-from skilllens_sandbox import Refused, Workspace
+from skilllens_sandbox import Refused
 from skilllens_schema._internal import first_error
 
 from ._conversation import Conversation, Listener
 from ._deadline import deadline
 from ._fake import Instant
+from ._places.place import Place
+from ._places.sandboxed_folder import open_place
 from ._protocol import Runner, RunnerFault
 from ._scrub import mend, scrub
-from ._threads import entered_in_thread, in_thread
-from ._workspace import manifest, open_workspace
+from ._threads import in_thread
 
 
 async def record(
@@ -42,7 +43,7 @@ async def record_for_scoring(
     A cancelled trial has no recording, so `on_cancel` is told what it had used.
     """
     held: list[Conversation] = []
-    workspace: Workspace | None = None
+    place: Place | None = None
     files: tuple[File, ...] = ()
     try:
         # A product always needs a folder to run in.
@@ -50,18 +51,18 @@ async def record_for_scoring(
             fault = await _hold_sessions(runner, trial, None, held, listener)
             return mark_secrets(_joined(held, files, fault, None))
         try:
-            async with entered_in_thread(open_workspace(trial, keep=keep_workspace)) as workspace:
-                fault = await _hold_sessions(runner, trial, workspace, held, listener)
+            async with open_place(trial, keep=keep_workspace) as place:
+                fault = await _hold_sessions(runner, trial, place, held, listener)
                 left_out = held[-1].harness_paths if held else ()
                 # The trial is paid for by now, so Ctrl-C must not cost its recording.
                 with trio.CancelScope(shield=True):
-                    files = await in_thread(manifest, workspace, trial.workspace or (), left_out)
+                    files = await place.files(left_out)
         except (OSError, Refused) as error:
             fault = Fault(f"the workspace failed: {error}")
     except BaseException:
         on_cancel(held[-1].usage if held else Usage())
         raise
-    kept = str(workspace.root) if workspace and keep_workspace else None
+    kept = str(place.workspace.root) if place and keep_workspace else None
     recording = _joined(held, files, fault, kept)
     with trio.CancelScope(shield=True):
         recording = await in_thread(mark_secrets, recording)
@@ -122,15 +123,19 @@ def _joined(
 async def _hold_sessions(
     runner: Runner,
     trial: Trial,
-    workspace: Workspace | None,
+    place: Place | None,
     held: list[Conversation],
     listener: Listener | None,
 ) -> Fault | None:
     limit = trial.limits.timeout_seconds
     # A deadline would be a third of the cost of a trial that never waits.
     with nullcontext() if isinstance(runner, Instant) else deadline(limit):
-        for prompt in trial.prompts:
-            held.append(Conversation(trial, prompt, workspace, held[-1].usage if held else Usage(), listener))
+        for number, prompt in enumerate(trial.prompts, 1):
+            used, follow_ups = (
+                held[-1].usage if held else Usage(),
+                trial.follow_ups if number == len(trial.prompts) else (),
+            )
+            held.append(Conversation(trial, prompt, place, used, listener, follow_ups))
             held[-1].harness_paths = held[0].harness_paths
             fault = await _converse(runner, held[-1])
             if fault or held[-1].stop:
@@ -160,7 +165,9 @@ def _unanswered(conversation: Conversation) -> Fault | None:
     if conversation.ended_in_reasoning and not conversation.stop:
         conversation.stop = Stop("max_tokens", "the reply ended in its reasoning, before any answer")
     stop = conversation.stop
-    if conversation.trial.response_schema is None or not stop or stop.limit == "max_turns":
+    if conversation.is_unfinished and not stop:
+        return Fault(f"runner {conversation.trial.runner.name} ended the conversation before its last turn")
+    if conversation.trial.role == "agent" or not stop or stop.limit == "max_turns":
         return None
     conversation.stop, conversation.output = None, ""
     return Fault(stop.message)

@@ -16,8 +16,8 @@ ENTRY_POINT_GROUP = "skilllens.runners"
 _BUILT_IN = {
     "fake": "skilllens_runners._fake:PLUGIN",
     "echo": "skilllens_runners._fake:ECHO",
-    "langchain": "skilllens_runners._frameworks:LANGCHAIN",
-    "pydantic-ai": "skilllens_runners._frameworks:PYDANTIC_AI",
+    "langchain": "skilllens_runners._models:LANGCHAIN",
+    "pydantic-ai": "skilllens_runners._models:PYDANTIC_AI",
     "claude-code": "skilllens_runners._products.claude_code:PLUGIN",
     "codex": "skilllens_runners._products.codex:PLUGIN",
     "copilot": "skilllens_runners._products.copilot:PLUGIN",

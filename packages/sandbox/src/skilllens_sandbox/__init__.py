@@ -4,6 +4,7 @@ from ._installation import installation_of
 from ._isolation import Isolation, Unavailable, probe
 from ._network import Endpoint, Key, Network, Traffic
 from ._policy import Policy
+from ._process import Process
 from ._run import Completed, run, run_blocking
 from ._spawn import Running, spawn
 from ._workspace import Entry, Quota, Refused, Workspace
@@ -16,6 +17,7 @@ __all__ = [
     "Key",
     "Network",
     "Policy",
+    "Process",
     "Quota",
     "Refused",
     "Running",

@@ -38,14 +38,13 @@ async def run(argv: Sequence[str], policy: Policy, *, cwd: Path, stdin: bytes = 
     stdout, stderr = _Capture(policy.max_output_bytes), _Capture(policy.max_output_bytes)
     async with supervise(argv, policy, cwd) as (running, status_fd):
         process, started = running.process, time.monotonic()
-        assert process.stdin and process.stdout and process.stderr
         async with trio.open_nursery() as nursery:
             nursery.start_soon(_feed, process.stdin, stdin)
             nursery.start_soon(stdout.drain, process.stdout)
             nursery.start_soon(stderr.drain, process.stderr)
             with trio.move_on_after(policy.timeout_seconds):
                 await process.wait()
-            timed_out, seconds = process.poll() is None, time.monotonic() - started
+            timed_out, seconds = process.returncode is None, time.monotonic() - started
             await kill_tree(process, status_fd)
             nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         exit_code = await process.wait()

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, nullcontext, suppress
@@ -16,13 +15,14 @@ from ._isolation import Isolation, isolation_for
 from ._launch import Wiring, launch
 from ._network import Traffic
 from ._policy import Policy
+from ._process import Process
 
 
 @dataclass(frozen=True)
 class Running:
     """A started command, with piped stdin, stdout and stderr."""
 
-    process: trio.Process
+    process: Process
     isolation: Isolation
     traffic: Traffic
     """It grows while the command runs."""
@@ -43,14 +43,14 @@ async def supervise(argv: Sequence[str], policy: Policy, cwd: Path) -> AsyncIter
     with ExitStack() as stack:
         wiring, serving = _connect(policy, isolation, traffic, stack)
         status = stack.enter_context(tempfile.TemporaryFile())
-        process = _adopt(stack.enter_context(launch(argv, policy, cwd, isolation, status.fileno(), wiring)))
+        process = Process(stack.enter_context(launch(argv, policy, cwd, isolation, status.fileno(), wiring)))
         try:
             async with serving():
                 yield Running(process, isolation, traffic), status.fileno()
         finally:
             with trio.CancelScope(shield=True):
                 await kill_tree(process, status.fileno())
-                for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                for stream in (process.stdin, process.stdout, process.stderr):
                     await stream.aclose()
 
 
@@ -76,7 +76,7 @@ def reported(status_fd: int, key: str) -> int | None:
     return None
 
 
-async def kill_tree(process: trio.Process, status_fd: int) -> None:
+async def kill_tree(process: Process, status_fd: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     await process.wait()
@@ -84,13 +84,3 @@ async def kill_tree(process: trio.Process, status_fd: int) -> None:
     if (first := reported(status_fd, "child-pid")) and hasattr(os, "pidfd_open"):
         with suppress(OSError), os.fdopen(os.pidfd_open(first), "rb") as ended, trio.move_on_after(1):
             await trio.lowlevel.wait_readable(ended)
-
-
-def _adopt(popen: subprocess.Popen[bytes]) -> trio.Process:
-    # trio's open_process forks in a worker thread that ends after ten idle seconds, and Linux takes the end
-    # of that thread for the parent's death: --die-with-parent would kill a healthy command.
-    pipes = filter(None, (popen.stdin, popen.stdout, popen.stderr))
-    stdin, stdout, stderr = (trio.lowlevel.FdStream(os.dup(pipe.fileno())) for pipe in pipes)
-    for pipe in filter(None, (popen.stdin, popen.stdout, popen.stderr)):
-        pipe.close()
-    return trio.Process._create(popen, stdin, stdout, stderr)

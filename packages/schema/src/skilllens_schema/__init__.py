@@ -1,10 +1,18 @@
 """Read and validate Agent Skills, their eval files and skill-lens configuration."""
 
-from ._case import (
+from ._checks.kind import CheckKind, Doubt, Evidence, Pattern, Undecidable
+from ._config.file import find_config, load_config, parse_config
+from ._config.table import Config, ModelSettings, Price, RunnerConfig, SensitiveSetting
+from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
+from ._json_schema import json_schema
+from ._lint.paths import lint_paths, reads_file
+from ._lint.text import lint_text
+from ._loading.load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
+from ._model.case import (
+    Action,
     Assertion,
     Budget,
     CallArgs,
-    CallPattern,
     Case,
     Criterion,
     FileTarget,
@@ -13,25 +21,21 @@ from ._case import (
     SeedFile,
     Trajectory,
 )
-from ._config import Config, ModelSettings, Price, RunnerConfig, SensitiveSetting
-from ._config_file import find_config, load_config, parse_config
-from ._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError
-from ._json_schema import json_schema
-from ._lint_paths import lint_paths
-from ._lint_text import lint_text
-from ._load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
-from ._suite import Skill, SkillEvals, Suite
-from ._tools import Lookup, MockTool, ToolError
+from ._model.suite import Skill, SkillEvals, Suite
+from ._model.tools import Lookup, MockTool, ToolError
 
 __all__ = [
+    "Action",
     "Assertion",
     "Budget",
     "CallArgs",
-    "CallPattern",
     "Case",
+    "CheckKind",
     "Config",
     "Criterion",
     "Diagnostic",
+    "Doubt",
+    "Evidence",
     "FileTarget",
     "InvalidInput",
     "Location",
@@ -39,6 +43,7 @@ __all__ = [
     "MockTool",
     "ModelSettings",
     "Parsed",
+    "Pattern",
     "Price",
     "Rubric",
     "RunnerConfig",
@@ -50,6 +55,7 @@ __all__ = [
     "Suite",
     "ToolError",
     "Trajectory",
+    "Undecidable",
     "UserError",
     "find_config",
     "find_skills",
@@ -62,4 +68,5 @@ __all__ = [
     "parse_evals",
     "parse_skill",
     "parse_tool_library",
+    "reads_file",
 ]

@@ -37,6 +37,8 @@ class Diagnostic(Struct, frozen=True):
     message: str
     suggestion: str = ""
     severity: Literal["error", "warning"] = "error"
+    end: Location | None = None
+    """Just past the key or value that it is about, on the same line. The functions for editors fill it in."""
 
     def __str__(self) -> str:
         label = "warning: " if self.severity == "warning" else ""

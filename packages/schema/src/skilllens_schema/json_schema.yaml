@@ -54,26 +54,18 @@ parts:
     properties:
       ref: {<<: *words, description: The name of a tool in one of `tool_libraries`.}
       returns: *returns
-  - &assertion
-    <<: *closed
+  - &assertion  # `json_schema()` adds the kinds, each with its options.
+    type: object
     required: [kind]
     properties:
-      kind: {enum: [contains, not_contains, regex, equals, json-schema, file-produced], description: What is checked.}
-      value: {<<: *maybe_text, description: The text or regular expression.}
-      json_schema: {type: [object, "null"], description: The schema that the JSON must meet.}
+      kind: {description: What is checked.}
       file: {<<: *maybe_text, description: A workspace file to check in place of the reply.}
       file_glob: {<<: *glob, description: "A pattern, or several, that must match exactly one workspace file."}
-      exact: {<<: *flag, description: "Whether typographic quotes, dashes and spaces differ from plain ones."}
+      source: {enum: [reply, transcript, file-names, null], description: The text to check in place of the reply.}
+      negate: {<<: *flag, description: Whether it is met when the claim is false.}
+      weight: *weight
+      description: {<<: *maybe_text, description: What reports call it.}
     not: {required: [file, file_glob]}
-    allOf:
-      - if: {properties: {kind: {enum: [contains, not_contains, regex, equals]}}}
-        then: {required: [value], properties: {value: *text, json_schema: {type: "null"}}}
-      - if: {required: [kind], properties: {kind: {const: json-schema}}}
-        then: {required: [json_schema], properties: {value: {type: "null"}}}
-      - if: {required: [kind], properties: {kind: {const: file-produced}}}
-        then:
-          anyOf: [{required: [file]}, {required: [file_glob]}]
-          properties: {value: {type: "null"}, json_schema: {type: "null"}}
   - &trajectory
     <<: *section
     description: Claims about the tools that the agent called.
@@ -181,6 +173,8 @@ parts:
         if: {type: [array, "null"]}
         then: {items: *script}
         else: *script
+
+assertion: *assertion
 
 files:
   eval:

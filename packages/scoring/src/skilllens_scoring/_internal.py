@@ -1,8 +1,8 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
 from ._benchmark import Pair, arm_result, build_benchmark
-from ._blind import ask_for_evidence, compare_blind
-from ._comparison import can_conclude, first_repeats, repeats_needed
+from ._judge.blind import ask_for_evidence, compare_blind
+from ._stats.comparison import can_conclude, first_repeats, repeats_needed
 
 __all__ = [
     "Pair",

@@ -9,11 +9,11 @@ from skilllens_records import Contrast, NotRun, Outcome, Report, RunFacts, Spend
 from skilllens_schema import Config
 
 from ._cases import Cases, case_results
-from ._comparison import verdicts
-from ._delta import compare
-from ._gate import decide
-from ._reliability import reliability, triggering
-from ._rules import Run
+from ._gate.decide import decide
+from ._gate.rules import Run
+from ._stats.comparison import verdicts
+from ._stats.delta import compare
+from ._stats.reliability import reliability, triggering
 from ._summary import skill_summaries, summarise
 
 

@@ -6,14 +6,16 @@ from msgspec.structs import replace
 
 from skilllens_records import Call, Outcome, Recording, Score, TrialId
 from skilllens_schema import Case
+from skilllens_schema._internal import clip
 
-from ._assertions import score_assertions
-from ._budget import score_budget
-from ._calls import Attempt, Calls, attempts
-from ._checks import clip, reward, tally
-from ._judge import Judge, score_rubric
-from ._scripts import Grader, score_scripts
-from ._trajectory import score_trajectory
+from ._checks.assertions import score_assertions
+from ._checks.budget import score_budget
+from ._checks.calls import Attempt, Calls, attempts
+from ._checks.scripts import Grader, score_scripts
+from ._checks.tally import reward, tally
+from ._checks.trajectory import score_trajectory
+from ._judge.asking import Judge
+from ._judge.rubric import score_rubric
 
 _PASSING_REWARD = 0.5
 
@@ -94,7 +96,7 @@ async def _evaluate(
 ) -> tuple[Score, ...]:
     scripts = [await score_scripts(case.scripts, recording, grader)] if case.scripts else []
     return (
-        await score_assertions(case.assertions, recording, calls),
+        await score_assertions(case, recording, calls),
         score_trajectory(case.trajectory, recording, calls),
         score_budget(case.budget, recording),
         await score_rubric(case, recording, judge),

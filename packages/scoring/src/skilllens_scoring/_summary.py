@@ -7,8 +7,8 @@ from math import fsum
 from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
 from skilllens_schema import Config
 
-from ._intervals import wilson
-from ._tally import count, weigh
+from ._gate.weights import count, weigh
+from ._stats.intervals import wilson
 
 
 def summarise(

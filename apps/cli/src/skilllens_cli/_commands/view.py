@@ -25,7 +25,6 @@ def command(
     output: Annotated[
         Path | None,
         Parameter(
-            alias="--html-output",
             help="Where to write the page. Default: in the store or, for an export, a temporary folder.",
         ),
     ] = None,

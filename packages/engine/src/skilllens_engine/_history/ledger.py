@@ -101,7 +101,7 @@ class Ledger:
         if entry is None:
             return None
         self._note(trial, entry.key)
-        recording = as_recorded_today(self._store.recording(entry.key))
+        recording = as_recorded_today(trial, self._store.recording(entry.key))
         if trial.runner.endpoint and not recording.finish_checked:
             recording = replace(recording, notes=(*recording.notes, _UNKNOWN_ENDPOINT))
         if entry.run_id == self.journal.run_id:

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from skilllens_records import Limits, Message, Recording, Session, Trial
-from skilllens_runners._internal import why_outdated, without_reasoning
+from skilllens_records import Limits, Message, Recording, Session, ToolCall, Trial
+from skilllens_runners._internal import why_outdated, with_action, without_reasoning
 
 from .._execution.secrets import why_not_scorable
 
@@ -14,11 +14,11 @@ def why_stale(then: Trial, recording: Recording, now: Trial) -> str:
     return reason or why_outdated(now, recording)
 
 
-def as_recorded_today(recording: Recording) -> Recording:
-    """The first versions left a model's reasoning in its answer."""
+def as_recorded_today(trial: Trial, recording: Recording) -> Recording:
+    """The first versions left a model's reasoning in its answer, and gave a call no action."""
     if recording.finish_checked:
         return recording
-    return replace(recording, sessions=tuple(map(_without_reasoning, recording.sessions)))
+    return replace(recording, sessions=tuple(_renewed(trial, session) for session in recording.sessions))
 
 
 def _limit_in_the_way(then: Limits, recording: Recording, now: Limits) -> str:
@@ -37,11 +37,12 @@ def _limit_in_the_way(then: Limits, recording: Recording, now: Limits) -> str:
     return ""
 
 
-def _without_reasoning(session: Session) -> Session:
-    events = tuple(
-        replace(event, text=without_reasoning(event.text))
-        if isinstance(event, Message) and event.role == "assistant"
-        else event
-        for event in session.events
+def _renewed(trial: Trial, session: Session) -> Session:
+    def renew(event: Message | ToolCall) -> Message | ToolCall:
+        if isinstance(event, ToolCall):
+            return with_action(event, trial)
+        return replace(event, text=without_reasoning(event.text)) if event.role == "assistant" else event
+
+    return replace(
+        session, events=tuple(map(renew, session.events)), output=without_reasoning(session.output)
     )
-    return replace(session, events=events, output=without_reasoning(session.output))

@@ -41,6 +41,9 @@ def _blind_bans(case: Case, trial: Trial, capabilities: Capabilities) -> Iterato
     if not capabilities.reports_calls:
         return
     known = _given_tools(case, trial)
+    # Our own tool loop has no `Skill` tool, but one that is named after the skill.
+    if case.mode != "loaded":
+        known.append("skill")
     for name in _banned(case, capabilities):
         if any(name.lower() == tool.lower() or same_tool(name, tool) for tool in known):
             continue
@@ -57,9 +60,9 @@ def _blind_bans(case: Case, trial: Trial, capabilities: Capabilities) -> Iterato
 
 def _banned(case: Case, capabilities: Capabilities) -> list[str]:
     names = [
-        check.calls[0].names[-1]
+        check.value
         for check in case.assertions
-        if check.kind == "tool-used" and (check.negated or (check.times and check.times[0] == 0))
+        if check.kind == "tool-used" and (check.negated or check.options.get("min") == 0)
     ]
     if case.trajectory and capabilities.own_tools:
         names += case.trajectory.forbidden

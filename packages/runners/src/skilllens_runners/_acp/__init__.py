@@ -7,7 +7,7 @@ from skilllens_records import Product, RunnerSettings
 
 from .._products.environment import endpoint
 from .._protocol import Capabilities, Runner, RunnerPlugin
-from .kin import kin_of
+from .known_agents import known_agent
 
 
 @asynccontextmanager
@@ -26,7 +26,7 @@ async def _describe(settings: RunnerSettings) -> Product:
 PLUGIN = RunnerPlugin(
     Capabilities(own_tools=True, is_product=True),
     _open,
-    lambda settings: kin_of(settings).why_unpriced,
+    lambda settings: known_agent(settings).why_unpriced,
     _describe,
-    lambda settings: endpoint(kin_of(settings).preset(permissive=False), settings),
+    lambda settings: endpoint(known_agent(settings).preset(permissive=False), settings),
 )

@@ -14,6 +14,8 @@ import trio
 from acp import RequestError
 from acp.connection import Connection
 
+from skilllens_sandbox import Process
+
 from .._bridge import in_asyncio
 from .._products.lines import Stderr, lines
 
@@ -52,12 +54,11 @@ class _Queues:
 
 
 class Link:
-    def __init__(self, connection: Connection, process: trio.Process) -> None:
+    def __init__(self, connection: Connection, process: Process) -> None:
         self._connection, self._process = connection, process
 
     async def let_exit(self) -> None:
         """Hang up, and give the agent a moment to write its logs before it is killed."""
-        assert self._process.stdin
         await self._process.stdin.aclose()
         with trio.move_on_after(_EXIT_SECONDS):
             await self._process.wait()
@@ -69,10 +70,7 @@ class Link:
 
 
 @asynccontextmanager
-async def open_link(
-    process: trio.Process, client: Client, stderr: Stderr, max_bytes: int
-) -> AsyncIterator[Link]:
-    assert process.stdin and process.stdout and process.stderr
+async def open_link(process: Process, client: Client, stderr: Stderr, max_bytes: int) -> AsyncIterator[Link]:
     queues, handler = _Queues(), _handler(client)
 
     async def connect() -> Connection:
@@ -134,7 +132,7 @@ async def _read(stream: trio.abc.ReceiveStream, max_bytes: int, queues: _Queues,
     await queues.deliver(None)
 
 
-async def _watch(process: trio.Process, queues: _Queues) -> None:
+async def _watch(process: Process, queues: _Queues) -> None:
     await process.wait()
     await trio.sleep(_DRAIN_SECONDS)
     await queues.deliver(None)

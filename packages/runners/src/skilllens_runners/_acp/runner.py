@@ -10,14 +10,16 @@ from acp import RequestError
 
 from skilllens_records import Product, RunnerSettings
 from skilllens_schema import UserError
+from skilllens_schema._internal import first_error
 
 from .._conversation import Conversation
+from .._places.sandboxed_folder import open_empty_place
 from .._products.installed import Installed
+from .._products.launcher import Launcher, open_launcher
 from .._products.lines import Stderr
-from .._products.scene import set_scene
-from .._products.stage import Stage, open_stage
+from .._products.session import open_product_session
 from .._protocol import RunnerFault
-from .kin import kin_of
+from .known_agents import known_agent
 from .link import Client, Json, Link, open_link
 from .session import initialize, open_session
 from .trace import AcpTrace
@@ -49,9 +51,9 @@ class _Unrecorded:
 
 class AcpRunner:
     def __init__(self, settings: RunnerSettings) -> None:
-        self._name, self._kin = settings.name, kin_of(settings)
+        self._name, self._known = settings.name, known_agent(settings)
         permissive = bool(settings.product and settings.product.permissive)
-        self._agent = _Agent(self._kin.preset(permissive=permissive), settings)
+        self._agent = _Agent(self._known.preset(permissive=permissive), settings)
 
     async def describe(self) -> Product:
         """Only an unknown model raises. Any other failure is met again by a trial, which keeps the evidence."""
@@ -59,31 +61,34 @@ class AcpRunner:
         with (
             suppress(RunnerFault, RequestError, OSError, *_MISSHAPEN),
             trio.move_on_after(_HANDSHAKE_SECONDS),
-            open_stage(self._agent) as stage,
         ):
-            async with self._start(stage, _Unrecorded(), Stderr()) as link:
+            async with (
+                open_empty_place(self._agent.settings) as place,
+                open_launcher(self._agent, place) as launcher,
+                self._start(launcher, _Unrecorded(), Stderr()) as link,
+            ):
                 version = await initialize(link)
-                if stage.model:
-                    await open_session(link, stage, self._kin)
+                if launcher.setup.model:
+                    await open_session(link, launcher.setup, self._known)
         return self._agent.facts(version)
 
     async def converse(self, conversation: Conversation) -> None:
-        async with set_scene(self._agent, conversation) as (stage, mocks, prompt):
-            trace = AcpTrace(conversation, stage, mocks, self._kin)
+        async with open_product_session(self._agent, conversation) as session:
+            trace = AcpTrace(session, self._known)
             started = trio.current_time()
             try:
-                await self._prompt(stage, prompt, trace)
+                await self._prompt(session.launcher, session.prompt, trace)
             finally:
                 conversation.agent_seconds = trio.current_time() - started
                 trace.close()
                 conversation.spend(trace.usage())
 
-    async def _prompt(self, stage: Stage, prompt: str, trace: AcpTrace) -> None:
+    async def _prompt(self, launcher: Launcher, prompt: str, trace: AcpTrace) -> None:
         stderr, session = Stderr(trace.conversation), None
         try:
-            async with self._start(stage, trace, stderr) as link:
+            async with self._start(launcher, trace, stderr) as link:
                 await initialize(link)
-                session = await open_session(link, stage, self._kin)
+                session = await open_session(link, launcher.setup, self._known)
                 trace.advertised_model = session.model
                 blocks = [{"type": "text", "text": prompt}]
                 reply = await link.request("session/prompt", sessionId=session.id, prompt=blocks)
@@ -117,16 +122,16 @@ class AcpRunner:
         return RunnerFault(f"{self._name} sent an answer of an unknown shape ({error!r})")
 
     @asynccontextmanager
-    async def _start(self, stage: Stage, client: Client, stderr: Stderr) -> AsyncIterator[Link]:
+    async def _start(self, launcher: Launcher, client: Client, stderr: Stderr) -> AsyncIterator[Link]:
         agent = self._agent
         if not shutil.which(agent.command[0]):
             raise OSError(f"{agent.command[0]} is not on PATH; check `command` under [runners.{self._name}]")
-        argv = [*agent.command, *agent.preset.prepare(stage), *agent.product.args]
+        argv = [*agent.command, *agent.preset.prepare(launcher.setup), *agent.product.args]
         try:
             async with (
-                stage.spawn(argv) as process,
+                launcher.spawn(argv) as process,
                 open_link(process, client, stderr, agent.product.max_output_bytes) as link,
             ):
                 yield link
         except ExceptionGroup as group:
-            raise group.exceptions[0] from None
+            raise first_error(group) from None

@@ -7,8 +7,8 @@ from acp import PROTOCOL_VERSION, RequestError
 from skilllens_schema import UserError
 
 from .._products.mocks import SERVER_NAME
-from .._products.stage import Stage
-from .kin import Kin
+from .._products.setup import Setup
+from .known_agents import KnownAgent
 from .link import Json, Link
 
 _METHOD_NOT_FOUND = -32601
@@ -29,18 +29,18 @@ async def initialize(link: Link) -> str:
     return ""
 
 
-async def open_session(link: Link, stage: Stage, kin: Kin) -> Opened:
+async def open_session(link: Link, setup: Setup, known: KnownAgent) -> Opened:
     """Raises `UserError` for a model that the agent does not list."""
     servers = []
-    if stage.mock_server and kin.takes_session_servers:
-        command, *arguments = stage.mock_server
+    if setup.mock_server and known.takes_session_servers:
+        command, *arguments = setup.mock_server
         servers.append({"name": SERVER_NAME, "command": command, "args": arguments, "env": []})
-    meta = {"_meta": extension} if (extension := kin.session_meta(stage)) else {}
-    session = await link.request("session/new", cwd=str(stage.workspace), mcpServers=servers, **meta)
-    if stage.model:
-        await _choose_model(link, session, stage.model)
-    await _choose_mode(link, session, kin.modes_for(stage))
-    return Opened(str(session["sessionId"]), _selected_model(session, stage.model))
+    meta = {"_meta": extension} if (extension := known.session_meta(setup)) else {}
+    session = await link.request("session/new", cwd=str(setup.workspace), mcpServers=servers, **meta)
+    if setup.model:
+        await _choose_model(link, session, setup.model)
+    await _choose_mode(link, session, known.modes_for(setup))
+    return Opened(str(session["sessionId"]), _selected_model(session, setup.model))
 
 
 def _selected_model(session: Json, chosen: str) -> str:

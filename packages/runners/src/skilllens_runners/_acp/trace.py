@@ -8,15 +8,13 @@ from msgspec.structs import replace
 
 from skilllens_records import Stop, Usage
 
-from .._conversation import Conversation
 from .._products.claude_code import unfinished_reason
 from .._products.codex import incomplete_reason
-from .._products.mocks import Mocks
-from .._products.stage import Stage
+from .._products.session import ProductSession
 from .._products.trace import Trace
 from .._protocol import RunnerFault
 from .calls import Call
-from .kin import Kin
+from .known_agents import KnownAgent
 from .link import Json
 from .reach import path_outside
 
@@ -30,9 +28,9 @@ _ALIAS = re.compile(r"\b(?:default|auto|latest)\b", re.IGNORECASE)
 
 
 class AcpTrace(Trace):
-    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks, kin: Kin) -> None:
-        super().__init__(conversation, stage, mocks)
-        self._kin = kin
+    def __init__(self, session: ProductSession, known: KnownAgent) -> None:
+        super().__init__(session)
+        self._known = known
         self._calls: defaultdict[str, Call] = defaultdict(Call)
         self._chunks: list[str] = []
         """Of the message that is being said."""
@@ -83,7 +81,7 @@ class AcpTrace(Trace):
     def finish(self, reply: Json) -> None:
         """Take the answer to the prompt."""
         self._count(reply)
-        reason, prefix = reply.get("stopReason"), self._kin.error_prefix
+        reason, prefix = reply.get("stopReason"), self._known.error_prefix
         if reason in _STOPS:
             self.conversation.stop = _STOPS[reason]
         elif reason != "end_turn":
@@ -106,18 +104,18 @@ class AcpTrace(Trace):
         self._end_message()
 
     def usage(self) -> Usage:
-        if self._kin.counts_whole_turn:
+        if self._known.counts_whole_turn:
             return super().usage()
         return replace(super().usage(), usage_note=f"{self.runner} counts only the last request of a turn")
 
     def _decide(self, name: str, request: object) -> tuple[bool, str]:
-        if self.stage.judging:
+        if self.setup.answers_question:
             return False, "a judge may use no tools"
-        if self.stage.installed.product.permissive:
+        if self.setup.product.permissive:
             return True, "--permissive allows every request"
         if self._mocks.case_name(name) != name:
             return True, "a mock tool touches no file"
-        if path := path_outside(request, self.stage.workspace):
+        if path := path_outside(request, self.setup.workspace):
             return False, f"{path} is outside the workspace; --permissive would allow it"
         return True, "it names no path outside the workspace"
 
@@ -126,7 +124,7 @@ class AcpTrace(Trace):
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 if self._turn_error is not None:
                     self._turn_error += text
-                elif text.startswith(self._kin.notice_prefixes) and not update.get("messageId"):
+                elif text.startswith(self._known.notice_prefixes) and not update.get("messageId"):
                     self.conversation.notes.append(text.strip())
                 else:
                     self._add_chunk(text, update.get("messageId"))
@@ -148,13 +146,13 @@ class AcpTrace(Trace):
             self._end_message()
         call = self._calls[id]
         call.merge(update)
-        self.called(id, *call.name_and_arguments())
+        self.called(id, *call.name_and_arguments(), kind=str(call.fields.get("kind", "")))
         if call.finished:
             self.answered(id, call.result(), failed=call.failed)
         return call
 
     def _add_chunk(self, text: str, message_id: object) -> None:
-        if message_id and message_id != self._message_id and not self._kin.resumes_replies:
+        if message_id and message_id != self._message_id and not self._known.resumes_replies:
             self._end_message()
         self._chunks.append(text)
         self._message_id, self._has_spoken = message_id or self._message_id, True
@@ -172,12 +170,12 @@ class AcpTrace(Trace):
         served = [model for model in by_model if model not in _NOT_MODELS]
         self.served(self.conversation.model or max(served, key=by_model.__getitem__, default=""))
         named = self.advertised_model
-        if named and not (self.conversation.model or self._kin.lists_aliases or _ALIAS.search(named)):
+        if named and not (self.conversation.model or self._known.lists_aliases or _ALIAS.search(named)):
             self.served(named)
             self.conversation.notes.append(
                 f"the model {named} is the one advertised; the agent named none as served"
             )
-        if self._kin.counts_whole_turn:
+        if self._known.counts_whole_turn:
             self.tokens = sum(by_model.values()) or _total(reply.get("usage") or {})
 
 

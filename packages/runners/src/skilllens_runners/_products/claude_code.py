@@ -13,7 +13,7 @@ from .._reasoning import without_reasoning
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
-from .stage import Stage
+from .setup import Setup
 from .trace import Trace, text_of
 
 # An allowlist, because Claude Code refuses to skip permissions as root.
@@ -46,10 +46,10 @@ def _login_problem(product: ProductSettings) -> str:
     return ""
 
 
-def _set_variables(stage: Stage) -> None:
-    stage.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+def _set_variables(setup: Setup) -> None:
+    setup.env.setdefault("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
     # On macOS it would use /tmp whatever TMPDIR says, and the sandbox closes that.
-    stage.env["CLAUDE_CODE_TMPDIR"] = stage.env["TMPDIR"]
+    setup.env["CLAUDE_CODE_TMPDIR"] = setup.env["TMPDIR"]
 
 
 def _login_hosts(variables: Mapping[str, str]) -> list[str]:
@@ -67,15 +67,15 @@ def _why_unlisted(skill: SkillSnapshot) -> str:
     return "" if skill.user_invocable else "user-invocable: false"
 
 
-def _prepare(stage: Stage) -> list[str]:
-    arguments = ["--model", stage.model] if stage.model else []
-    if stage.judging:
+def _prepare(setup: Setup) -> list[str]:
+    arguments = ["--model", setup.model] if setup.model else []
+    if setup.answers_question:
         arguments += ["--tools", "", "--disable-slash-commands"]
-    if stage.mock_server:
-        server = {"command": stage.mock_server[0], "args": stage.mock_server[1:]}
+    if setup.mock_server:
+        server = {"command": setup.mock_server[0], "args": setup.mock_server[1:]}
         arguments += [
             "--mcp-config",
-            stage.write_json(stage.scratch / "mcp.json", {"mcpServers": {SERVER_NAME: server}}),
+            setup.write_json(setup.scratch / "mcp.json", {"mcpServers": {SERVER_NAME: server}}),
         ]
     return arguments
 
@@ -158,7 +158,7 @@ class ClaudeTrace(Trace):
         used = (event.get("modelUsage") or {}).items()
         tokens = {model: sum(counts.get(key) or 0 for key in _TOKEN_KEYS) for model, counts in used}
         self.tokens = sum(tokens.values())
-        if event.get("local_command") and self.stage.forced_skill and self.tokens:
+        if event.get("local_command") and self.setup.forced_skill and self.tokens:
             # Under `context: fork` a subagent does all the work, and no message names the model.
             self.served(max(tokens, key=tokens.__getitem__))
         self.cost_usd = event.get("total_cost_usd")

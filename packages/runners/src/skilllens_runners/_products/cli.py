@@ -1,11 +1,9 @@
 """Any command, whose standard output is the reply."""
 
-from .._conversation import Conversation
 from .._protocol import Capabilities
 from .headless import headless_plugin
-from .mocks import Mocks
 from .preset import Preset
-from .stage import Stage
+from .session import ProductSession
 from .trace import Trace
 
 PRESET = Preset(
@@ -17,11 +15,11 @@ PRESET = Preset(
 
 
 class PlainOutput(Trace):
-    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks) -> None:
-        super().__init__(conversation, stage, mocks)
+    def __init__(self, session: ProductSession) -> None:
+        super().__init__(session)
         # It has no events, so a failure cannot be told from a rejected flag, and stops no other trial.
         self.started = self.ended = True
-        conversation.calls_known = False
+        self.conversation.calls_known = False
         self._lines: list[str] = []
 
     def feed(self, line: str) -> None:

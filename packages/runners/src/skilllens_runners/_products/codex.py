@@ -8,15 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from skilllens_records import RunnerSettings, Usage
-from skilllens_sandbox import run
 
-from .._frameworks.prices import how_to_price
+from .._models.prices import how_to_price
 from .._protocol import RunnerFault
 from .delivery import folder_name
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
-from .preset import Preset
-from .stage import Stage
+from .preset import Preset, RunProduct
+from .setup import Setup
 from .trace import Trace, list_price
 
 _JUDGE_SETTINGS = {
@@ -26,12 +25,12 @@ _JUDGE_SETTINGS = {
 }
 
 
-def _prepare(stage: Stage) -> list[str]:
+def _prepare(setup: Setup) -> list[str]:
     # `codex exec` reads only CODEX_API_KEY, which would also displace a login.
-    if not _has_credential(stage.env) and (key := stage.env.get("OPENAI_API_KEY")):
-        stage.env["CODEX_API_KEY"] = key
-    arguments = ["--sandbox", _sandbox(stage), *(["--model", stage.model] if stage.model else [])]
-    for key, value in _settings(stage).items():
+    if not _has_credential(setup.env) and (key := setup.env.get("OPENAI_API_KEY")):
+        setup.env["CODEX_API_KEY"] = key
+    arguments = ["--sandbox", _sandbox(setup), *(["--model", setup.model] if setup.model else [])]
+    for key, value in _settings(setup).items():
         # These values read the same in JSON and in TOML.
         arguments += ["--config", f"{key}={json.dumps(value, ensure_ascii=False)}"]
     return arguments
@@ -42,21 +41,20 @@ def _has_credential(env: dict[str, str]) -> bool:
     return bool(env.get("CODEX_API_KEY")) or Path(folder, "auth.json").exists()
 
 
-def _sandbox(stage: Stage) -> str:
-    if stage.judging:
+def _sandbox(setup: Setup) -> str:
+    if setup.answers_question:
         return "read-only"
     # Where its own sandbox cannot start inside ours, shell calls fail and leave no event.
-    return "danger-full-access" if stage.installed.sandboxed else "workspace-write"
+    return "danger-full-access" if setup.sandboxed else "workspace-write"
 
 
-async def _check_own_sandbox(stage: Stage) -> None:
+async def _check_own_sandbox(setup: Setup, run: RunProduct) -> None:
     """Without ours it uses its own, which is bwrap too. Where that cannot start, its shell fails unseen."""
-    installed = stage.installed
-    bypassed = "--dangerously-bypass-approvals-and-sandbox" in installed.product.args
+    bypassed = "--dangerously-bypass-approvals-and-sandbox" in setup.product.args
     # A command of the user's own may know no `sandbox`.
-    if installed.sandboxed or stage.judging or bypassed or installed.product.command:
+    if setup.sandboxed or setup.answers_question or bypassed or setup.product.command:
         return
-    done = await run([installed.command[0], "sandbox", "--", "true"], stage.policy(), cwd=stage.workspace)
+    done = await run("sandbox", "--", "true")
     said = [line for line in done.stderr.decode(errors="replace").splitlines() if "bwrap" in line]
     if done.exit_code and said:
         raise RunnerFault(
@@ -68,21 +66,21 @@ async def _check_own_sandbox(stage: Stage) -> None:
         )
 
 
-def _settings(stage: Stage) -> dict[str, Any]:
+def _settings(setup: Setup) -> dict[str, Any]:
     # By default the model gets only the names of skills, and a trigger rate would ignore the description.
     settings: dict[str, Any] = {"features.omit_skill_descriptions": False, "approval_policy": "never"}
-    if stage.home:
+    if setup.home:
         # A fresh home would fetch the plug-in catalogue, and wait on analytics, in every trial.
         settings |= {"features.plugins": False, "analytics.enabled": False}
-    if url := stage.env.get("OPENAI_BASE_URL"):
+    if url := setup.env.get("OPENAI_BASE_URL"):
         # It ignores this variable, and would send a gateway's key to OpenAI.
         settings["openai_base_url"] = url
-    if stage.judging:
+    if setup.answers_question:
         settings |= _JUDGE_SETTINGS
-    if stage.mock_server:
+    if setup.mock_server:
         server = {
-            "command": stage.mock_server[0],
-            "args": stage.mock_server[1:],
+            "command": setup.mock_server[0],
+            "args": setup.mock_server[1:],
             "required": True,
             "default_tools_approval_mode": "approve",
         }
@@ -101,7 +99,7 @@ PRESET = Preset(
     login_hosts=lambda _: ("chatgpt.com", "auth.openai.com"),
     background_hosts=("chatgpt.com", "github.com", "api.github.com"),
     signs_in_at_any_base_url=True,
-    check_stage=_check_own_sandbox,
+    check_setup=_check_own_sandbox,
     prepare=_prepare,
 )
 
@@ -145,11 +143,11 @@ class CodexTrace(Trace):
         """The input count already holds the cached tokens, and the output count the reasoning."""
         sent, received = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
         self.tokens = sent + received
-        if self.stage.model:
+        if self.setup.model:
             cached = usage.get("cached_input_tokens", 0)
             self.cost_usd = list_price(
-                self.stage.model,
-                self.stage.installed.settings.price,
+                self.setup.model,
+                self.setup.settings.price,
                 input_tokens=sent,
                 cached_tokens=cached,
                 output_tokens=received,
@@ -158,7 +156,7 @@ class CodexTrace(Trace):
     def usage(self) -> Usage:
         usage = super().usage()
         if usage.tokens and not usage.cost_usd:
-            return replace(usage, cost_note=_why_unpriced(self.stage.installed.settings) or usage.cost_note)
+            return replace(usage, cost_note=_why_unpriced(self.setup.settings) or usage.cost_note)
         return usage
 
 

@@ -8,16 +8,16 @@ from typing import Any
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
-from .stage import Stage
+from .setup import Setup
 from .telemetry import finish_reasons, telemetry_file
 from .trace import Trace
 
 _USAGE_FILE = "usage.json"
 
 
-def _set_variables(stage: Stage) -> None:
-    stage.env["COPILOT_OTEL_EXPORTER_TYPE"] = "file"
-    stage.env["COPILOT_OTEL_FILE_EXPORTER_PATH"] = str(telemetry_file(stage))
+def _set_variables(setup: Setup) -> None:
+    setup.env["COPILOT_OTEL_EXPORTER_TYPE"] = "file"
+    setup.env["COPILOT_OTEL_FILE_EXPORTER_PATH"] = str(telemetry_file(setup))
 
 
 def _login_hosts(variables: Mapping[str, str]) -> tuple[str, ...]:
@@ -26,28 +26,28 @@ def _login_hosts(variables: Mapping[str, str]) -> tuple[str, ...]:
     return ("api.github.com", "*.githubcopilot.com") if host == "github.com" else (host, f"*.{host}")
 
 
-def _logged_finish(stage: Stage) -> str:
-    reasons = finish_reasons(stage, "gen_ai.response.finish_reasons", {"gen_ai.operation.name": "chat"})
+def _logged_finish(setup: Setup) -> str:
+    reasons = finish_reasons(setup, "gen_ai.response.finish_reasons", {"gen_ai.operation.name": "chat"})
     # It asks for the rest of a reply that was cut, and then gives that rest alone as its answer.
     if "length" in reasons[-2:]:
         return "length"
     return reasons[-1] if reasons else ""
 
 
-def _prepare(stage: Stage) -> list[str]:
-    arguments = ["--usage-output-file", str(stage.scratch / _USAGE_FILE)]
-    arguments += ["--log-dir", str(stage.scratch / "logs")]
-    if stage.model:
-        arguments += ["--model", stage.model]
-    if stage.installed.sandboxed:
+def _prepare(setup: Setup) -> list[str]:
+    arguments = ["--usage-output-file", str(setup.scratch / _USAGE_FILE)]
+    arguments += ["--log-dir", str(setup.scratch / "logs")]
+    if setup.model:
+        arguments += ["--model", setup.model]
+    if setup.sandboxed:
         # Our sandbox sets the bounds. Its own check refuses any command that names a path outside the workspace.
         arguments.append("--allow-all-paths")
-    if stage.judging:
+    if setup.answers_question:
         # An empty list is taken for no limit, so this one names a tool that does not exist.
         arguments.append("--available-tools=none")
-    if stage.mock_server:
-        server = {"command": stage.mock_server[0], "args": stage.mock_server[1:], "tools": ["*"]}
-        path = stage.write_json(stage.scratch / "mcp.json", {"mcpServers": {SERVER_NAME: server}})
+    if setup.mock_server:
+        server = {"command": setup.mock_server[0], "args": setup.mock_server[1:], "tools": ["*"]}
+        path = setup.write_json(setup.scratch / "mcp.json", {"mcpServers": {SERVER_NAME: server}})
         arguments += ["--additional-mcp-config", f"@{path}"]
     return arguments
 
@@ -75,7 +75,7 @@ class CopilotTrace(Trace):
         data = event.get("data") or {}
         is_own = not (event.get("agentId") or data.get("parentToolCallId"))
         match event.get("type"):
-            case "session.skills_loaded" if is_own and not self.stage.judging:
+            case "session.skills_loaded" if is_own and not self.setup.answers_question:
                 self.found_skills([each["name"] for each in data["skills"] if each.get("enabled", True)])
             case "assistant.message" if is_own:
                 self.failure = None
@@ -104,7 +104,7 @@ class CopilotTrace(Trace):
         with suppress(
             OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError
         ):
-            models = json.loads((self.stage.scratch / _USAGE_FILE).read_bytes())["modelMetrics"].values()
+            models = json.loads((self.setup.scratch / _USAGE_FILE).read_bytes())["modelMetrics"].values()
             # The input count already holds the cached tokens.
             self.tokens = sum(each["usage"]["inputTokens"] + each["usage"]["outputTokens"] for each in models)
 

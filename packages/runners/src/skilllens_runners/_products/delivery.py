@@ -5,27 +5,14 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from skilllens_records import SkillSnapshot, ToolCall
+from skilllens_records import CANDIDATE, SkillSnapshot, ToolCall
 
 from .._conversation import Conversation
 from .._invocation import instructions
+from .._places.workspace import write_files
 from .._protocol import RunnerFault
-from .._workspace import write_files
 from .preset import Preset
 
-# Each product's tool for loading a skill, and the keys under which it names one.
-_SKILL_TOOLS = {"skill", "activate_skill"}
-_SKILL_KEYS = ("skill", "name", "command")
-_WRITING_TOOLS = {
-    "write",
-    "edit",
-    "multiedit",
-    "write_file",
-    "replace",
-    "create",
-    "apply_patch",
-    "file_change",
-}
 _BODY_PROOF_CHARS = 200
 
 
@@ -63,7 +50,7 @@ def invokes(conversation: Conversation, preset: Preset) -> bool:
 
 def opening_prompt(conversation: Conversation, preset: Preset) -> str:
     trial, task = conversation.trial, conversation.prompt
-    if trial.instructions:
+    if trial.role != "agent":
         return f"{trial.instructions}\n\n{task}"
     if not trial.skill:
         return task
@@ -93,7 +80,7 @@ def check_listing(conversation: Conversation, preset: Preset, listed: Collection
             f"setup error: {runner} did not find the skill {skill.name!r}; check the frontmatter of its SKILL.md",
             setup=True,
         )
-    if not trial.skill and not trial.instructions and trial.id.skill_name in listed:
+    if not trial.skill and trial.role == "agent" and trial.id.skill_name in listed:
         raise RunnerFault(
             f"setup error: {runner} has a skill {trial.id.skill_name!r} of its own, so no arm is without it",
             setup=True,
@@ -108,15 +95,19 @@ def observe(conversation: Conversation) -> None:
         loads = [call for call in calls if _loads(call, trial.skill)]
         conversation.skill_triggered = any(not call.failed for call in loads)
         conversation.skill_load_failed = any(call.failed for call in loads)
-    if trial.id.arm == "baseline" and not trial.instructions:
+    offered = [skill for skill in (trial.skill, *trial.rivals) if skill]
+    conversation.skills_loaded += (
+        skill.name for call in calls for skill in offered if not call.failed and _loads(call, skill)
+    )
+    if trial.id.arm != CANDIDATE and trial.role == "agent":
         copies = trial.hidden if trial.skill else (*trial.hidden, trial.id.skill_name)
         if any(not call.failed and _reads(call, f"{copy}/SKILL.md") for call in calls for copy in copies):
             raise RunnerFault("the baseline read the candidate's SKILL.md, so this pair is invalid")
 
 
 def _loads(call: ToolCall, skill: SkillSnapshot) -> bool:
-    if call.name.lower() in _SKILL_TOOLS:
-        return any(_names(str(call.arguments.get(key, "")), skill) for key in _SKILL_KEYS)
+    if call.action == "skill":
+        return any(_names(name, skill) for name in call.subjects)
     # Listing the file is no load. Some products report no result, and a read may number or cut the lines.
     first_line = skill.body.partition("\n")[0][:_BODY_PROOF_CHARS]
     if _reads(call, f"{folder_name(skill)}/SKILL.md"):
@@ -130,7 +121,7 @@ def _loads(call: ToolCall, skill: SkillSnapshot) -> bool:
 
 def _reads(call: ToolCall, path: str) -> bool:
     named = re.search(rf"(?<![\w.-]){re.escape(path)}", json.dumps(call.arguments, ensure_ascii=False))
-    return bool(named) and call.name.lower() not in _WRITING_TOOLS
+    return bool(named) and call.action != "write"
 
 
 def _names(name: str, skill: SkillSnapshot) -> bool:

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from skilllens_records import ProductSettings, RunnerSettings
 
-from .._frameworks.providers import without_credentials
-from .._scripts import basic_environment
+from .._models.providers import without_credentials
+from .._places.bundled import basic_environment
 from .preset import Preset
 
 _REGISTRY = ("NPM_CONFIG_REGISTRY", "npm_config_registry")

@@ -6,64 +6,64 @@ from typing import Any
 from skilllens_records import Stop
 from skilllens_schema import Price
 
-from .._conversation import Conversation
 from .._protocol import RunnerFault
 from .headless import headless_plugin
-from .mocks import SERVER_NAME, Mocks
+from .mocks import SERVER_NAME
 from .preset import Preset
-from .stage import Stage
+from .session import ProductSession
+from .setup import Setup
 from .telemetry import finish_reasons, telemetry_file
 from .trace import Trace, list_price
 
 _SETTINGS = ".gemini/settings.json"
 
 
-def _set_variables(stage: Stage) -> None:
+def _set_variables(setup: Setup) -> None:
     # In a folder that it does not trust, it skips skills and MCP servers.
-    stage.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
-    stage.env |= {
+    setup.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    setup.env |= {
         "GEMINI_TELEMETRY_ENABLED": "true",
         "GEMINI_TELEMETRY_TARGET": "local",
-        "GEMINI_TELEMETRY_OUTFILE": str(telemetry_file(stage)),
+        "GEMINI_TELEMETRY_OUTFILE": str(telemetry_file(setup)),
         "GEMINI_TELEMETRY_LOG_PROMPTS": "false",
     }
 
 
-def _logged_finish(stage: Stage) -> str:
-    reasons = finish_reasons(stage, "finish_reasons", {"role": "main"})
+def _logged_finish(setup: Setup) -> str:
+    reasons = finish_reasons(setup, "finish_reasons", {"role": "main"})
     # When it asks again, the text of the failed attempt stays at the start of its answer.
     return next((reason for reason in reversed(reasons[-2:]) if reason != "stop"), "stop" if reasons else "")
 
 
-def _prepare(stage: Stage) -> list[str]:
-    arguments = ["--model", stage.model] if stage.model else []
-    if stage.judging:
+def _prepare(setup: Setup) -> list[str]:
+    arguments = ["--model", setup.model] if setup.model else []
+    if setup.answers_question:
         arguments += ["--extensions", "none", "--allowed-mcp-server-names", SERVER_NAME]
     return arguments
 
 
-def _configure(stage: Stage, harness_paths: list[str]) -> None:
+def _configure(setup: Setup, harness_paths: list[str]) -> None:
     """It ignores a settings file named by a variable unless root alone can write to every folder above it."""
     settings: dict[str, Any] = {}
-    if stage.judging:
+    if setup.answers_question:
         settings |= {"tools": {"core": []}, "skills": {"enabled": False}}
-    if stage.mock_server:
+    if setup.mock_server:
         settings["mcpServers"] = {
-            SERVER_NAME: {"command": stage.mock_server[0], "args": stage.mock_server[1:]}
+            SERVER_NAME: {"command": setup.mock_server[0], "args": setup.mock_server[1:]}
         }
-    if stage.home and not (stage.home / _SETTINGS).exists():
-        if stage.env.get("GOOGLE_GEMINI_BASE_URL") and stage.env.get("GEMINI_API_KEY"):
+    if setup.home and not (setup.home / _SETTINGS).exists():
+        if setup.env.get("GOOGLE_GEMINI_BASE_URL") and setup.env.get("GEMINI_API_KEY"):
             # Given an endpoint, it would pick a way to sign in that it then rejects.
             settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
-        stage.write_json(stage.home / _SETTINGS, settings | {"privacy": {"usageStatisticsEnabled": False}})
+        setup.write_json(setup.home / _SETTINGS, settings | {"privacy": {"usageStatisticsEnabled": False}})
     elif settings:
-        path = stage.workspace.resolve() / _SETTINGS
+        path = setup.workspace.resolve() / _SETTINGS
         if path.resolve() != path or (path.exists() and _SETTINGS not in harness_paths):
             raise RunnerFault(
                 f"the mock tools need a {_SETTINGS} of their own, but both the home and the workspace have one"
             )
         harness_paths.append(_SETTINGS)
-        stage.write_json(path, settings)
+        setup.write_json(path, settings)
 
 
 PRESET = Preset(
@@ -83,11 +83,11 @@ PRESET = Preset(
 
 
 class GeminiTrace(Trace):
-    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks) -> None:
-        super().__init__(conversation, stage, mocks)
+    def __init__(self, session: ProductSession) -> None:
+        super().__init__(session)
         self._deltas: list[str] = []
         self._last_error = ""
-        _configure(stage, conversation.harness_paths)
+        _configure(self.setup, self.conversation.harness_paths)
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
@@ -137,7 +137,7 @@ class GeminiTrace(Trace):
         self.tokens = sum(counts["total_tokens"] for counts in served.values())
         # A small model may route the request; the one that did the work used the most.
         self.conversation.model = max(served, key=lambda name: served[name]["total_tokens"], default="")
-        given = {self.conversation.model: self.stage.installed.settings.price}
+        given = {self.conversation.model: self.setup.settings.price}
         prices = [_price(name, given.get(name), counts) for name, counts in served.items()]
         self.cost_usd = None if None in prices else sum(filter(None, prices))
 

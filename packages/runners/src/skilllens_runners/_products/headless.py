@@ -8,17 +8,17 @@ from functools import partial
 import trio
 
 from skilllens_records import Product, RunnerSettings
-from skilllens_sandbox import run
 from skilllens_schema import UserError
 
 from .._conversation import Conversation
+from .._places.sandboxed_folder import open_empty_place
 from .._protocol import Capabilities, Runner, RunnerFault, RunnerPlugin
 from .environment import endpoint
 from .installed import Installed
+from .launcher import Launcher, open_launcher
 from .lines import Stderr, lines
 from .preset import Preset
-from .scene import set_scene
-from .stage import Stage, open_stage
+from .session import open_product_session
 from .trace import Trace
 
 # A child that the product left behind may hold its pipes open.
@@ -48,11 +48,11 @@ class Headless:
         self._installed, self._trace = installed, trace
 
     async def converse(self, conversation: Conversation) -> None:
-        async with set_scene(self._installed, conversation) as (stage, mocks, prompt):
-            trace = self._trace(conversation, stage, mocks)
+        async with open_product_session(self._installed, conversation) as session:
+            trace = self._trace(session)
             started = trio.current_time()
             try:
-                exit_code, stderr = await self._run(stage, prompt, trace)
+                exit_code, stderr = await self._run(session.launcher, session.prompt, trace)
             finally:
                 conversation.agent_seconds = trio.current_time() - started
                 trace.close()
@@ -61,25 +61,20 @@ class Headless:
                 trace.read_logged_finish()
             _check_ending(trace, exit_code, stderr)
 
-    async def _run(self, stage: Stage, prompt: str, trace: Trace) -> tuple[int, Stderr]:
+    async def _run(self, launcher: Launcher, prompt: str, trace: Trace) -> tuple[int, Stderr]:
         installed, stderr = self._installed, Stderr(trace.conversation)
         command = [prompt if word == "{prompt}" else word for word in installed.command]
-        argv = [*command, *installed.preset.prepare(stage), *installed.product.args]
+        argv = [*command, *installed.preset.prepare(launcher.setup), *installed.product.args]
         stdin = b"" if "{prompt}" in installed.command else prompt.encode()
         try:
-            async with stage.spawn(argv) as process:
-                assert process.stdin and process.stdout and process.stderr
-                async with trio.open_nursery() as nursery:
-                    nursery.start_soon(_send, process.stdin, stdin)
-                    nursery.start_soon(stderr.drain, process.stderr)
-                    nursery.start_soon(_read, process.stdout, installed.product.max_output_bytes, trace)
-                    exit_code = await process.wait()
-                    nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
+            async with launcher.spawn(argv) as process, trio.open_nursery() as nursery:
+                nursery.start_soon(_send, process.stdin, stdin)
+                nursery.start_soon(stderr.drain, process.stderr)
+                nursery.start_soon(_read, process.stdout, installed.product.max_output_bytes, trace)
+                exit_code = await process.wait()
+                nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         except (OSError, ValueError) as error:
             raise RunnerFault(f"{trace.runner} cannot be started: {error}") from error
-        except ExceptionGroup as group:
-            # The nursery wraps a fault that the trace raised to stop the product.
-            raise group.exceptions[0] from None
         return exit_code, stderr
 
 
@@ -108,9 +103,9 @@ def _check_ending(trace: Trace, exit_code: int, stderr: Stderr) -> None:
 
 
 async def _version(installed: Installed) -> str:
-    with open_stage(installed) as stage:
+    async with open_empty_place(installed.settings) as place, open_launcher(installed, place) as launcher:
         try:
-            done = await run([installed.command[0], "--version"], stage.policy(), cwd=stage.workspace)
+            done = await launcher.run("--version")
         except OSError as error:
             raise UserError(f"runner {installed.settings.name!r} cannot be started: {error}") from error
     found = re.search(rb"\d+\.\d+[\w.+-]*\w|\d+\.\d", done.stdout)

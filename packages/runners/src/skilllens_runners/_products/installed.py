@@ -12,10 +12,10 @@ from functools import cached_property
 from pathlib import Path
 
 from skilllens_records import Product, ProductSandbox, ProductSettings, RunnerSettings
-from skilllens_sandbox import Network, installation_of, probe
+from skilllens_sandbox import Network, probe
 from skilllens_schema import UserError
 
-from .._confinement import require_sandbox
+from .._places.confinement import require_sandbox
 from .._protocol import NotInstalled
 from .environment import has_credential, own_variables
 from .logins import Logins
@@ -45,13 +45,15 @@ class Installed:
         hosts = (*self.settings.allow_hosts, *for_login, *more_hosts)
         return Network(hosts=hosts, endpoints=self.logins.endpoints, certificates=authorities)
 
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """The product, and those that its shell will reach for."""
+        return (self.command[0], sys.executable, "node", "python3", "rg", "git")
+
     @cached_property
-    def readable(self) -> tuple[Path, ...]:
-        """The product, the files that its command names, and the programs that its shell will reach for."""
-        named = _files_named((*self.command[1:], *self.product.args))
-        programs = (self.command[0], sys.executable, "node", "python3", "rg", "git")
-        needed = (path for program in programs for path in installation_of(program))
-        return tuple(dict.fromkeys([*needed, *named]))
+    def named_files(self) -> list[Path]:
+        """Those that its command line names."""
+        return _files_named((*self.command[1:], *self.product.args))
 
     def facts(self, version: str) -> Product:
         """The product as a report shows it."""
@@ -106,9 +108,9 @@ class Installed:
         require_sandbox(f"runner {name!r}", "--product-sandbox")
         if problem := next(self._isolation_problems(), None):
             raise UserError(problem)
-        named = _files_named((*self.command[1:], *self.product.args))
+        variables = own_variables(self.preset, self.product)
         try:
-            logins = Logins(name, self.preset, self.product, own_variables(self.preset, self.product), named)
+            logins = Logins(name, self.preset, self.product, variables, self.named_files)
         except OSError as error:
             raise UserError(
                 f"{error.filename}, a file of runner {name!r}, cannot be read: {error.strerror}"

@@ -10,7 +10,7 @@ from skilllens_records import ProductSettings
 from skilllens_sandbox import Endpoint, Key
 from skilllens_schema import UserError
 
-from .._frameworks.providers import without_credentials
+from .._models.providers import without_credentials
 from .._scrub import is_secret
 from .preset import Preset
 from .settings_text import line_with_credential, servers_in, with_dummies

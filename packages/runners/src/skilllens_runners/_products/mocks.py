@@ -18,6 +18,7 @@ from skilllens_schema import ToolError
 
 from .._conversation import Conversation
 from .._mock_tools import MockAnswers
+from .._places.place import Place
 from .._protocol import RunnerFault
 from .lines import lines
 
@@ -56,7 +57,7 @@ class Mocks:
             )
 
     @asynccontextmanager
-    async def serving(self, scratch: Path) -> AsyncIterator[None]:
+    async def serving(self, place: Place, scratch: Path) -> AsyncIterator[None]:
         """Sets `command` and `hosts` for as long as the block lasts."""
         if not self._tools:
             yield
@@ -65,9 +66,9 @@ class Mocks:
         listeners = await trio.open_tcp_listeners(0, host="127.0.0.1")
         relay = scratch / "relay.py"
         relay.write_bytes(Path(__file__).with_name("relay.py").read_bytes())
-        port = listeners[0].socket.getsockname()[1]
-        self.command = (sys.executable, "-I", "-S", str(relay), str(port), self._token)
-        self.hosts = (f"localhost:{port}",)
+        address = place.way_to(listeners[0].socket.getsockname()[1])
+        self.command = (sys.executable, "-I", "-S", str(relay), address, self._token)
+        self.hosts = (address,)
         async with trio.open_nursery() as nursery:
             await nursery.start(trio.serve_listeners, lambda stream: self._serve(server, stream), listeners)
             yield

@@ -8,22 +8,22 @@ from .._protocol import RunnerFault
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
-from .stage import Stage
+from .setup import Setup
 from .trace import Trace
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _OWN_COMMANDS = ("init", "review")
 
 
-def _prepare(stage: Stage) -> list[str]:
-    stage.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
-    arguments = ["--model", stage.model] if stage.model else []
-    if stage.forced_skill:
-        arguments += ["--command", stage.forced_skill]
-    if stage.judging:
-        stage.env |= {"OPENCODE_PERMISSION": '{"*": "deny"}', "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
-    if stage.mock_server:
-        stage.env[_CONFIG] = _with_server(stage.env.get(_CONFIG) or "{}", stage.mock_server)
+def _prepare(setup: Setup) -> list[str]:
+    setup.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
+    arguments = ["--model", setup.model] if setup.model else []
+    if setup.forced_skill:
+        arguments += ["--command", setup.forced_skill]
+    if setup.answers_question:
+        setup.env |= {"OPENCODE_PERMISSION": '{"*": "deny"}', "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
+    if setup.mock_server:
+        setup.env[_CONFIG] = _with_server(setup.env.get(_CONFIG) or "{}", setup.mock_server)
     return arguments
 
 

@@ -8,20 +8,20 @@ from .._finish import stop_for
 from .headless import headless_plugin
 from .mocks import SERVER_NAME
 from .preset import Preset
-from .stage import Stage
+from .setup import Setup
 from .trace import Trace, text_of
 
 _TOKEN_KEYS = ("input", "output", "cacheRead", "cacheWrite")
 
 
-def _prepare(stage: Stage) -> list[str]:
-    arguments = ["--model", stage.model] if stage.model else []
-    if stage.judging:
+def _prepare(setup: Setup) -> list[str]:
+    arguments = ["--model", setup.model] if setup.model else []
+    if setup.answers_question:
         arguments += ["--no-tools", "--no-skills", "--no-mcp"]
-    if stage.mock_server:
+    if setup.mock_server:
         # No flag names an MCP server, but an extension can, and leaves the user's `mcp.json` alone.
-        server = {"command": stage.mock_server[0], "args": stage.mock_server[1:], "exposure": "direct"}
-        extension = stage.scratch / "tools.js"
+        server = {"command": setup.mock_server[0], "args": setup.mock_server[1:], "exposure": "direct"}
+        extension = setup.scratch / "tools.js"
         extension.write_text(
             f"export default (pi) => pi.registerMcpServer({json.dumps(SERVER_NAME)}, {json.dumps(server)});\n"
         )
@@ -61,7 +61,7 @@ class PiTrace(Trace):
 
     def _prompt(self, text: str) -> None:
         """The command for a skill that it did not find goes to the model as plain text."""
-        if self.stage.forced_skill and not self._prompted:
+        if self.setup.forced_skill and not self._prompted:
             self.found_skills(re.findall(r'^<skill name="(.*?)" location=', text))
         self._prompted = True
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from skilllens_records import ProductSettings, SkillSnapshot
+from skilllens_sandbox import Completed
 
-if TYPE_CHECKING:
-    from .stage import Stage
+from .setup import Setup
+
+RunProduct = Callable[..., Awaitable[Completed]]
+"""Runs the product's program with the given arguments."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +44,11 @@ class Preset:
     background_hosts: tuple[str, ...] = ()
     """Those that it asks by itself, and does without."""
     why_unpriced: str = ""
-    set_variables: Callable[["Stage"], None] = lambda _: None
+    set_variables: Callable[[Setup], None] = lambda _: None
     """Sets the variables that it needs whichever way we speak to it."""
-    check_stage: Callable[["Stage"], Awaitable[None]] | None = None
+    check_setup: Callable[[Setup, RunProduct], Awaitable[None]] | None = None
     """Raises `RunnerFault` if it would run there, but not fairly."""
-    logged_finish: Callable[["Stage"], str] | None = None
+    logged_finish: Callable[[Setup], str] | None = None
     """For a product whose trace does not say how the reply ended: the reason in its log, or "" if there is none."""
-    prepare: Callable[["Stage"], list[str]] = lambda _: []
+    prepare: Callable[[Setup], list[str]] = lambda _: []
     """Writes the files and variables for one conversation, and returns its extra arguments."""

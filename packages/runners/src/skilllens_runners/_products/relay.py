@@ -6,8 +6,9 @@ import sys
 import threading
 
 
-def relay(port: int, token: str) -> None:
-    connection = socket.create_connection(("127.0.0.1", port))
+def relay(address: str, token: str) -> None:
+    host, _, port = address.rpartition(":")
+    connection = socket.create_connection(("127.0.0.1" if host == "localhost" else host, int(port)))
     connection.sendall(f"{token}\n".encode())
 
     def forward() -> None:
@@ -22,4 +23,4 @@ def relay(port: int, token: str) -> None:
 
 
 if __name__ == "__main__":
-    relay(int(sys.argv[1]), sys.argv[2])
+    relay(sys.argv[1], sys.argv[2])

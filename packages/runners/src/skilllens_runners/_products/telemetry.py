@@ -1,4 +1,4 @@
-"""Reading the OpenTelemetry file that a product writes into its stage."""
+"""Reading the OpenTelemetry file that a product writes among its scratch files."""
 
 import json
 from collections.abc import Iterator
@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .stage import Stage
+from .setup import Setup
 
 
-def telemetry_file(stage: Stage) -> Path:
-    return stage.scratch / "telemetry.json"
+def telemetry_file(setup: Setup) -> Path:
+    return setup.scratch / "telemetry.json"
 
 
-def finish_reasons(stage: Stage, key: str, wanted: dict[str, str]) -> list[str]:
+def finish_reasons(setup: Setup, key: str, wanted: dict[str, str]) -> list[str]:
     """How each request ended, in order: what `key` lists in the records that have the `wanted` attributes."""
     reasons = []
-    for attributes in _attributes(telemetry_file(stage)):
+    for attributes in _attributes(telemetry_file(setup)):
         listed = attributes.get(key)
         if listed and isinstance(listed, list) and wanted.items() <= attributes.items():
             # Gemini lists one for each chunk of a stream, and calls a missing one "stop".

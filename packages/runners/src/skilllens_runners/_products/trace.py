@@ -9,14 +9,12 @@ import msgspec
 from skilllens_records import Usage
 from skilllens_schema import Price
 
-from .._conversation import Conversation
 from .._finish import finish_of, stop_for
-from .._frameworks.prices import at_price
+from .._models.prices import at_price
 from .._protocol import RunnerFault
 from .._scrub import scrub
 from .delivery import check_listing
-from .mocks import Mocks
-from .stage import Stage
+from .session import ProductSession
 
 _SETUP_STATUSES = (401, 403, 404)
 _SETUP_WORDS = re.compile(
@@ -38,9 +36,10 @@ _Dollars = Annotated[float, msgspec.Meta(ge=0, lt=2**53)]
 class Trace:
     """A product's parser overrides `read`, and reports through the other methods."""
 
-    def __init__(self, conversation: Conversation, stage: Stage, mocks: Mocks) -> None:
-        self.conversation, self.stage, self._mocks = conversation, stage, mocks
-        self.runner = conversation.trial.runner.name
+    def __init__(self, session: ProductSession) -> None:
+        self.conversation, self._mocks = session.conversation, session.mocks
+        self.setup, self.preset = session.launcher.setup, session.launcher.preset
+        self.runner = self.conversation.trial.runner.name
         self.started = False
         """The product has printed an event, so it accepted its command line."""
         self.ended = False
@@ -74,7 +73,7 @@ class Trace:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Called once the process is over, however it ended, while the stage still exists."""
+        """Called once the process is over, however it ended, while its files still exist."""
 
     def feed(self, line: str) -> None:
         try:
@@ -107,15 +106,15 @@ class Trace:
         """The id of the model that answered."""
         self.conversation.model = msgspec.convert(model, str)
 
-    def called(self, id: str, name: str, arguments: Any) -> None:
+    def called(self, id: str, name: str, arguments: Any, kind: str = "") -> None:
         """A call, or a correction of the one with this id."""
         name = self._mocks.case_name(name)
         arguments = arguments if isinstance(arguments, dict) else {"input": arguments} if arguments else {}
         self._requests[id] = name, arguments
         if id in self._handles:
-            self.conversation.amend(self._handles[id], name, arguments)
+            self.conversation.amend(self._handles[id], name, arguments, kind=kind)
         else:
-            self._handles[id] = self.conversation.call(name, arguments)
+            self._handles[id] = self.conversation.call(name, arguments, id=str(id), kind=kind)
 
     def answered(self, id: str, result: Any, *, failed: bool = False) -> None:
         if id in self._handles:
@@ -132,16 +131,16 @@ class Trace:
 
     def read_logged_finish(self) -> None:
         """Called once the product has ended its turn without a failure."""
-        logged_finish = self.stage.installed.preset.logged_finish
+        logged_finish = self.preset.logged_finish
         if not logged_finish or self.conversation.stop:
             return
-        if reason := logged_finish(self.stage):
+        if reason := logged_finish(self.setup):
             self.finished(reason)
         else:
             self.conversation.notes.append(f"{self.runner} did not log whether its reply was complete")
 
     def found_skills(self, names: list[str]) -> None:
-        check_listing(self.conversation, self.stage.installed.preset, names)
+        check_listing(self.conversation, self.preset, names)
 
     def fault(self, message: object, status: int | None = None) -> RunnerFault:
         """A failure that the product reported, fatal if every other trial would meet it too."""
@@ -155,7 +154,7 @@ class Trace:
         return RunnerFault(line, fatal=setup, setup=setup)
 
     def usage(self) -> Usage:
-        cost_note = self.stage.installed.preset.why_unpriced or f"{self.runner} reported no cost"
+        cost_note = self.preset.why_unpriced or f"{self.runner} reported no cost"
         cost = self.cost_usd if self.tokens else None
         return Usage(
             tokens=self.tokens or None,

@@ -118,7 +118,9 @@ async def judge_answers_a_question(bench: Bench) -> None:
     }
     answer = {"checks": ["sound"]}
     reply = Reply(msgspec.json.encode(answer).decode())
-    recording = await bench.complete([reply], skill=None, instructions="gradewell", response_schema=schema)
+    recording = await bench.complete(
+        [reply], role="judge", skill=None, instructions="gradewell", response_schema=schema
+    )
     expect(bench.heard("gradewell") and bench.heard(TASK), "the model never got the whole question")
     expect(reply.text in "".join(recording.output.split()), f"the answer is {recording.output!r}")
 

@@ -1,7 +1,7 @@
 """skill-eval's `cases.yaml`: weighted criteria and anti-criteria, of which only a critical miss fails."""
 
-from .._case import Case, Criterion, Rubric
-from .._tree import Node
+from .._model.case import Case, Criterion, Rubric
+from .._parsing.tree import Node
 from .foreign import ForeignReader, listed, under
 from .statements import as_prose
 from .weights import read_weight

@@ -1,6 +1,5 @@
 """The keys that people write in `evals.json` and in trigger sets. A new dialect is a new entry here."""
 
-from .._case import AssertionKind
 from .foreign import Aliases
 
 FILE: Aliases = {
@@ -186,7 +185,7 @@ STATEMENT: Aliases = {
 JUDGED_TYPES = ("semantic", "llm", "llm_rubric", "llm_judge", "judge", "rubric")
 
 # A type's kind, and whether it is negated. A statement of any other type goes to the judge.
-TYPES: dict[str, tuple[AssertionKind, bool]] = {
+TYPES: dict[str, tuple[str, bool]] = {
     **dict.fromkeys(("contains", "contains_phrase", "output_contains"), ("contains", False)),
     **dict.fromkeys(("not_contains", "not_contains_phrase", "output_not_contains"), ("not_contains", False)),
     **dict.fromkeys(("regex", "contains_pattern", "matches", "output_matches"), ("regex", False)),

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._case import Case, SeedFile, Trajectory
-from .._fixtures import read_fixture
-from .._reach import reach_from
-from .._reader import Fields
-from .._tree import Node
-from .._validity import path_problem
+from .._loading.fixtures import read_fixture
+from .._loading.reach import reach_from
+from .._model.case import Case, SeedFile, Trajectory
+from .._parsing.reader import Fields
+from .._parsing.tree import Node
+from .._parsing.validity import path_problem
 from .dialects import ABOUT_TRIGGERING, CASE, CASE_TYPE, FILE, ROUTED_WINNER
 from .foreign import ForeignReader, distinct, every_key, first, listed, under
 from .statements import as_prose, read_checks

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._case import CallPattern, Case, PassRule, SeedFile
 from .._diagnostics import Diagnostic
-from .._fixtures import BadFixture
-from .._reader import Fields, Reader
-from .._suite import Skill
-from .._tree import Node
-from .._validity import check_pattern, path_problem
+from .._loading.fixtures import BadFixture
+from .._model.case import Case, PassRule, SeedFile
+from .._model.suite import Skill
+from .._parsing.reader import Fields, Reader
+from .._parsing.tree import Node
+from .._parsing.validity import check_pattern, path_problem
 
 Aliases = Mapping[str, tuple[str, ...]]
 """For each meaning, the keys that people write for it, the preferred one first."""
@@ -75,12 +75,6 @@ class ForeignReader(Reader):
                 node, "no-checks", f"case {case.name!r} has no check, so it passes whatever the agent does"
             )
         return replace(case, problem=problem, location=self.at(node))
-
-    def calls_of(self, tool: str, arguments: str = "") -> CallPattern:
-        """Our own tool loop has no `Skill` tool, but one that is named after the skill."""
-        if self.skill and tool.lower() == "skill":
-            return CallPattern((tool, self.skill.tool_name), arguments)
-        return CallPattern((tool,), arguments)
 
     def check_path(self, node: Node, path: str) -> None:
         """A check on a path that no workspace can hold has one result, whatever the agent does."""

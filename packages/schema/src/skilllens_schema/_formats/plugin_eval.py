@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._case import MAX_REPEAT, Assertion, CallPattern, Case, Criterion, FileTarget, Rubric, SeedFile
 from .._diagnostics import Diagnostic
-from .._fixtures import read_fixture
-from .._reach import only, reach_from
-from .._reader import Fields
-from .._skill_file import read_frontmatter
-from .._suite import Skill
-from .._text import read_text
-from .._tree import Node, parse_yaml
+from .._loading.fixtures import read_fixture
+from .._loading.reach import only, reach_from
+from .._model.case import MAX_REPEAT, Assertion, Case, Criterion, FileTarget, Rubric, SeedFile
+from .._model.suite import Skill
+from .._parsing.reader import Fields
+from .._parsing.skill_file import read_frontmatter
+from .._parsing.text import read_text
+from .._parsing.tree import Node, parse_yaml
 from .foreign import ForeignReader, distinct, first, listed, under
 from .statements import as_prose
 from .weights import read_weight
@@ -191,17 +191,23 @@ def _check(
 def _assertion(reader: ForeignReader, kind: str, fields: Fields) -> Assertion:
     if kind == "tool_used":
         least, most = (reader.integer(fields.get(key), f"`{key}`") for key in ("min", "max"))
-        return Assertion(
-            "tool-used",
-            calls=(_calls(reader, fields),),
-            times=(min(1, most if most is not None else 1) if least is None else least, most),
-        )
+        if least is None:
+            least = 0 if most == 0 else 1
+        tool, matches = _calls(reader, fields)
+        return Assertion("tool-used", tool, {"matches": matches, "min": least, "max": most})
     if kind == "tool_order":
         ends = (
             each.value if isinstance(each.value, dict) else {"tool": each}
             for each in under(fields, ("before", "after"))
         )
-        return Assertion("tool-order", calls=tuple(_calls(reader, each) for each in ends))
+        (before, first_matches), (after, second_matches) = (_calls(reader, each) for each in ends)
+        options = {
+            "before": before,
+            "after": after,
+            "before_matches": first_matches,
+            "after_matches": second_matches,
+        }
+        return Assertion("tool-order", options=options)
     if kind == "file_exists":
         path = reader.words(fields["path"], "`path`").strip()
         reader.check_path(fields["path"], path)
@@ -224,8 +230,8 @@ def _regex(reader: ForeignReader, fields: Fields) -> Assertion:
     assertion = Assertion(
         "regex",
         pattern,
+        {"times": int(count[1])} if count else {},
         negated=match == "not_contains",
-        times=(int(count[1]), int(count[1])) if count else None,
     )
     target = fields.get("target")
     if target and isinstance(target.value, dict):
@@ -242,17 +248,17 @@ def _regex(reader: ForeignReader, fields: Fields) -> Assertion:
     )
 
 
-def _calls(reader: ForeignReader, fields: Fields) -> CallPattern:
+def _calls(reader: ForeignReader, fields: Fields) -> tuple[str, str]:
+    """A tool, and a pattern for its arguments."""
     tool, node = reader.words(fields.get("tool"), "`tool`"), fields.get("input_match")
-    return reader.calls_of(tool, reader.pattern(node, as_prose(node), "") if node else "")
+    return tool, reader.pattern(node, as_prose(node), "") if node else ""
 
 
 def _is_about_firing(check: Assertion | Criterion) -> bool:
     return (
         isinstance(check, Assertion)
-        and check.kind == "tool-used"
-        and check.calls[0].names[0] == "Skill"
-        and bool(check.times and check.times[0])
+        and (check.kind, check.value) == ("tool-used", "Skill")
+        and check.options["min"] > 0
     )
 
 

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from .._config import Format
+from .._config.table import Format
 from .._diagnostics import Diagnostic
-from .._json_tree import parse_json
-from .._tree import Node, parse_yaml
+from .._parsing.json_tree import parse_json
+from .._parsing.tree import Node, parse_yaml
 from . import cases_yaml
 from .dialects import CASE, FILE
 from .evals_json import entries_of, is_trigger, prompt_of

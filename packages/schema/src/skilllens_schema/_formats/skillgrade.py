@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from .._case import MAX_REPEAT, Case, Criterion, PassRule, Rubric, ScriptCheck, SeedFile
-from .._fixtures import read_fixture
-from .._reach import reach_from
-from .._reader import Fields
-from .._tree import Node
-from .._validity import path_problem
+from .._loading.fixtures import read_fixture
+from .._loading.reach import reach_from
+from .._model.case import MAX_REPEAT, Case, Criterion, PassRule, Rubric, ScriptCheck, SeedFile
+from .._parsing.reader import Fields
+from .._parsing.tree import Node
+from .._parsing.validity import path_problem
 from .foreign import ForeignReader, distinct, first, listed
 from .statements import as_prose
 from .weights import read_weight

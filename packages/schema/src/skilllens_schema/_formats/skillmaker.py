@@ -6,14 +6,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._case import Case, Criterion, Rubric, Trajectory
 from .._diagnostics import Diagnostic, InvalidInput, Location
-from .._fixtures import BadFixture, read_fixture
-from .._json_tree import parse_json
-from .._reach import only
-from .._reader import Fields, Reader
-from .._text import read_text
-from .._tree import Node
+from .._loading.fixtures import BadFixture, read_fixture
+from .._loading.reach import only
+from .._model.case import Case, Criterion, Rubric, Trajectory
+from .._parsing.json_tree import parse_json
+from .._parsing.reader import Fields, Reader
+from .._parsing.text import read_text
+from .._parsing.tree import Node
 
 _ADOPTED = ".skillmaker-adopt.json"
 _NOT_THE_SKILL = (

@@ -2,11 +2,11 @@
 
 from msgspec.structs import replace
 
-from .._case import Assertion, Criterion, FileTarget, Rubric
 from .._diagnostics import nearest
-from .._reader import Fields
-from .._tree import Node
-from .._validity import check_phrase
+from .._model.case import Assertion, Criterion, FileTarget, Rubric
+from .._parsing.reader import Fields
+from .._parsing.tree import Node
+from .._parsing.validity import check_phrase
 from .dialects import CASE, JUDGED_TYPES, STATEMENT, TYPES
 from .foreign import ForeignReader, every_key, first, listed, under
 
@@ -128,5 +128,4 @@ def _mechanical(reader: ForeignReader, name: str, operand: Node, *, javascript: 
         reader.check_path(operand, value)
     else:
         check_phrase(reader, operand, value)
-    calls = (reader.calls_of(value),) if kind == "tool-used" else ()
-    return Assertion(kind, value, negated=negated, calls=calls)
+    return Assertion(kind, value, {"or_named": True} if kind == "tool-used" else {}, negated=negated)

@@ -2,8 +2,8 @@
 
 from typing import TypedDict
 
-from .._reader import Reader
-from .._tree import Node
+from .._parsing.reader import Reader
+from .._parsing.tree import Node
 
 _WORDS = ("critical", "important", "nice-to-have")
 

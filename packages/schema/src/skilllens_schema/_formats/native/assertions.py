@@ -1,63 +1,90 @@
-"""Claims about the reply or a file."""
+"""Claims about the reply, a file or the calls. What is particular to each kind is in `_checks`."""
 
 from typing import get_args
 
-from ..._case import Assertion, FileTarget, NativeKind
-from ..._reader import Fields, Reader
-from ..._tree import Node
-from ..._validity import check_pattern, check_phrase, check_references, check_schema_patterns, read_schema
+from ..._checks.kind import CheckKind
+from ..._checks.options import options_of, read_options
+from ..._checks.registry import ASSERTION_KEYS, BUILT_IN, find_kind, kind_names
+from ..._diagnostics import UserError
+from ..._model.case import Assertion, FileTarget, Source
+from ..._parsing.reader import Fields, Reader
+from ..._parsing.tree import Node
+from ..weights import read_weight
 from .files import Targets
-
-_KINDS: tuple[NativeKind, ...] = get_args(NativeKind)
-_KEYS = ("kind", "value", "json_schema", "file", "file_glob", "exact")
-_OPERAND = {"json-schema": "json_schema", "file-produced": None}
 
 
 def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | None:
     before = len(reader.problems)
-    fields = reader.fields(node, "an assertion", _KEYS, ("kind",))
-    kind = reader.choice(fields.get("kind"), "`kind`", _KINDS)
-    if kind is None or len(reader.problems) > before:
+    if not (found := _read_kind(reader, node)):
         return None
-    operand = _OPERAND.get(kind, "value")
-    for key in ("value", "json_schema"):
-        if key in fields and key != operand:
-            reader.error(node.key(key), "conflict", f"a {kind} assertion takes no `{key}`", "remove it")
+    name, kind = found
+    declared = options_of(kind)
+    needed = [key for key, option in declared.items() if option.required]
+    fields = reader.fields(node, f"a {name} assertion", (*ASSERTION_KEYS, *declared), needed)
+    if len(reader.problems) > before:
+        return None
+    options = read_options(reader, kind, fields)
     target = _read_target(reader, node, fields, targets)
-    if operand is None:
-        _check_produced(reader, node, target, targets)
-        return Assertion(kind, file=target)
-    if operand not in fields:
-        reader.error(node, "missing-key", f"a {kind} assertion needs `{operand}`", f"add `{operand}: ...`")
+    _check_target(reader, node, name, kind, target, targets)
+    if any(each.severity == "error" for each in reader.problems[before:]):
         return None
-    if operand == "json_schema":
-        check_schema_patterns(reader, fields[operand])
-        check_references(reader, fields[operand], fields[operand])
-        return Assertion(kind, json_schema=read_schema(reader, fields[operand], "`json_schema`"), file=target)
-    value = reader.sought(fields["value"], "`value`")
-    if kind == "regex":
-        check_pattern(reader, fields["value"], value)
-    else:
-        check_phrase(reader, fields["value"], value)
-    if fields["value"].value == "" and kind != "equals":
-        message = f"{kind} with an empty value gives the same result for any text"
-        reader.warn(fields["value"], "empty-check", message, "give the text to look for")
-    return Assertion(kind, value, file=target, exact=bool(reader.flag(fields.get("exact"), "`exact`")))
+    try:
+        for doubt in kind(**options).doubts():
+            reader.warn(
+                fields.get(doubt.option, node), doubt.code, f"{name}: {doubt.message}", doubt.suggestion
+            )
+    except Exception as error:
+        reader.error(node, "bad-value", f"this {name} assertion is not valid: {error}")
+    return Assertion(
+        name,
+        options.pop("value") if isinstance(options.get("value"), str) else "",
+        options,
+        file=target,
+        source=reader.choice(fields.get("source"), "`source`", get_args(Source)) or "reply",
+        text=reader.text(fields.get("description"), "`description`"),
+        negated=bool(reader.flag(fields.get("negate"), "`negate`")),
+        **read_weight(reader, fields.get("weight")),
+    )
+
+
+def _read_kind(reader: Reader, node: Node) -> tuple[str, type[CheckKind]] | None:
+    written = reader.mapping(node, "an assertion").get("kind")
+    if written is None or written.is_null:
+        if isinstance(node.value, dict):
+            common = {option for kind in BUILT_IN.values() for option in options_of(kind)}
+            reader.fields(node, "an assertion", (*ASSERTION_KEYS, *sorted(common)), ("kind",))
+        return None
+    # Installed kinds are looked for only when they are needed.
+    is_built_in = isinstance(written.value, str) and written.value in BUILT_IN
+    name = str(written.value) if is_built_in else reader.choice(written, "`kind`", kind_names())
+    try:
+        return (name, find_kind(name)) if name else None
+    except UserError as error:
+        reader.error(written, "bad-plugin", str(error))
+        return None
 
 
 def _read_target(reader: Reader, node: Node, fields: Fields, targets: Targets) -> FileTarget | None:
+    if len(given := [key for key in ("file", "file_glob", "source") if key in fields]) > 1:
+        reader.error(node, "conflict", f"an assertion has both `{given[0]}` and `{given[1]}`", "keep one")
     if "file" in fields:
-        if "file_glob" in fields:
-            reader.error(node, "conflict", "an assertion has both `file` and `file_glob`", "keep one")
         return targets.path(fields["file"])
     return targets.glob(fields["file_glob"]) if "file_glob" in fields else None
 
 
-def _check_produced(reader: Reader, node: Node, target: FileTarget | None, targets: Targets) -> None:
+def _check_target(
+    reader: Reader, node: Node, name: str, kind: type[CheckKind], target: FileTarget | None, targets: Targets
+) -> None:
     if target is None:
-        reader.error(
-            node, "missing-key", "a file-produced assertion names no file", "add `file` or `file_glob`"
-        )
-    elif seeded := targets.seeded(target):
-        message = f"{seeded!r} is there from the start, so file-produced can never fail"
+        if kind.takes_file == "must":
+            reader.error(
+                node, "missing-key", f"a {name} assertion names no file", "add `file` or `file_glob`"
+            )
+    elif kind.takes_file == "never":
+        reader.error(node, "conflict", f"a {name} assertion takes no file", "remove it")
+    elif kind.file_must_be == "new" and (seeded := targets.seeded(target)):
+        message = f"{seeded!r} is there from the start, so {name} can never fail"
         reader.error(node, "empty-check", message, "check its content instead")
+    elif kind.file_must_be == "seeded" and not targets.seeded(target):
+        message = f"the workspace does not start with such a file, so {name} has nothing to check"
+        reader.error(node, "empty-check", message, "name one of its files")

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..._case import ScriptCheck, SeedFile
-from ..._fixtures import BadFixture, read_fixture
-from ..._reach import reach_from
-from ..._reader import Reader
-from ..._tree import Node
-from ..._validity import path_problem
+from ..._loading.fixtures import BadFixture, read_fixture
+from ..._loading.reach import reach_from
+from ..._model.case import ScriptCheck, SeedFile
+from ..._parsing.reader import Reader
+from ..._parsing.tree import Node
+from ..._parsing.validity import path_problem
 from ..weights import read_weight
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..._case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
 from ..._diagnostics import nearest
-from ..._hosts import HOST_ADVICE, is_host
-from ..._reader import Fields, Reader
-from ..._suite import Skill
-from ..._tools import MockTool
-from ..._tree import Node
+from ..._model.case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
+from ..._model.hosts import HOST_ADVICE, is_host
+from ..._model.suite import Skill
+from ..._model.tools import MockTool
+from ..._parsing.reader import Fields, Reader
+from ..._parsing.tree import Node
 from .assertions import read_assertion
 from .disk import read_scripts
 from .files import Targets, read_workspace

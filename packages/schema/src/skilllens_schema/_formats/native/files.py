@@ -3,10 +3,10 @@
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from ..._case import FileTarget, SeedFile
-from ..._reader import Reader
-from ..._tree import Node
-from ..._validity import glob_problem, path_problem
+from ..._model.case import FileTarget, SeedFile
+from ..._parsing.reader import Reader
+from ..._parsing.tree import Node
+from ..._parsing.validity import glob_problem, path_problem
 from .disk import read_copies
 
 _DELIVERY_FOLDERS = (".agents", ".claude")
@@ -68,13 +68,7 @@ class Targets:
 
     def seeded(self, target: FileTarget) -> str | None:
         """A file that is there from the start, and that `target` names."""
-        for pattern in target.patterns:
-            wanted = PurePosixPath(pattern).parts
-            for seed in self._seeds or ():
-                parts = seed.path.split("/")
-                if len(parts) == len(wanted) and _starts_with(wanted, parts, target.glob):
-                    return seed.path
-        return None
+        return next((seed.path for seed in self._seeds or () if target.names(seed.path)), None)
 
     def _reachable(self, node: Node, target: FileTarget) -> FileTarget:
         if self._seeds is None:

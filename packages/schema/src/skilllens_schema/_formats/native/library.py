@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from ..._diagnostics import Diagnostic
-from ..._reader import PLACEHOLDER, Reader, collecting
-from ..._text import read_text
-from ..._tools import MockTool
-from ..._tree import Node, parse_yaml
+from ..._model.tools import MockTool
+from ..._parsing.reader import PLACEHOLDER, Reader, collecting
+from ..._parsing.text import read_text
+from ..._parsing.tree import Node, parse_yaml
 from .tools import read_tools
 
 YAML_SUFFIXES = (".yaml", ".yml")

@@ -2,9 +2,9 @@
 
 import re
 
-from ..._case import Criterion, FileTarget, Rubric
-from ..._reader import Reader
-from ..._tree import Node
+from ..._model.case import Criterion, FileTarget, Rubric
+from ..._parsing.reader import Reader
+from ..._parsing.tree import Node
 from ..weights import read_weight
 from .files import Targets
 

@@ -7,10 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..._diagnostics import nearest
-from ..._reader import Fields, Reader
-from ..._tools import TOOL_NAME, Lookup, MockTool, ToolError, arguments_match
-from ..._tree import Node
-from ..._validity import read_schema
+from ..._model.tools import TOOL_NAME, Lookup, MockTool, ToolError, arguments_match
+from ..._parsing.reader import Fields, Reader
+from ..._parsing.tree import Node
+from ..._parsing.validity import read_schema
 
 _KEYS = ("name", "description", "parameters", "input_schema", "returns")
 _PARAMETER_TYPES = ("string", "integer", "number", "boolean")

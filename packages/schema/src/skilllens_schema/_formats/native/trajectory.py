@@ -1,8 +1,8 @@
 """Claims about tool calls, and budgets."""
 
-from ..._case import Budget, CallArgs, Trajectory
-from ..._reader import Reader
-from ..._tree import Node
+from ..._model.case import Budget, CallArgs, Trajectory
+from ..._parsing.reader import Reader
+from ..._parsing.tree import Node
 
 _KEYS = ("called", "forbidden", "order", "max_calls", "skill_triggered", "call_args")
 _NO_CLAIMS, _NO_LIMITS = Trajectory(), Budget()

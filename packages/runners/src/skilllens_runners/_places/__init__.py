@@ -1,0 +1,1 @@
+"""Where a trial runs, and what is run there beside the agent."""

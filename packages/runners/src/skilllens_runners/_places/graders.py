@@ -1,0 +1,95 @@
+"""Running script checks on a copy of a recorded workspace, after the agent is gone."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import structs
+
+from skilllens_records import File, Recording, ScriptRun, Trial
+from skilllens_schema import ScriptCheck
+
+from .._threads import in_thread
+from .bundled import script_command
+from .place import Command, Place
+from .sandboxed_folder import open_place
+from .traffic import as_allowed
+from .workspace import write_files
+
+TIMEOUT_SECONDS = 120
+_MAX_OUTPUT_BYTES = 1_000_000
+_PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
+
+
+async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Recording) -> list[ScriptRun]:
+    """The trial gives the sandbox's settings. A script that cannot run is a result, never an exception."""
+    async with open_place(structs.replace(trial, workspace=())) as place, place.scratch() as scratch:
+        root = place.workspace.root
+        work = root / scripts[0].folder
+        try:
+            work.mkdir(exist_ok=True)
+            if scripts[0].folder and trial.skill:
+                await in_thread(write_files, root, trial.skill.files)
+            await in_thread(_lay_out, work, scripts, recording)
+        except OSError as error:
+            return [
+                ScriptRun(exit_code=None, stderr=f"the workspace cannot be copied: {error.strerror}")
+            ] * len(scripts)
+        return [await _run(place, _command(trial, script, scratch), work) for script in scripts]
+
+
+def _command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
+    return replace(
+        script_command(trial, ["bash", "-c", script.run], scratch),
+        programs=(*_PROGRAMS, *(word for word in script.run.split()[:1] if word.isalnum())),
+        folder=script.folder,
+        timeout_seconds=TIMEOUT_SECONDS,
+        max_output_bytes=_MAX_OUTPUT_BYTES,
+    )
+
+
+def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -> None:
+    """The graders win over the agent's files of the same name, and links come last so that none is written through."""
+    graders = {file.path: file for script in scripts for file in script.files}
+    produced = {
+        file.path: file for file in recording.files if file.content is not None and file.path not in graders
+    }
+    write_files(work, produced.values())
+    write_files(
+        work,
+        (
+            File(path=f.path, content=f.content, mode=0o755 if f.executable else 0o644)
+            for f in graders.values()
+        ),
+    )
+    for names in {script.output_files for script in scripts}:
+        result = next(
+            (produced[name].content for name in names if name in produced), recording.output.encode()
+        )
+        write_files(work, (File(path=name, content=result) for name in names))
+    _link(work, (file for file in recording.files if file.kind == "link"))
+
+
+def _link(work: Path, links: Iterable[File]) -> None:
+    for link in links:
+        with suppress(OSError):
+            if Path(os.path.realpath((work / link.path).parent)).is_relative_to(work.resolve()):
+                (work / link.path).parent.mkdir(parents=True, exist_ok=True)
+                (work / link.path).symlink_to(link.target)
+
+
+async def _run(place: Place, command: Command, work: Path) -> ScriptRun:
+    try:
+        done = await place.run(command)
+    except (OSError, ValueError) as error:
+        return ScriptRun(exit_code=None, stderr=str(error))
+    if done.timed_out:
+        return ScriptRun(exit_code=None, stderr=f"stopped after {TIMEOUT_SECONDS} s")
+    stdout, stderr = (
+        stream.decode(errors="replace").replace(str(work), ".") for stream in (done.stdout, done.stderr)
+    )
+    denied = tuple(map(as_allowed, done.traffic.denied))
+    return ScriptRun(exit_code=done.exit_code, stdout=stdout, stderr=stderr, denied_hosts=denied)

@@ -1,0 +1,1 @@
+"""The settings: their one table, and reading them from a file, flags or code."""

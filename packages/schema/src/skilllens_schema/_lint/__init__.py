@@ -1,0 +1,1 @@
+"""What loads, and is still worth a message."""

@@ -1,0 +1,1 @@
+"""From paths on disk to skills and their cases."""

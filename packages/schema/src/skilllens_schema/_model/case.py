@@ -1,0 +1,205 @@
+"""The one model of a case, whichever file it came from."""
+
+import posixpath
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from .._checks.kind import CheckKind
+from .._checks.registry import find_kind
+from .._diagnostics import Location
+from .globs import glob_matches
+from .tools import MockTool
+
+Mode = Literal["loaded", "offered", "installed"]
+"""`installed` is offered, in a case that is about the result and so can also run without the skill."""
+Source = Literal["reply", "transcript", "file-names"]
+Action = Literal["shell", "read", "write", "search", "web", "ask", "skill", "delegate"]
+"""What a tool call does, whatever its agent calls the tool."""
+PassRule = Literal["all-graders", "weighted"]
+Threshold = float | Literal["majority"]
+
+_SLUG_BYTES = 200
+MAX_REPEAT = 1_000
+WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
+BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
+
+
+class FileTarget(Struct, frozen=True):
+    """One workspace file: a literal path or, if `glob`, patterns that must match exactly one file."""
+
+    patterns: tuple[str, ...]
+    glob: bool = False
+
+    def names(self, path: str) -> bool:
+        """Whether the file at this path is meant."""
+        if self.glob:
+            return any(glob_matches(pattern, path) for pattern in self.patterns)
+        return path in map(posixpath.normpath, self.patterns)
+
+
+class Weighted(Struct, frozen=True, kw_only=True):
+    """How much a check counts."""
+
+    weight: float = 1.0
+    """Its share of a trial's reward."""
+    required: bool = True
+    """False if a miss is only reported."""
+
+
+class Assertion(Weighted, frozen=True):
+    """A claim about what the agent did. Its `kind` says what the options mean, and decides it."""
+
+    kind: str
+    value: str = ""
+    """The option of that name, which most kinds have."""
+    options: dict[str, Any] = {}
+    file: FileTarget | None = None
+    """The workspace file that it is about, in place of the `source`."""
+    text: str = ""
+    """The claim in its author's words."""
+    negated: bool = False
+    source: Source = "reply"
+
+    def check(self) -> CheckKind:
+        """The object that decides it. Raises `UserError` for an unknown kind."""
+        kind = find_kind(self.kind)
+        value = {"value": self.value} if "value" in kind.__struct_fields__ else {}
+        return kind(**value | self.options)
+
+
+class CallArgs(Struct, frozen=True):
+    """A call of `tool` has arguments that contain `arguments` or, if `exact`, equal them."""
+
+    tool: str
+    arguments: dict[str, Any]
+    exact: bool = False
+    every: bool = False
+
+
+class Trajectory(Struct, frozen=True):
+    """Claims about the tools that the agent called."""
+
+    called: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    max_calls: int | None = None
+    skill_triggered: bool | None = None
+    call_args: tuple[CallArgs, ...] = ()
+
+
+class Budget(Struct, frozen=True):
+    """What one trial may use, over all its sessions."""
+
+    max_tokens: int | None = None
+    max_cost_usd: float | None = None
+    max_latency_ms: int | None = None
+
+
+class Criterion(Weighted, frozen=True):
+    """One statement for the judge to decide."""
+
+    text: str
+    negated: bool = False
+    """It is met when the statement is false."""
+    graded: bool = False
+    """The judge gives it a score from 0 to 1."""
+
+
+class Rubric(Struct, frozen=True):
+    """What the judge decides and what it is shown."""
+
+    criteria: tuple[Criterion, ...]
+    expected: str = ""
+    artifacts: tuple[FileTarget, ...] = ()
+    transcript: bool = False
+    produced: bool = False
+    """Also show every file that the agent made or changed."""
+    activation: bool = False
+    """Also say whether the agent loaded the offered skill."""
+
+
+class SeedFile(Struct, frozen=True):
+    """A file that is in the workspace before the agent starts."""
+
+    path: str
+    inline: bytes = b""
+    """Its content, if the eval file gives it."""
+    executable: bool = False
+    source: str = ""
+    """The absolute path of the file that it copies, which is read only when it is needed."""
+
+    @property
+    def copied(self) -> bool:
+        """It comes from disk, so it adds to the workspace's limits and does not count against them."""
+        return bool(self.source)
+
+    @property
+    def content(self) -> bytes:
+        """Reads a copied file anew each time."""
+        return Path(self.source).read_bytes() if self.source else self.inline
+
+
+class ScriptCheck(Weighted, frozen=True):
+    """A bash command that grades a copy of the final workspace."""
+
+    run: str
+    files: tuple[SeedFile, ...] = ()
+    """What the command needs, added after the agent is done."""
+    prints_score: bool = False
+    """It prints a JSON `score`, and its exit code means nothing. Otherwise exit 0 passes."""
+    folder: str = ""
+    """If set, the workspace is this folder of a copy of the skill."""
+    output_files: tuple[str, ...] = ()
+    """Names for the agent's result: the first of them that it wrote, or else its reply."""
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """A task for the agent and the checks on what it does."""
+
+    name: str
+    id: int | float | str | None = None
+    """As another tool's file gives it."""
+    label: str = ""
+    """A second name, which `--case` also matches."""
+    prompts: tuple[str, ...]
+    """One prompt per session. Sessions are fresh conversations in one workspace."""
+    tags: tuple[str, ...] = ()
+    mode: Mode = "loaded"
+    workspace: tuple[SeedFile, ...] | None = None
+    """`None` gives the agent no workspace; `()` gives it an empty one."""
+    env: dict[str, str] = {}
+    """Variables for a product's process. They never replace one that the run sets."""
+    hosts: tuple[str, ...] = ()
+    """The servers that it must reach. Only a run can allow them."""
+    tools: tuple[MockTool, ...] = ()
+    assertions: tuple[Assertion, ...] = ()
+    trajectory: Trajectory | None = None
+    budget: Budget | None = None
+    judge: Rubric | None = None
+    scripts: tuple[ScriptCheck, ...] = ()
+    repeat: int | None = None
+    threshold: Threshold | None = None
+    """If set, the case is decided over its repetitions, and counts once."""
+    pass_rule: PassRule | None = None
+    """`weighted` sets the threshold against the mean reward; otherwise it is the share of passing trials."""
+    timeout_seconds: float | None = None
+    max_turns: int | None = None
+    rivals: bool = False
+    """The other skills of the run are there too."""
+    problem: str = ""
+    """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
+    location: Location = Location("<case>")
+
+    @property
+    def slug(self) -> str:
+        """The name of its folder in a benchmark iteration, and its key in `feedback.json`."""
+        words = re.sub(r"[\W_]+", "-", str(self.name if self.id is None else self.id).lower()).strip("-")
+        return f"eval-{words.encode()[:_SLUG_BYTES].decode(errors='ignore') or 'case'}"
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether anything that the agent does could fail the case."""
+        return bool(self.assertions or self.trajectory or self.budget or self.judge or self.scripts)

@@ -1,0 +1,1 @@
+"""From text to values that know their place in it."""

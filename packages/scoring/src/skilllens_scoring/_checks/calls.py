@@ -1,0 +1,63 @@
+"""The tool calls of a trial as checks see them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from skilllens_records import Recording, ToolCall
+from skilllens_schema import MockTool, ToolError
+from skilllens_schema._internal import same_tool
+
+_FAIL_ONLY_BY_REFUSING = ("write_file", "run_script")
+
+
+class Attempt(NamedTuple):
+    """A call that the agent made. One that was rejected breaks a ban, but meets no demand."""
+
+    call: ToolCall
+    is_mock: bool
+    rejection: str
+    """Why the tool did not run, if it did not. A tool that ran and failed has none."""
+
+    @property
+    def name(self) -> str:
+        return self.call.name
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.call.arguments
+
+    def is_of(self, tool: str) -> bool:
+        """A mock has one name, and a product's own tool also answers to what others call it."""
+        if self.call.action == "skill" and tool.lower() == "skill":
+            return True
+        return self.call.name == tool or (not self.is_mock and same_tool(self.call.name, tool))
+
+    def counts_as(self, tool: str) -> bool:
+        """A failed call under another name may be of a tool that the agent made up."""
+        return self.is_of(tool) and not self.rejection and (self.call.name == tool or not self.call.failed)
+
+
+Calls = Sequence[Attempt]
+
+
+def attempts(recording: Recording, mocks: Sequence[MockTool]) -> Calls:
+    """The calls of all sessions, in order."""
+    by_name = {mock.name: mock for mock in mocks}
+    return [
+        Attempt(call, call.name in by_name, _rejection(call, by_name.get(call.name)))
+        for call in recording.tool_calls
+    ]
+
+
+def _rejection(call: ToolCall, mock: MockTool | None) -> str:
+    if not call.failed:
+        return ""
+    if mock:
+        # Products refuse a call in their own words, so only the schema can tell on every runner.
+        if rejection := mock.rejection(call.arguments):
+            return rejection
+        is_scripted = any(
+            isinstance(reply, ToolError) for reply in (*mock.replies, *(each.value for each in mock.lookups))
+        )
+        return "" if is_scripted else call.result or "it failed"
+    return (call.result or "it failed") if call.name in _FAIL_ONLY_BY_REFUSING else ""

@@ -1,0 +1,121 @@
+"""What the judge is shown of a trial, and what it cannot be shown."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from skilllens_records import File, Recording, ToolCall
+from skilllens_schema import FileTarget, Rubric
+
+from .._checks import files as _files
+from .._checks.reply import earlier_messages, messages_of
+
+# About 75,000 tokens, which leaves room for the task and the reply in a context of 128,000.
+_BYTES_IN_ALL = 300_000
+_PRODUCED_FILES = 200
+
+
+class Block(NamedTuple):
+    """One titled part of the material."""
+
+    title: str
+    text: str
+    gap: Literal["cut", "unreadable"] | None = None
+    """`cut`: it looks like evidence, but some is left out. `unreadable`: the judge is told that it has none."""
+
+
+def material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> list[Block]:
+    """The task and the reply are whole. The other blocks share an allowance."""
+    blocks = [
+        Block("task" if len(tasks) == 1 else f"task of session {number} of {len(tasks)}", task)
+        for number, task in enumerate(tasks, 1)
+    ]
+    if rubric.expected:
+        blocks.append(Block("what a good result looks like", rubric.expected))
+    if rubric.activation:
+        blocks.append(_activation(recording))
+    work = list(_transcript(recording)) if rubric.transcript else []
+    work += [
+        Block(f"what the agent said in session {number}", "\n\n".join(messages_of(session)))
+        for number, session in enumerate(recording.sessions[:-1], 1)
+    ]
+    work += [
+        Block(f"message {number} of the agent to the user, before its final reply", text)
+        for number, text in enumerate(earlier_messages(recording), 1)
+    ]
+    shown = _within_allowance([*work, *_workspace(rubric, recording)])
+    reply = Block("the agent's final reply", recording.output)
+    return [*blocks, *shown[: len(work)], reply, *shown[len(work) :]]
+
+
+def _within_allowance(blocks: Sequence[Block]) -> list[Block]:
+    """Only the longest are cut, so that one huge result cannot push a later call out of sight."""
+    encoded = [block.text.encode(errors="replace") for block in blocks]
+    left = share = _BYTES_IN_ALL
+    for done, size in enumerate(sorted(map(len, encoded))):
+        share = left // (len(blocks) - done)
+        if size > share:
+            break
+        left -= size
+    return [
+        block if len(whole) <= share else _cut(block.title, whole, share)
+        for block, whole in zip(blocks, encoded, strict=True)
+    ]
+
+
+def _cut(title: str, whole: bytes, size: int) -> Block:
+    shown = whole[:size].decode(errors="ignore")
+    return Block(
+        f"{title} (cut: only the first {len(shown.encode()):,} of {len(whole):,} bytes)", shown, "cut"
+    )
+
+
+def _activation(recording: Recording) -> Block:
+    title = "whether the agent activated the skill that it was offered"
+    seen = [session.skill_triggered for session in recording.sessions]
+    if not seen or None in seen:
+        return Block(title, "This was not recorded.", "unreadable")
+    return Block(title, "It did." if any(seen) else "It did not.")
+
+
+def _transcript(recording: Recording) -> Iterator[Block]:
+    if not recording.calls_known:
+        yield Block("tool calls (not recorded: the agent may have made any)", "", "unreadable")
+    elif not recording.tool_calls:
+        yield Block("tool calls (the agent made none)", "")
+    for number, call in enumerate(recording.tool_calls, 1):
+        yield from _call(f"tool call {number}", call)
+
+
+def _call(title: str, call: ToolCall) -> Iterator[Block]:
+    yield Block(
+        f"{title}, arguments to {json.dumps(call.name)}", json.dumps(call.arguments, ensure_ascii=False)
+    )
+    if call.result is not None:
+        yield Block(f"{title}, {'error' if call.failed else 'result'}", call.result)
+
+
+def _workspace(rubric: Rubric, recording: Recording) -> Iterator[Block]:
+    paths = [file.path for file in recording.produced] if rubric.produced else []
+    if rubric.produced:
+        title, names = "the files that the agent made or changed", ", ".join(paths) or "nothing"
+        if len(paths) > _PRODUCED_FILES:
+            yield Block(f"{title} (cut: only the first {_PRODUCED_FILES} are shown below)", names, "cut")
+        else:
+            yield Block(title, names)
+    produced = [FileTarget((path,)) for path in paths[:_PRODUCED_FILES]]
+    for target in dict.fromkeys([*rubric.artifacts, *produced]):
+        yield _file(target, recording.files)
+
+
+def _file(target: FileTarget, files: Sequence[File]) -> Block:
+    excuse = f"why file {json.dumps(_files.describe(target))} cannot be shown"
+    try:
+        file = _files.find(target, files)
+        return Block(f"file {json.dumps(file.path)}", _files.read_text(file))
+    except _files.Missing as reason:
+        return Block(excuse, str(reason))
+    except _files.Unrecorded as reason:
+        return Block(excuse, str(reason), "cut")
+    except _files.Unreadable as reason:
+        return Block(excuse, str(reason), "unreadable")
