@@ -6,7 +6,7 @@ default:
 test *args:
     uv run pytest -n auto -m "not slow" {{ args }}
 
-# Run the tests that need a browser, a cluster, LangChain, a stand-in for GitHub's runner, or a long wait.
+# Run the tests that need a browser, a cluster, LangChain, a real shell or a long wait.
 test-slow *args:
     uv run pytest -n auto -m slow {{ args }}
 

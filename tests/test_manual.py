@@ -19,6 +19,7 @@ def follows_the_examples(request):
     return step(request) if callable(step) else step
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", SCRIPTS)
 def test_commands_run(project, model, git, page):
     """tests/products runs the pages that need Claude Code."""

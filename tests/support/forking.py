@@ -9,6 +9,7 @@ import os
 import pickle
 import pkgutil
 import resource
+import select
 import socket
 import subprocess
 import sys
@@ -31,12 +32,14 @@ _OURS = (
     "scoring",
     "store",
 )
-_NOT_LOADED = ("__main__", "cluster", "testing")
+_NOT_LOADED = ("__main__", "cluster", "testing", "langchain", "langchain_models")
 _LIBRARIES = (
     *("pydantic_ai.models.openai", "pydantic_ai.models.anthropic", "pydantic_ai.direct", "openai.resources"),
-    *("anthropic.resources", "langchain_openai", "langchain_anthropic", "genai_prices.data", "httpcore2"),
+    *("anthropic.resources", "genai_prices.data", "httpcore2"),
     *("mcp.server.lowlevel", "mcp.server.stdio", "rich.console", "trustme", "anyio._backends._trio"),
 )
+# Each library makes every later fork slower, so these wait for a test that is named after them.
+_LANGCHAIN = ("langchain_openai", "langchain_anthropic", "skilllens_runners._models.langchain")
 
 
 def run_forked(command, *, env, cwd, stdin, timeout, limits):
@@ -46,7 +49,8 @@ def run_forked(command, *, env, cwd, stdin, timeout, limits):
         streams[0].write(stdin or b"")
         streams[0].seek(0)
         ours, theirs = map(stack.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
-        order = pickle.dumps((command, env, cwd, limits))
+        more_libraries = _LANGCHAIN if "langchain" in os.environ.get("PYTEST_CURRENT_TEST", "") else ()
+        order = pickle.dumps(((command, env, cwd, limits), more_libraries))
         socket.send_fds(_server(), [order], [each.fileno() for each in (*streams, theirs)])
         theirs.close()
         pid = int(ours.recv(32))
@@ -101,31 +105,45 @@ def _build_reply_models():
 
 
 def _serve():
-    orders = socket.socket(fileno=0)
-    while (received := socket.recv_fds(orders, _LARGEST_ORDER, 4))[0]:
-        order, descriptors = received[:2]
-        if not os.fork():
-            orders.detach()
-            _supervise(pickle.loads(order), descriptors)
-        for each in descriptors:
-            os.close(each)
-        with suppress(ChildProcessError):
-            os.waitpid(-1, os.WNOHANG)
+    orders, running = socket.socket(fileno=0), {}
+    while True:
+        for ready in select.select([orders, *running], [], [])[0]:
+            if ready is not orders:
+                os.close(ready)
+                _report_end(*running.pop(ready))
+                continue
+            order, descriptors, *_ = socket.recv_fds(orders, _LARGEST_ORDER, 4)
+            if not order:
+                return
+            others = [each for ended, (_, reply) in running.items() for each in (ended, reply)]
+            pid = _start(*pickle.loads(order), descriptors, others)
+            running[os.pidfd_open(pid)] = pid, descriptors[-1]
 
 
-def _supervise(order, descriptors):
+def _start(order, more_libraries, descriptors, others):
     *streams, reply = descriptors
+    for name in more_libraries:
+        import_module(name)
     if not (pid := os.fork()):
         for number, each in enumerate(streams):
             os.dup2(each, number)
-        for each in descriptors:
+        for each in (*descriptors, *others):
             os.close(each)
-        _become(*order)
+        try:
+            _become(*order)
+        finally:
+            os._exit(70)
+    for each in streams:
+        os.close(each)
     os.write(reply, b"%d" % pid)
+    return pid
+
+
+def _report_end(pid, reply):
     code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     with suppress(OSError):
         os.write(reply, b"%d" % code)
-    os._exit(0)
+    os.close(reply)
 
 
 def _become(command, env, cwd, limits):
