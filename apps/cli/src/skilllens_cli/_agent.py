@@ -13,6 +13,7 @@ from skilllens_authoring import Drafter, DraftFailed
 from skilllens_engine import plan_questions
 from skilllens_engine._internal import model_for_products, refuse_unread_flags
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
+from skilllens_schema._internal import one_skill
 
 from ._exit import Failed
 from ._flags import ALIASES, FOR_ANY_AGENT, Model, Runner, SettingFlags, with_settings
@@ -84,7 +85,7 @@ def named_skill(name: str | None, path: Path | None) -> tuple[str, Skill | None]
         return name, None
     if not path.exists():
         raise UserError(f"--skill-path {path} does not exist")
-    skills = find_skills([path])
+    skills = find_skills([one_skill(path)])
     if len(skills) != 1:
         raise UserError(
             f"--skill-path takes one skill; found: {', '.join(each.name for each in skills) or 'none'}"

@@ -37,6 +37,7 @@ _COMMANDS = {
     },
     "Write cases": {
         "generate": "Write cases from your agents' logs, or have a model draft them.",
+        "convert": "Write a skill's evals, from any format, as native YAML.",
         "import": "Turn SkillsBench tasks into cases that trigger a skill.",
         "mcp-import": "Turn an MCP server's tool listing into mock tools.",
         "schema": "Print a JSON Schema, for editors and scripts.",
@@ -51,7 +52,7 @@ _COMPLETION = {
     "--show-completion": ("print_script", "Print the completion script, and change no file."),
 }
 # The others need file locks and process groups, which Windows lacks.
-_PORTABLE = {"init", "lint", "list", "mcp-import", "schema"}
+_PORTABLE = {"convert", "init", "lint", "list", "mcp-import", "schema"}
 # The parser would call each of these arguments ARGS.
 _USAGE = {
     **dict.fromkeys(["run", "list", "lint"], "[OPTIONS] [PATH...]"),

@@ -54,10 +54,8 @@ def evaluate(
         )
         config_file = Path(config) if config else find_config()
         loaded = load_config(config_file, given)
-        suite, selection = (
-            load_suite(paths or ["."], evals=evals, config=loaded),
-            Selection(tag=tag, case=case),
-        )
+        suite = load_suite(paths or ["."], evals=evals, config=loaded, keep_going=True)
+        selection = Selection(tag=tag, case=case)
         selection.refuse_unmatched(suite)
         planned = plan(suite, loaded, selection, given, config_file, trust=trust)
 

@@ -1,5 +1,6 @@
 """Write evals for Agent Skills: scaffolds, cases from usage, drafts by a model, and analyses."""
 
+from ._convert import Converted, convert
 from ._drafted_suite import draft_suite
 from ._drafting import Drafter, DraftFailed
 from ._family import family_overlap
@@ -12,11 +13,13 @@ from ._tasks import import_tasks
 from ._usage import Sources, read_usage
 
 __all__ = [
+    "Converted",
     "DraftFailed",
     "Drafter",
     "RoutingCase",
     "Sources",
     "composability",
+    "convert",
     "draft_routing",
     "draft_suite",
     "family_overlap",

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from skilllens_schema import InvalidInput, Skill, UserError, find_skills, load_suite
+from skilllens_schema._internal import one_skill
 
 from ._editor_schema import provide_schema
 from ._files import suite_path, write_suite
@@ -40,7 +41,7 @@ def _skills_at(path: Path) -> list[Skill]:
 
 def _has_evals(skill: Skill) -> bool:
     try:
-        return any(entry.sources for entry in load_suite([skill.folder]).skills)
+        return any(entry.sources for entry in load_suite([one_skill(skill.folder)]).skills)
     except InvalidInput:
         return True  # The skill itself has loaded, so what is refused is an eval file.
 

@@ -164,6 +164,17 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The calls of all sessions, in order."""
         return tuple(e for session in self.sessions for e in session.events if isinstance(e, ToolCall))
 
+    def transcript(self) -> list[dict[str, Any]]:
+        """What the agent said and called. Users' checks are written for these keys, so no new field joins them."""
+        lines: list[dict[str, Any]] = []
+        for event in (event for session in self.sessions for event in session.events):
+            if isinstance(event, ToolCall):
+                keys = ("name", "arguments", "result", "failed", "rejected")
+                lines.append({"type": "tool_call"} | {key: getattr(event, key) for key in keys})
+            elif event.role == "assistant":
+                lines.append({"type": "message", "role": event.role, "text": event.text})
+        return lines
+
 
 class ScriptRun(Struct, frozen=True, kw_only=True):
     """How a script check ended. `exit_code` is `None` if it could not start or was stopped; `stderr` says why."""

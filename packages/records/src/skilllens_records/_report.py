@@ -130,6 +130,8 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     """What a reader must know about the run."""
     not_run: tuple[NotRun, ...] = ()
+    unreadable: tuple[str, ...] = ()
+    """The errors in files, for which their skills were left out."""
     ungraded: tuple[str, ...] = ()
     """The statements of a rubric that was left out, since no judge was set."""
     baseline_notes: tuple[BaselineNote, ...] = ()

@@ -59,7 +59,8 @@ def _has_call_left_as_text(trial: Trial, recording: Recording) -> bool:
 
 def _presented_differently(trial: Trial) -> bool:
     skills = [skill for skill in (trial.skill, *trial.rivals) if skill]
-    if any(map(takes_arguments, skills)):
+    lacked_its_rivals = trial.rivals and not (trial.skill and trial.mode == "offered")
+    if lacked_its_rivals or any(map(takes_arguments, skills)):
         return True
     changed = (not skill.model_invocable or listing(skill) != skill.description for skill in skills)
     return trial.mode == "offered" and any(changed)

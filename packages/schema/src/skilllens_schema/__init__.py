@@ -1,5 +1,6 @@
 """Read and validate Agent Skills, their eval files and skill-lens configuration."""
 
+from ._checks.actions import Action, Step
 from ._checks.kind import CheckKind, Doubt, Evidence, Pattern, Undecidable
 from ._config.file import find_config, load_config, parse_config
 from ._config.table import Config, ModelSettings, Price, RunnerConfig, SensitiveSetting
@@ -9,7 +10,6 @@ from ._lint.paths import lint_paths, reads_file
 from ._lint.text import lint_text
 from ._loading.load import find_skills, load_suite, parse_evals, parse_skill, parse_tool_library
 from ._model.case import (
-    Action,
     Assertion,
     Budget,
     CallArgs,
@@ -21,7 +21,7 @@ from ._model.case import (
     SeedFile,
     Trajectory,
 )
-from ._model.suite import Skill, SkillEvals, Suite
+from ._model.suite import Placement, Skill, SkillEvals, Suite
 from ._model.tools import Lookup, MockTool, ToolError
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "ModelSettings",
     "Parsed",
     "Pattern",
+    "Placement",
     "Price",
     "Rubric",
     "RunnerConfig",
@@ -52,6 +53,7 @@ __all__ = [
     "SensitiveSetting",
     "Skill",
     "SkillEvals",
+    "Step",
     "Suite",
     "ToolError",
     "Trajectory",

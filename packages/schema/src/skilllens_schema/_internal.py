@@ -9,8 +9,8 @@ from ._config.table import BASELINE_KEYS
 from ._config.values import checked, converted
 from ._diagnostics import first_error, nearest
 from ._lint.provider_rules import schema_objections
-from ._loading.discovery import skill_files
 from ._loading.lfs import FETCH_LFS, is_lfs_pointer
+from ._loading.load import one_skill, skill_files
 from ._loading.submodules import FETCH_SUBMODULES, is_empty_submodule
 from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS
 from ._model.tool_names import COMMON_TOOLS, same_tool
@@ -43,6 +43,7 @@ __all__ = [
     "keys_of",
     "listing",
     "nearest",
+    "one_skill",
     "rejections",
     "same_tool",
     "schema_objections",

@@ -23,7 +23,8 @@ def json_schema(kind: Literal["eval", "tools", "config"]) -> dict[str, Any]:
         return {"$schema": _DIALECT, **_config()}
     source = yaml.safe_load(Path(__file__).with_name("json_schema.yaml").read_bytes())
     _add_kinds(source["assertion"])
-    return {"$schema": _DIALECT, **_unshared(source["files"][kind])}
+    definitions = {"definitions": {"assertion": source["assertion"]}} if kind == "eval" else {}
+    return {"$schema": _DIALECT, **_unshared(source["files"][kind] | definitions)}
 
 
 def _add_kinds(assertion: dict[str, Any]) -> None:
@@ -47,7 +48,7 @@ def _kind(kind: type[CheckKind]) -> dict[str, Any]:
         "properties": options,
         "propertyNames": {"enum": [*ASSERTION_KEYS, *options]},
     }
-    names_a_file = {"anyOf": [{"required": ["file"]}, {"required": ["file_glob"]}]}
+    names_a_file = {"anyOf": [{"required": [key]} for key in ("file", "file_glob", "any_file")]}
     rules: dict[str, dict[str, Any]] = {"must": names_a_file, "never": {"not": names_a_file}, "may": {}}
     return schema | rules[kind.takes_file]
 

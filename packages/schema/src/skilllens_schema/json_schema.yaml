@@ -20,6 +20,7 @@ parts:
     properties:
       from: {<<: *words, description: "A file or folder, relative to this file."}
       to: {<<: *maybe_text, description: Its path in the workspace. By default its own name.}
+      executable: {<<: *flag, description: "Whether the copy can be run, whatever the original's mode."}
   - &error {<<: *words, description: "Makes the call fail, with this message."}
   - &reply
     anyOf: [*text, {type: object, required: [error], maxProperties: 1, additionalProperties: *error}]
@@ -61,11 +62,16 @@ parts:
       kind: {description: What is checked.}
       file: {<<: *maybe_text, description: A workspace file to check in place of the reply.}
       file_glob: {<<: *glob, description: "A pattern, or several, that must match exactly one workspace file."}
-      source: {enum: [reply, transcript, file-names, null], description: The text to check in place of the reply.}
+      any_file: {<<: *maybe_text, description: A pattern. The claim must hold of some file that it matches.}
+      source:
+        description: The text to check in place of the reply.
+        enum: [reply, last-message, all-messages, transcript, file-names, null]
       negate: {<<: *flag, description: Whether it is met when the claim is false.}
       weight: *weight
       description: {<<: *maybe_text, description: What reports call it.}
     not: {required: [file, file_glob]}
+  - &assertions {type: array, items: {$ref: '#/definitions/assertion'}, description: Claims about the reply or a file.}
+  - &share {<<: *amount, maximum: 1}
   - &trajectory
     <<: *section
     description: Claims about the tools that the agent called.
@@ -103,6 +109,9 @@ parts:
             criterion: {<<: *words, description: The statement.}
             weight: *weight
             negate: {<<: *flag, description: Whether it is met when the statement is false.}
+            pass_mark: {<<: *share, description: "Have the judge score it from 0 to 1, and ask for at least this."}
+      pass_share: {<<: *share, description: The weighted share of the statements that must be met. By default each.}
+      activation: {<<: *flag, description: Tell the judge whether the agent loaded the offered skill.}
       expected: {<<: *maybe_text, description: What a good result looks like.}
       artifacts:
         description: Workspace files that the judge is shown.
@@ -131,13 +140,21 @@ parts:
       required: [trajectory]
       properties:
         trajectory: {type: object, required: [skill_triggered], properties: {skill_triggered: {type: boolean}}}
-    then: {required: [mode], properties: {mode: {const: offered}}}
+    then: {required: [mode], properties: {mode: {enum: [offered, installed]}}}
     properties:
       name: {<<: *words, description: Unique among the skill's cases.}
       task: {<<: *text, description: What the user asks.}
       sessions: {<<: *names, minItems: 2, description: Prompts for fresh conversations in one workspace.}
       tags: {type: array, items: *text, description: Labels by which to select cases.}
-      mode: {enum: [loaded, offered], description: "Whether the skill is always loaded, or the agent chooses."}
+      label: {<<: *maybe_text, description: "A second name, which --case also matches."}
+      mode:
+        description: Whether the skill is always loaded, or the agent chooses. An installed case also runs without the skill.
+        enum: [loaded, offered, installed]
+      skills: {anyOf: [{const: all}, *names], description: Other skills of the repository that are installed beside it.}
+      env: {type: [object, "null"], additionalProperties: *text, description: Variables for the agent's processes.}
+      max_turns: {<<: *count, minimum: 1, description: The most requests of our own tool loop.}
+      timeout_seconds: {<<: *amount, description: The time that one trial may take.}
+      cannot_run: {<<: *maybe_text, description: Why the case cannot run. Its trials are errored, and cost nothing.}
       workspace:
         <<: *section
         description: Gives the agent a folder. `{}` is an empty one.
@@ -158,7 +175,7 @@ parts:
         description: The share of trials that must pass or, under `weighted`, the least mean reward.
         anyOf: [{const: majority}, {<<: *amount, maximum: 1}]
       pass_rule: {enum: [all-graders, weighted, null], description: How checks add up to a result.}
-      assertions: {type: array, items: *assertion, description: Claims about the reply or a file.}
+      assertions: *assertions
       trajectory: *trajectory
       budget:
         <<: *section

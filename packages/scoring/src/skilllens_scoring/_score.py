@@ -10,7 +10,8 @@ from skilllens_schema._internal import clip
 
 from ._checks.assertions import score_assertions
 from ._checks.budget import score_budget
-from ._checks.calls import Attempt, Calls, attempts
+from ._checks.calls import Attempt, attempts
+from ._checks.evidence import Observed
 from ._checks.scripts import Grader, score_scripts
 from ._checks.tally import reward, tally
 from ._checks.trajectory import score_trajectory
@@ -25,7 +26,9 @@ async def score(
 ) -> Outcome:
     """Decide every check of `case` from `recording`. Only a case with a rubric calls `judge`."""
     calls = attempts(recording, case.tools)
-    scores = () if recording.fault else await _evaluate(case, recording, calls, judge, grader)
+    scores = (
+        () if recording.fault else await _evaluate(Observed(case, trial, recording, calls), judge, grader)
+    )
     if recording.stop:
         scores = tuple(map(_without_passes, scores))
     decided = case.pass_rule and scores and not any(each.errored for each in scores)
@@ -91,12 +94,11 @@ def _without_passes(result: Score) -> Score:
     return replace(tally(result.evaluator, checks, [result.detail] if result.errored else []), passed=False)
 
 
-async def _evaluate(
-    case: Case, recording: Recording, calls: Calls, judge: Judge | None, grader: Grader | None
-) -> tuple[Score, ...]:
+async def _evaluate(observed: Observed, judge: Judge | None, grader: Grader | None) -> tuple[Score, ...]:
+    case, _, recording, calls = observed
     scripts = [await score_scripts(case.scripts, recording, grader)] if case.scripts else []
     return (
-        await score_assertions(case, recording, calls),
+        await score_assertions(case.assertions, observed),
         score_trajectory(case.trajectory, recording, calls),
         score_budget(case.budget, recording),
         await score_rubric(case, recording, judge),

@@ -9,6 +9,7 @@ from skilllens._internal import BenchmarkFolder, benchmark_workspace, read_feedb
 from skilllens_engine import benchmark_config, plan_benchmark, run_benchmark
 from skilllens_reporting._internal import json_text, render_benchmark
 from skilllens_schema import load_suite
+from skilllens_schema._internal import one_skill
 
 from .._agent import AgentFlags
 from .._exit import Exit
@@ -58,7 +59,7 @@ def command(
     """
     flags, storing = flags or _Flags(), storing or StoreFlags()
     config = benchmark_config(flags.read(), flags.given(), flags.model, baseline_skill_path)
-    suite = load_suite([skill_path], evals=evals, config=config)
+    suite = load_suite([one_skill(skill_path)], evals=evals, config=config)
     workspace = benchmark_workspace(suite, workspace, baseline_skill_path)
     folder = BenchmarkFolder(workspace, read_feedback(feedback) if feedback else None)
     plan = plan_benchmark(withholding(suite, [workspace]), config, flags.given())

@@ -26,6 +26,7 @@ from skilllens_authoring._internal import (
     write_suite,
 )
 from skilllens_schema import Skill, UserError, load_suite
+from skilllens_schema._internal import one_skill
 from skilllens_store._internal import prepare_folder
 
 from .._agent import AgentFlags, draft, named_skill
@@ -191,7 +192,7 @@ def _draft_suite(
     config, taken = agent.load(), set[str]()
     # A suite that is unfinished must not stop a draft.
     with suppress(UserError):
-        cases = (case for each in load_suite([skill.folder]).skills for case in each.cases)
+        cases = (case for each in load_suite([one_skill(skill.folder)]).skills for case in each.cases)
         taken = {case.name for case in cases if case.location.path != str(targets[0])}
 
     def work(model: authoring.Drafter) -> tuple[str, str]:

@@ -23,6 +23,10 @@ def command(
     output: Annotated[
         Format, Parameter(name="--format", help="How to print the problems. Default: text.")
     ] = "text",
+    strict: Annotated[
+        bool,
+        Parameter(negative="", help="Hold SKILL.md to the specification, whatever agent products accept."),
+    ] = False,
     config: ConfigFile = None,
 ) -> Exit:
     if config and not os.path.exists(config):
@@ -32,6 +36,6 @@ def command(
         settings = load_config(config)
     except InvalidInput as refusal:
         settings, problems = Config(), list(refusal.diagnostics)
-    problems += lint_paths(paths or ["."], settings)
+    problems += lint_paths(paths or ["."], settings, strict=strict)
     show(render(problems, output))
     return Exit.FAILED if any(each.severity == "error" for each in problems) else Exit.OK

@@ -1,20 +1,42 @@
 """`skill-lens list`."""
 
-from skilllens_reporting import plain_text
-from skilllens_schema import load_config, load_suite
+from typing import Annotated
 
+from cyclopts import Parameter
+
+from skilllens_reporting import plain_text
+from skilllens_schema import Placement, load_config, load_suite
+
+from .._exit import Exit
 from .._flags import ConfigFile, Evals, Paths
 from .._terminal import show, tell
 
 
-def command(*paths: Paths, evals: Evals = None, config: ConfigFile = None) -> None:
-    suite = load_suite(paths or ["."], evals=evals, config=load_config(config))
-    for warning in suite.warnings:
-        tell(str(warning))
+def command(
+    *paths: Paths,
+    evals: Evals = None,
+    explain: Annotated[
+        bool, Parameter(negative="", help="Say where each file's cases went, and why.")
+    ] = False,
+    config: ConfigFile = None,
+) -> Exit:
+    suite = load_suite(paths or ["."], evals=evals, config=load_config(config), keep_going=True)
+    for problem in (*suite.warnings, *suite.errors):
+        tell(str(problem))
     for entry in suite.skills:
         show(f"{_cell(entry.skill.name)}\t{len(entry.cases)} case(s)\t{_cell(str(entry.skill.folder))}")
     if not suite.skills:
         tell("No SKILL.md was found.")
+    if explain and suite.placements:
+        show("\n".join(["", *map(_explanation, suite.placements)]))
+    return Exit.USAGE if suite.errors else Exit.OK
+
+
+def _explanation(placed: Placement) -> str:
+    fate = "not used"
+    if placed.skill_name and placed.format:
+        fate = f"{placed.cases} {placed.format} case(s) for {placed.skill_name}"
+    return _cell(f"{placed.path}: {fate}, since {placed.reason}")
 
 
 def _cell(text: str) -> str:

@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from skilllens._internal import open_store
 from skilllens_schema import UserError, find_skills
+from skilllens_schema._internal import one_skill
 from skilllens_scoring import measure
 
 from .._stores import AsJson, StoreFolder
@@ -22,7 +23,7 @@ def command(
 ) -> None:
     with open_store(store) as opened:
         known = {name for run in opened.runs() for name in run.origin.skills}
-        found = find_skills([skill]) if skill not in known and os.path.exists(skill) else ()
+        found = find_skills([one_skill(skill)]) if skill not in known and os.path.exists(skill) else ()
         name = found[0].name if len(found) == 1 else skill
         if name not in known:
             raise UserError(

@@ -55,9 +55,8 @@ def command(
         stored = sensitive_flags(inherited, flags_source(opened, before.id))
         config = with_trust(replace(config, needs_trust=(*config.needs_trust, *stored)), flags.trust)
         paths = [home / path if os.path.exists(home / path) else path for path in then.get("paths") or ["."]]
-        suite = load_suite(
-            paths, evals=evals or (home / then["evals"] if then.get("evals") else None), config=config
-        )
+        evals = evals or (home / then["evals"] if then.get("evals") else None)
+        suite = load_suite(paths, evals=evals, config=config, keep_going=True)
         selection = engine.Selection(tag=tag or then.get("tag"), case=case or then.get("case"))
         plan = engine.plan_regrade(opened, before.id, suite, config, selection, given)
     origin = replace(

@@ -12,7 +12,7 @@ from skilllens_engine import plan_trial, repeat_cases
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import json_text
 from skilllens_schema import UserError, load_suite
-from skilllens_schema._internal import with_providers
+from skilllens_schema._internal import one_skill, with_providers
 
 from .._agent import AgentFlags
 from .._exit import Exit
@@ -67,7 +67,7 @@ def command(
     """
     flags = flags or _Flags()
     config = flags.read(timeout_seconds=_TIMEOUT_SECONDS)
-    suite = load_suite([skill], evals=evals, config=config)
+    suite = load_suite([one_skill(skill)], evals=evals, config=config)
     if bundle := next((each.skill.bundle for each in suite.skills), None):
         config = with_trust(with_providers(config, bundle), flags.trust)
     plan = plan_trial(suite, case, flags.with_model(config), flagged=flags.given())

@@ -16,6 +16,9 @@ from .checkout import Checkout
 from .earlier import Earlier, earlier_in, refuse_missing
 from .git import GitFailed, Repository
 
+# They decide which skill a suite is for.
+_TIE_FILES = ("SKILL.md", "tile.json", "plugin.json", ".vally.yaml", ".waza.yaml")
+
 
 class Base:
     """Reads them as today's were read, from temporary copies under `scratch`.
@@ -38,6 +41,7 @@ class Base:
         self._repositories: dict[Path, Repository] = {}
         self._checkouts: dict[Path, Checkout] = {}
         self._configs: dict[Checkout, Config | None] = {}
+        self._loaded: dict[Checkout, dict[Path, SkillEvals]] = {}
         self._earlier: dict[str, Earlier | None] = {}
 
     def earlier(self, evals: SkillEvals) -> Earlier | None:
@@ -60,7 +64,7 @@ class Base:
 
     def deleted_skills(self) -> list[str]:
         """The names of the skills that were where today's were looked for, and are gone."""
-        kept = {evals.skill.name for evals in self._suite.skills}
+        kept = {evals.skill.own_name for evals in self._suite.skills}
         deleted = set()
         for path in self._suite.paths:
             # A shell writes `skills/*` out as the skills that are left.
@@ -96,13 +100,14 @@ class Base:
 
     def _read(self, evals: SkillEvals) -> Earlier | None:
         checkout = self._checkout_of(evals)
-        self._restore_inputs(checkout, evals)
+        if checkout not in self._loaded:
+            self._loaded[checkout] = self._load_together(checkout, evals)
         if (file := self._skill_file_then(checkout, evals)) is None:
             refuse_missing(checkout, evals.skill.folder.resolve())
             return None
         skill = find_skills([file])[0]
         earlier = earlier_in(checkout, skill, evals)
-        loaded = self._load(checkout, file, evals)
+        loaded = self._loaded[checkout].get(file.parent.resolve()) or self._load(checkout, file, evals)
         if loaded is None or any(case.problem for case in loaded.cases):
             # The earlier cases may name files that none of today's do.
             checkout.restore([checkout.today])
@@ -110,6 +115,24 @@ class Base:
         if loaded is None:
             return earlier
         return replace(earlier, cases=loaded.cases, withheld=(*earlier.withheld, *loaded.sources))
+
+    def _load_together(self, checkout: Checkout, first: SkillEvals) -> dict[Path, SkillEvals]:
+        """By real folder. Each load searches the whole copy, so one for each skill would grow with their square."""
+        for evals in (*self._suite.skills, *self._suite.bystanders):
+            with suppress(GitFailed):
+                if self._checkout_of(evals) is checkout:
+                    self._restore_inputs(checkout, evals)
+        checkout.restore_changes()
+        checkout.restore(checkout.named(*_TIE_FILES))
+        places = [checkout.place(path) for path in self._suite.paths]
+        places = [place for place in places if place.is_relative_to(checkout.root) and place.exists()]
+        if self._suite.evals or not places:
+            return {}
+        try:
+            suite = load_suite(places, config=self.config(first) or self._config, keep_going=True)
+        except UserError:
+            return {}
+        return {each.skill.folder.resolve(): each for each in suite.skills}
 
     def _restore_inputs(self, checkout: Checkout, evals: SkillEvals) -> None:
         """What today's cases were read from, with its neighbours. The rest of a repository may be vast."""
@@ -119,7 +142,6 @@ class Base:
         if not any(path.resolve().parent == checkout.today for path in evals.sources):
             folders.discard(checkout.today)
         checkout.restore([home, home.resolve(), *folders, *files])
-        checkout.restore_changes()
         for file in filter(Path.is_file, files):
             checkout.lend_if_ignored(file, checkout.place(file))
 
@@ -133,7 +155,7 @@ class Base:
             bundle = checkout.place(skill.bundle)
             return bundle if bundle.is_dir() and any(skill_files(bundle)) else None
         for gone in checkout.deleted("SKILL.md"):
-            if _name_in(checkout.place(gone)) == skill.name:
+            if _name_in(checkout.place(gone)) == skill.own_name:
                 checkout.restore([gone.parent])
                 return checkout.place(gone)
         return None

@@ -69,7 +69,7 @@ class Changes:
             return True
         if any(self._case_changes(evals)):
             return True
-        if any(case.rivals for case in evals.cases) and self._any_rival_changed:
+        if any(case.rivals or case.skills for case in evals.cases) and self._any_rival_changed:
             return True
         sees_files = needs_files(self._config, evals.cases)
         if not looks_the_same(evals, earlier, needs_files=sees_files):
@@ -101,7 +101,7 @@ class Changes:
 
     @cached_property
     def _any_rival_changed(self) -> bool:
-        pairs = ((evals, self._earlier(evals)) for evals in self._suite.skills)
+        pairs = ((evals, self._earlier(evals)) for evals in (*self._suite.skills, *self._suite.bystanders))
         return bool(self._deleted) or not all(
             earlier and looks_the_same(evals, earlier, needs_files=needs_files(self._config))
             for evals, earlier in pairs

@@ -93,9 +93,13 @@ class Checkout:
         item = self._items.get(str(self._relative(path)))
         return item is not None and item.changed
 
+    def named(self, *file_names: str) -> list[Path]:
+        """The files of the commit that have one of these names."""
+        return [self.today / name for name in self._order if name.rpartition("/")[2] in file_names]
+
     def deleted(self, file_name: str) -> list[Path]:
         """The files of this name that are no longer where they were."""
-        paths = (self.today / name for name in self._order if name.rpartition("/")[2] == file_name)
+        paths = self.named(file_name)
         return [path for path in paths if self.place(path).exists() and not os.path.lexists(path)]
 
     def submodules(self) -> list[Path]:

@@ -31,8 +31,8 @@ def earlier_at(other: Skill, today: SkillEvals) -> Earlier:
         path.relative_to(home) for path in map(Path.resolve, today.sources) if path.is_relative_to(home)
     ]
     # A copy that is named only after its folder must not differ by that.
-    if today.skill.bundle or other.name == other.folder.name:
-        other = replace(other, name=today.skill.name)
+    if today.skill.bundle or other.own_name in (other.folder.name, today.skill.own_name):
+        other = replace(other, name=today.skill.name, namesake_folder=today.skill.namesake_folder)
     return Earlier(skill=other, withheld=tuple(other.folder / path for path in inside))
 
 

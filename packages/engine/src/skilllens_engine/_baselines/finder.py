@@ -7,6 +7,7 @@ from functools import cached_property
 from skilllens_records import BaselineNote, SkillSnapshot
 from skilllens_runners._internal import scratch_folder
 from skilllens_schema import Config, Skill, SkillEvals, Suite, UserError, find_skills
+from skilllens_schema._internal import one_skill
 
 from .._planning.contents import Contents
 from .._planning.skill_files import snapshot
@@ -68,7 +69,9 @@ class Baselines:
     @cached_property
     def _elsewhere(self) -> Sequence[Skill]:
         path = self._config.baseline_skill_path
-        if not os.path.exists(path) or not (skills := find_skills([path])):
+        if not os.path.exists(path) or not (
+            skills := find_skills([one_skill(path) if len(self._suite.skills) == 1 else path])
+        ):
             raise UserError(f"--baseline-skill-path {path} holds no SKILL.md")
         return skills
 

@@ -128,7 +128,12 @@ def plan(
         recorded = dict.fromkeys(change for each in changes.values() for change in each.record())
     subjects = tuple(collected.found)
     _refuse_too_many(subjects, config)
-    facts = replace(facts, baseline_notes=tuple(collected.notes), suite_changes=tuple(recorded))
+    facts = replace(
+        facts,
+        baseline_notes=tuple(collected.notes),
+        suite_changes=tuple(recorded),
+        unreadable=tuple(map(str, suite.errors)),
+    )
     facts = with_script_facts(facts, subjects, config)
     warnings = [*_check(subjects), *_too_small(subjects, config), *collected.baselines.warnings]
     warnings += (warning for each in changes.values() for warning in each.warnings)
@@ -149,7 +154,7 @@ def plan(
         judge=judge if judged else None,
         facts=facts,
         contents=collected.contents,
-        warnings=(*map(str, suite.warnings), *warnings),
+        warnings=(*map(str, (*suite.errors, *suite.warnings)), *warnings),
     )
 
 

@@ -24,7 +24,9 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
         if skill
     }
     if not config.allow_scripts:
-        if graded := next((each for each in subjects if each.case.scripts), None):
+        if graded := next(
+            (each for each in subjects if each.case.runs_commands and not each.case.problem), None
+        ):
             raise UserError(
                 f"{graded.case.location}: case {graded.case.name!r} is graded by a script; read it, then add --allow-scripts"
             )

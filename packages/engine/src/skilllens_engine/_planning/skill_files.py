@@ -53,7 +53,7 @@ def snapshot(
     else:
         files = tuple(contents.read(path, name, executable=_is_executable(path)) for name, path in paths)
     return SkillSnapshot(
-        name=skill.name,
+        name=skill.own_name,
         tool_name=skill.tool_name,
         description=skill.description,
         body=skill.body,
@@ -89,9 +89,9 @@ def visible(skill: Skill, withheld: Collection[Path], *, needs_files: bool) -> t
     """All that an agent can learn of the skill. Two versions that agree in it give the same trials."""
     if not needs_files:
         file = skill.folder / "SKILL.md"
-        return skill.name, {digest_of(file)} if file.exists() else set()
+        return skill.own_name, {digest_of(file)} if file.exists() else set()
     files = (each for each in _files_of(skill, withheld) if _counts(each[0]))
-    return skill.name, {(name, digest_of(path), _is_executable(path)) for name, path in files}
+    return skill.own_name, {(name, digest_of(path), _is_executable(path)) for name, path in files}
 
 
 def _is_executable(path: Path) -> bool:

@@ -1,7 +1,6 @@
 """From a skill's cases to the trials of both arms."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -95,6 +94,7 @@ class Subjects:
         self.contents = Contents()
         self.baselines = Baselines(config, suite, base, self.contents)
         self._installs = needs_files(config)
+        self._snapshots: dict[Path, SkillSnapshot] = {}
         self._graders: dict[str, bytes] = {}
         limits = Limits(
             max_turns=config.max_turns,
@@ -118,20 +118,37 @@ class Subjects:
             if case.mode == "offered" and any(each.skill is None for each in baselines):
                 reason = "an offered case cannot trigger without the skill"
                 self.notes.append(
-                    BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason)
+                    BaselineNote(
+                        skill_name=evals.skill.name, case_name=case.name, kind="skipped", reason=reason
+                    )
                 )
                 others = []
             for runner in self._runners:
-                ours = self._candidate(skill, case, runner)
+                ours = self._candidate(evals.skill.name, skill, case, runner)
                 theirs = (variant.applied_to(ours) for variant in others)
                 self.found.append(Subject(case, (ours, *theirs), repeat, adaptive and bool(others)))
 
-    @cached_property
-    def _everyone(self) -> list[SkillSnapshot]:
-        return [
-            snapshot(each.skill, each.sources, self.contents, needs_files=self._installs)
-            for each in self._suite.skills
-        ]
+    def _rivals(self, skill: SkillSnapshot, case: Case) -> tuple[SkillSnapshot, ...]:
+        """An agent can hold only one skill of each name."""
+        if not (case.rivals or case.skills):
+            return ()
+        named = (
+            each
+            for each in (*self._suite.skills, *self._suite.bystanders)
+            if each.skill.own_name in case.skills
+        )
+        by_name = {
+            each.skill.own_name: each for each in (*(self._suite.skills if case.rivals else ()), *named)
+        }
+        found = (self._installed(each) for name, each in by_name.items() if name != skill.name)
+        return tuple(each for each in found if each.files)
+
+    def _installed(self, evals: SkillEvals) -> SkillSnapshot:
+        if (folder := evals.skill.folder) not in self._snapshots:
+            self._snapshots[folder] = snapshot(
+                evals.skill, evals.sources, self.contents, needs_files=self._installs
+            )
+        return self._snapshots[folder]
 
     def _baselines(self, evals: SkillEvals, sees_files: bool) -> list[Variant]:
         """The baseline, if the skill has one."""
@@ -159,7 +176,7 @@ class Subjects:
         scripts = tuple(replace(script, files=tuple(map(read, script.files))) for script in case.scripts)
         return replace(case, scripts=scripts) if scripts else case
 
-    def _candidate(self, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
+    def _candidate(self, name: str, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
         seeds, limits = None, self._limits[runner.name]
         if case.timeout_seconds and "timeout_seconds" not in self._flagged:
             limits = replace(limits, timeout_seconds=case.timeout_seconds)
@@ -175,13 +192,11 @@ class Subjects:
                     max_total_bytes=limits.max_total_bytes + sum(copied),
                 )
         return Trial(
-            id=TrialId(skill.name, case.name, runner.name),
+            id=TrialId(name, case.name, runner.name),
             runner=runner,
             prompts=case.prompts,
             skill=skill if skill.files else None,
-            rivals=tuple(each for each in self._everyone if each.name != skill.name and each.files)
-            if case.rivals
-            else (),
+            rivals=self._rivals(skill, case),
             mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,

@@ -48,9 +48,9 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
     answers = MockAnswers(conversation)
     tools = [_mock(mock, answers) for mock in trial.tools]
     skill = trial.skill
+    tools += (_offer(each, conversation) for each in _in_seeded_order(trial) if each.model_invocable)
     if skill and trial.mode == "offered":
         conversation.skill_triggered = False
-        tools += (_offer(each, conversation) for each in _in_seeded_order(trial) if each.model_invocable)
         if not skill.model_invocable:
             conversation.notes.append("the skill was not offered, because it sets `disable-model-invocation`")
             skill = None
@@ -82,7 +82,7 @@ def _mock(mock: MockTool, answers: MockAnswers) -> Tool:
 def _in_seeded_order(trial: Trial) -> list[SkillSnapshot]:
     """Models favour a position. The order changes with the task and the repetition, and is the same in both arms."""
     seed = f"{trial.id.repeat_index} {trial.prompts[0]} "
-    skills = [skill for skill in (trial.skill, *trial.rivals) if skill]
+    skills = [*trial.rivals, trial.skill] if trial.skill and trial.mode == "offered" else trial.rivals
     return sorted(
         skills, key=lambda skill: hashlib.sha256((seed + skill.name).encode(errors="replace")).digest()
     )

@@ -1,5 +1,6 @@
 """Running script checks on a copy of a recorded workspace, after the agent is gone."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,7 @@ from .workspace import write_files
 
 TIMEOUT_SECONDS = 120
 _MAX_OUTPUT_BYTES = 1_000_000
+_REPLY, _TRANSCRIPT = "reply.txt", "transcript.json"
 _PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
 
 
@@ -34,6 +36,7 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
             if scripts[0].folder and trial.skill:
                 await in_thread(write_files, root, trial.skill.files)
             await in_thread(_lay_out, work, scripts, recording)
+            await in_thread(write_files, scratch, _what_was_said(recording))
         except OSError as error:
             return [
                 ScriptRun(exit_code=None, stderr=f"the workspace cannot be copied: {error.strerror}")
@@ -42,13 +45,22 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
 
 
 def _command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
+    command = script_command(trial, ["bash", "-c", script.run], scratch)
+    said = {"SKILL_LENS_REPLY": str(scratch / _REPLY), "SKILL_LENS_TRANSCRIPT": str(scratch / _TRANSCRIPT)}
     return replace(
-        script_command(trial, ["bash", "-c", script.run], scratch),
+        command,
+        env={**command.env, **said},
         programs=(*_PROGRAMS, *(word for word in script.run.split()[:1] if word.isalnum())),
         folder=script.folder,
         timeout_seconds=TIMEOUT_SECONDS,
         max_output_bytes=_MAX_OUTPUT_BYTES,
     )
+
+
+def _what_was_said(recording: Recording) -> list[File]:
+    transcript = json.dumps(recording.transcript(), ensure_ascii=False)
+    texts = {_REPLY: recording.output, _TRANSCRIPT: transcript}
+    return [File(path=name, content=text.encode(errors="replace")) for name, text in texts.items()]
 
 
 def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -> None:

@@ -68,6 +68,12 @@ class ToolOrder(CheckKind, frozen=True, kw_only=True):
         return [self.before, self.after]
 
 
+def known_calls(evidence: Evidence) -> Sequence[SeenCall]:
+    if evidence.calls is None:
+        raise Undecidable("this runner does not report tool calls")
+    return evidence.calls
+
+
 def rejections(calls: Sequence[SeenCall]) -> str:
     """A clause for evidence, if any of `calls` was rejected."""
     for call in calls:
@@ -78,11 +84,9 @@ def rejections(calls: Sequence[SeenCall]) -> str:
 
 async def _calls_of(tool: str, pattern: str, evidence: Evidence) -> dict[int, SeenCall]:
     """By their position among all calls."""
-    if evidence.calls is None:
-        raise Undecidable("this runner does not report tool calls")
     return {
         position: call
-        for position, call in enumerate(evidence.calls)
+        for position, call in enumerate(known_calls(evidence))
         if (call.name.casefold() == tool.casefold() or call.is_of(tool))
         and await evidence.count(pattern, _arguments(call), 1)
     }

@@ -35,6 +35,18 @@ class SeenCall(Protocol):
     def rejection(self) -> str:
         """Why the tool never ran, if it did not."""
 
+    @property
+    def action(self) -> str | None:
+        """`shell`, `read`, `write`, `search`, `web`, `ask`, `skill` or `delegate`."""
+
+    @property
+    def subjects(self) -> Sequence[str]:
+        """What the action is on: the command, the paths, the query or the name."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Its name, and all that `is_of` takes."""
+
     def is_of(self, tool: str) -> bool:
         """A product's own tool also answers to what other products call it."""
 
@@ -47,8 +59,8 @@ class Evidence(Protocol):
         """The reply, or the file that the assertion names. A file that is absent or no text fails the check."""
 
     @property
-    def source(self) -> Literal["reply", "file", "transcript", "file-names"]:
-        """What `text` is."""
+    def source(self) -> str:
+        """What `text` is: `file`, or the assertion's `source`."""
 
     @property
     def earlier(self) -> Sequence[str]:
@@ -74,6 +86,12 @@ class Evidence(Protocol):
 
     def removed(self) -> Sequence[str]:
         """Those of the assertion's files that the workspace started with, and no longer has."""
+
+    def used_skill(self, name: str) -> bool | None:
+        """Whether the agent loaded an offered skill. `None` in a baseline that lacks it."""
+
+    async def problem_with(self, assertion: Any) -> str | None:
+        """Why another `Assertion` fails on the same trial, if it does."""
 
     async def count(self, pattern: str, text: str, most: int | None = None) -> int:
         """How often a regular expression matches, up to `most`, within a time limit."""

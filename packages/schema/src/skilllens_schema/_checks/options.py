@@ -1,10 +1,10 @@
 """A kind's options, as its fields declare them: read from an eval file, and described for editors."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import msgspec
-import msgspec.inspect
 
 from .._parsing.reader import Fields, Reader
 from .._parsing.tree import Node
@@ -16,8 +16,17 @@ from .._parsing.validity import (
     path_problem,
     read_schema,
 )
-from .kind import CheckKind
+from .actions import Action, Step
 
+ReadAssertion = Callable[[Node], object]
+
+_MARKS = ("pattern", "glob", "json-schema", "assertions")
+_FORMS: dict[Any, str] = {
+    **dict.fromkeys((str, str | None), "text"),
+    **dict.fromkeys((bool, bool | None), "flag"),
+    Step: "step",
+    tuple[Step, ...]: "steps",
+}
 _TRUTHS = [True, False, None, "true", "false", "yes", "no", "y", "n", "on", "off", 0, 1]
 
 
@@ -25,11 +34,11 @@ class Option(NamedTuple):
     type: Any
     required: bool
     form: str
-    """`pattern`, `glob`, `json-schema`, `text`, `flag` or `data`."""
+    """How it is read: one of `_MARKS` or `_FORMS`, or else as plain `data`."""
 
 
 @cache
-def options_of(kind: type[CheckKind]) -> dict[str, Option]:
+def options_of(kind: type[msgspec.Struct]) -> dict[str, Option]:
     return {
         field.name: Option(field.type, field.required, _form(field.type))
         for field in msgspec.structs.fields(kind)
@@ -38,35 +47,54 @@ def options_of(kind: type[CheckKind]) -> dict[str, Option]:
 
 def _form(annotation: Any) -> str:
     bare, *marks = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
-    if named := [mark for mark in marks if mark in ("pattern", "glob", "json-schema")]:
-        return str(named[0])
-    return "text" if bare in (str, str | None) else "flag" if bare in (bool, bool | None) else "data"
+    return next((mark for mark in _MARKS if mark in marks), None) or _FORMS.get(bare, "data")
 
 
-def read_options(reader: Reader, kind: type[CheckKind], fields: Fields) -> dict[str, Any]:
+def read_options(
+    reader: Reader, kind: type[msgspec.Struct], fields: Fields, read_assertion: ReadAssertion
+) -> dict[str, Any]:
     """The options among `fields`, each with its declared type."""
     values = {}
     for name, option in options_of(kind).items():
         if node := fields.get(name):
-            before = len(reader.problems)
-            given = _read(reader, node, f"`{name}`", option.form)
+            before, what = len(reader.problems), f"`{name}`"
+            if option.form == "assertions":
+                given = [read_assertion(item) for item in reader.items(node, what)]
+            else:
+                given = _read(reader, node, what, option.form)
             try:
                 values[name] = msgspec.convert(given, option.type, strict=False)
             except msgspec.ValidationError as error:
                 if len(reader.problems) == before:
-                    reader.error(node, "bad-value", f"`{name}` is not valid: {error}")
+                    reader.error(node, "bad-value", f"{what} is not valid: {error}")
     return values
 
 
+def read_step(reader: Reader, node: Node, what: str) -> Step:
+    fields = reader.fields(node, what, options_of(Step))
+    action = reader.choice(fields.pop("action", None), "`action`", get_args(Action))
+    patterns = reader.mapping(fields.pop("arguments", None), "`arguments`")
+    return Step(
+        action=action,
+        arguments={name: _read(reader, each, f"`{name}`", "pattern") for name, each in patterns.items()},
+        **{name: _read(reader, each, f"`{name}`", "pattern") for name, each in fields.items()},
+    )
+
+
 def _read(reader: Reader, node: Node, what: str, form: str) -> Any:
-    if form == "flag":
-        return reader.flag(node, what)
-    if form == "json-schema":
-        check_schema_patterns(reader, node)
-        check_references(reader, node, node)
-        return read_schema(reader, node, what)
-    if form == "data":
-        return reader.any_data(node, what)
+    match form:
+        case "flag":
+            return reader.flag(node, what)
+        case "data":
+            return reader.any_data(node, what)
+        case "step":
+            return read_step(reader, node, what)
+        case "steps":
+            return [read_step(reader, item, f"an item of {what}") for item in reader.items(node, what)]
+        case "json-schema":
+            check_schema_patterns(reader, node)
+            check_references(reader, node, node)
+            return read_schema(reader, node, what)
     text = reader.sought(node, what)
     if form == "pattern":
         check_pattern(reader, node, text)
@@ -77,17 +105,33 @@ def _read(reader: Reader, node: Node, what: str, form: str) -> Any:
     return text
 
 
-def option_schemas(kind: type[CheckKind]) -> dict[str, dict[str, Any]]:
+def step_schema() -> dict[str, Any]:
+    return {"type": "object", "additionalProperties": False, "properties": option_schemas(Step)}
+
+
+def option_schemas(kind: type[msgspec.Struct]) -> dict[str, dict[str, Any]]:
     """The JSON Schema of each option. Like the readers, it takes any scalar for text."""
     schemas = {}
     for name, option in options_of(kind).items():
         declared = msgspec.json.schema(option.type)
-        lenient: dict[str, dict[str, Any]] = {
-            "flag": {"enum": _TRUTHS},
-            "json-schema": {"type": "object"},
-            # A reference would lead nowhere once it is part of another schema.
-            "data": {} if "$defs" in declared else declared,
-        }
-        schema = lenient.get(option.form, {"type": ["string", "number", "boolean"]})
-        schemas[name] = schema | {"description": declared.get("description") or kind.__doc__ or name}
+        description = declared.get("description") or kind.__doc__ or name
+        schemas[name] = _schema(option.form, declared) | {"description": description}
     return schemas
+
+
+def _schema(form: str, declared: dict[str, Any]) -> dict[str, Any]:
+    match form:
+        case "flag":
+            return {"enum": _TRUTHS}
+        case "json-schema":
+            return {"type": "object"}
+        case "assertions":
+            return {"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/assertion"}}
+        case "step":
+            return step_schema()
+        case "steps":
+            return {"type": "array", "minItems": 1, "items": step_schema()}
+        case "data":
+            # A reference would lead nowhere once it is part of another schema.
+            return {} if "$defs" in declared else declared
+    return {"type": ["string", "number", "boolean"]}

@@ -4,7 +4,7 @@ from functools import cache
 from pkgutil import resolve_name
 
 from .._diagnostics import UserError
-from . import calls, files, text
+from . import actions, calls, files, groups, text
 from .kind import CheckKind
 
 ENTRY_POINT_GROUP = "skilllens.checks"
@@ -16,6 +16,7 @@ BUILT_IN: dict[str, type[CheckKind]] = {
     "regex": text.Regex,
     "not_regex": text.NotRegex,
     "equals": text.Equals,
+    "length": text.Length,
     "json-schema": text.MeetsSchema,
     "json-path": text.JsonPath,
     "file-produced": files.FileProduced,
@@ -24,8 +25,13 @@ BUILT_IN: dict[str, type[CheckKind]] = {
     "file-exists": files.FileExists,
     "tool-used": calls.ToolUsed,
     "tool-order": calls.ToolOrder,
+    "did": actions.Did,
+    "in-order": actions.InOrder,
+    "skill-used": actions.SkillUsed,
+    "all-of": groups.AllOf,
+    "any-of": groups.AnyOf,
 }
-ASSERTION_KEYS = ("kind", "file", "file_glob", "source", "negate", "weight", "description")
+ASSERTION_KEYS = ("kind", "file", "file_glob", "any_file", "source", "negate", "weight", "description")
 """What any assertion may say, and so no kind can have as an option."""
 
 

@@ -181,6 +181,23 @@ class JsonPath(TextCheck, frozen=True, kw_only=True):
         return None if equals and self.folded(found) == self.folded(expected) else MISSED
 
 
+class Length(CheckKind, frozen=True, kw_only=True):
+    """The text has from `min` to `max` characters."""
+
+    min: Annotated[Times, Meta(description="The fewest.")] = 0
+    max: Annotated[Times | None, Meta(description="The most.")] = None
+
+    async def problem(self, evidence: Evidence) -> str | None:
+        size = len(evidence.text)
+        return (
+            None if self.min <= size and (self.max is None or size <= self.max) else f"has {size} characters"
+        )
+
+    def doubts(self) -> Iterable[Doubt]:
+        if not self.min and self.max is None:
+            yield Doubt("min", "any text has such a length", "give `min` or `max`")
+
+
 class MeetsSchema(CheckKind, frozen=True, kw_only=True):
     """The text is bare JSON, without a code fence, that is valid under `json_schema`."""
 

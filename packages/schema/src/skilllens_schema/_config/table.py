@@ -9,7 +9,22 @@ from .._model.case import PassRule
 from . import rules
 from .setting import Flag, Setting
 
-Format = Literal["native", "evals-json", "triggers", "cases-yaml", "skillgrade", "skillmaker", "plugin-eval"]
+Format = Literal[
+    "native",
+    "evals-json",
+    "triggers",
+    "cases-yaml",
+    "skillgrade",
+    "skillmaker",
+    "plugin-eval",
+    "waza",
+    "vally",
+    "skill-up",
+    "tessl",
+    "promptfoo",
+    "skill-validator",
+    "harbor",
+]
 Rate = Annotated[float, Meta(ge=0, le=1)]
 Change = Annotated[float, Meta(ge=-1, le=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -109,6 +124,9 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             default="by where the file is",
         ),
     ] = None
+    tessl_threshold: Annotated[
+        Rate, Setting("The score at which a Tessl scenario passes.", page="other-formats.md#tessl")
+    ] = 0.7
     changed: Annotated[
         str,
         Setting(

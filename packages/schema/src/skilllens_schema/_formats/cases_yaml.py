@@ -1,17 +1,26 @@
 """skill-eval's `cases.yaml`: weighted criteria and anti-criteria, of which only a critical miss fails."""
 
+from pathlib import Path
+
 from .._model.case import Case, Criterion, Rubric
 from .._parsing.tree import Node
-from .foreign import ForeignReader, listed, under
-from .statements import as_prose
+from .dialects import CASE
+from .foreign import ForeignReader, as_prose, listed, under
+from .recognise import entries_have
 from .weights import read_weight
 
 KEYS = ("scenario", "mock_input", "anti_expected")
 _CASE_KEYS = (*KEYS, "name", "description", "type", "expected", "tags")
 
 
-def read_cases_yaml(reader: ForeignReader, root: Node) -> list[Case]:
-    return [_read_case(reader, node) for node in reader.items(root, "the file")]
+def recognises(root: Node, path: Path) -> bool:
+    return entries_have(root, set(KEYS)) and not entries_have(root, set(CASE["prompt"]))
+
+
+def read(reader: ForeignReader, root: Node) -> None:
+    if reader.takes(reader.ties.usual(), root):
+        for node in reader.items(root, "the file"):
+            reader.finish(node, _read_case(reader, node))
 
 
 def _read_case(reader: ForeignReader, node: Node) -> Case:
@@ -30,14 +39,13 @@ def _read_case(reader: ForeignReader, node: Node) -> Case:
     kind = reader.text(fields.get("type"), "`type`", "capability")
     # Only the criteria say whether the skill should activate, so the judge is told whether it did.
     is_trigger = kind.strip().lower() == "trigger"
-    case = Case(
+    return Case(
         name=reader.words(fields.get("name"), "`name`"),
         prompts=(prompt,),
         tags=(kind, *map(as_prose, listed(fields.get("tags")))),
         mode="offered" if is_trigger else "loaded",
         judge=Rubric(criteria, activation=is_trigger),
     )
-    return reader.finish(node, case)
 
 
 def _criterion(reader: ForeignReader, node: Node, *, negated: bool) -> Criterion:

@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from .._loading.fixtures import read_fixture
 from .._loading.reach import reach_from
+from .._loading.ties import Tie
 from .._model.case import Case, SeedFile, Trajectory
 from .._parsing.reader import Fields
 from .._parsing.tree import Node
 from .._parsing.validity import path_problem
 from .dialects import ABOUT_TRIGGERING, CASE, CASE_TYPE, FILE, ROUTED_WINNER
-from .foreign import ForeignReader, distinct, every_key, first, listed, under
-from .statements import as_prose, read_checks
+from .foreign import TOP, ForeignReader, as_prose, distinct, every_key, first, listed, under
+from .recognise import top_of
+from .statements import read_checks
 
 _FILE_KEYS, _CASE_KEYS = every_key(FILE), every_key(CASE)
 _CHECKS = (
@@ -30,6 +31,7 @@ _CHECKS = (
     "banned_patterns",
 )
 _CHECK_KEYS = every_key({meaning: CASE[meaning] for meaning in _CHECKS})
+_PROMPT_FILE = re.compile(r"[\w./-]{1,200}\.(md|txt)")
 _TRIGGER_RUNS = 3
 _LABEL_CHARS = 80
 
@@ -69,48 +71,89 @@ def is_trigger(meaning: str, entry: Node) -> bool:
     return meaning != "cases" or (asks and _CHECK_KEYS.isdisjoint(keys))
 
 
-def read_evals_json(reader: ForeignReader, root: Node) -> list[Case]:
+def recognises(root: Node, path: Path) -> bool:
+    if any(prompt_of(node) or meaning in ("positives", "negatives") for meaning, node in entries_of(root)):
+        return True
+    top = top_of(root)
+    is_empty = root.value == [] or any(top[key].value == [] for key in FILE["cases"] if key in top)
+    return path.stem == "evals" and is_empty
+
+
+def holds_only_triggers(root: Node, path: Path) -> bool:
     entries = entries_of(root)
-    if isinstance(root.value, dict) and not any(node is root for _, node in entries):
-        _check_owner(reader, first(reader.known(root, "the file", _FILE_KEYS), FILE["skill"]))
-    if not entries:
+    return bool(entries) and all(is_trigger(*entry) for entry in entries) and recognises(root, path)
+
+
+def read(reader: ForeignReader, root: Node) -> None:
+    entries, ties = entries_of(root), reader.ties
+    is_one_case = any(node is root for _, node in entries)
+    top = reader.known(root, "the file", _FILE_KEYS) if top_of(root) and not is_one_case else {}
+    owner = first(top, FILE["skill"])
+    name = owner.value if owner and isinstance(owner.value, str) else ""
+    tie = ties.by_place(name, "`skill_name`")
+    is_routing = not tie and any(ties.knows(each) for _, node in entries for each in _winners(node))
+    tie = tie or ties.only()
+    reader.forget()
+    if not entries and reader.takes(tie, root, name):
         reader.warn(root, "no-cases", "this file holds no case")
-    return [_read_entry(reader, meaning, node, number) for number, (meaning, node) in enumerate(entries, 1)]
+    for number, (meaning, node) in enumerate(entries, 1):
+        own = as_prose(first(top_of(node), CASE["skill"]) or TOP)
+        if is_routing and first(top_of(node), ROUTED_WINNER) and not (own and ties.knows(own)):
+            _read_routed(reader, meaning, node, number)
+        elif reader.takes(_tie_of_entry(reader, own, tie), node, own or name):
+            if owner and name and not own and reader.skill and not _names_us(reader, owner):
+                message = f"this file names the skill {name!r}, but is read for {reader.skill.name!r}"
+                reader.warn_once(owner, "other-skill", message)
+            _read_entry(reader, meaning, node, number)
 
 
-def read_routing(reader: ForeignReader, root: Node) -> Iterator[Case]:
-    """A repository's file that names the skill to win each query. A query for none is a negative for all."""
-    assert reader.skill
-    for number, (_, node) in enumerate(entries_of(root), 1):
-        fields = reader.mapping(node, "a case")
-        winner, prompt = first(fields, ROUTED_WINNER), prompt_of(node)
-        if (
-            winner
-            and prompt
-            and ((fires := _names_us(reader, winner)) or as_prose(winner).lower() in ("", "none"))
-        ):
+def _tie_of_entry(reader: ForeignReader, name: str, of_the_file: Tie | None) -> Tie | None:
+    """Outside any skill, an entry may name its own."""
+    ties = reader.ties
+    if not name:
+        return of_the_file
+    if ties.holding():
+        return ties.by_place(name, "`skill` on a case")
+    return ties.named(name, "`skill` on a case") or ties.like_path() or ties.only()
+
+
+def _winners(entry: Node) -> list[str]:
+    names = (as_prose(each).rpartition(":")[2] for each in listed(first(top_of(entry), ROUTED_WINNER)))
+    return [name for name in names if name.lower() not in ("", "none")]
+
+
+def _read_routed(reader: ForeignReader, meaning: str, node: Node, number: int) -> None:
+    """An entry of a repository's file that names the skill to win it. A query for none is a negative for all."""
+    winners, prompt = _winners(node), prompt_of(node)
+    has_checks = not (_CHECK_KEYS - {"expected"}).isdisjoint(top_of(node))
+    ties = [(reader.ties.named(name, "an expected skill"), name) for name in winners]
+    for tie, name in ties or [
+        (each, "") for each in reader.ties.below(reader.path.parent / "..", "a query is for no skill")
+    ]:
+        if not (prompt and reader.takes(tie, node, name)):
+            continue
+        if has_checks:
+            _read_entry(reader, meaning, node, number)
+        else:
             case = Case(
                 name=f"{reader.path.stem}-{number}", prompts=(reader.text(prompt, "the prompt"),), rivals=True
             )
-            yield reader.finish(node, _as_trigger(case, fires))
-
-
-def _check_owner(reader: ForeignReader, node: Node | None) -> None:
-    if node and reader.skill and isinstance(node.value, str) and not _names_us(reader, node):
-        reader.warn(
-            node,
-            "other-skill",
-            f"this file names the skill {node.value!r}, but is read for {reader.skill.name!r}",
-        )
+            reader.finish(node, _as_trigger(case, bool(winners)))
 
 
 def _names_us(reader: ForeignReader, node: Node) -> bool:
     names = {as_prose(each).rpartition(":")[2] for each in listed(node)} - {""}
-    return bool(names & {reader.skill.name, reader.skill.folder.absolute().name} if reader.skill else names)
+    return bool(
+        names & {reader.skill.own_name, reader.skill.folder.absolute().name} if reader.skill else names
+    )
 
 
-def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) -> Case:
+def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) -> None:
     fields = _fields(reader, meaning, node)
+    if _is_a_placeholder(node, fields):
+        reader.warn(node, "placeholder-case", "this entry has no prompt and no check, so it is no case yet")
+        reader.forget()
+        return
     prefix = "trigger" if meaning != "cases" else "eval"
     prefix = prefix if reader.path.stem == "evals" else reader.path.stem
     written = first(fields, CASE["id"])
@@ -132,9 +175,10 @@ def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) ->
                 "a trigger case must say whether the skill should fire",
                 "add `should_trigger`",
             )
-        return reader.finish(
+        reader.finish(
             node, _as_trigger(replace(case, workspace=_workspace(reader, fields) or None), bool(fires))
         )
+        return
     is_unit_test = {"query", "skill_name"} <= fields.keys() and any(
         isinstance(each.value, dict) for each in listed(fields.get("assertions"))
     )
@@ -147,7 +191,12 @@ def _read_entry(reader: ForeignReader, meaning: str, node: Node, number: int) ->
     elif any(as_prose(each).lower() in ABOUT_TRIGGERING for each in under(fields, CASE_TYPE)):
         # Only the checks say whether the skill should fire, so the judge is told whether it did.
         case = replace(case, mode="offered", judge=rubric and replace(rubric, activation=True))
-    return reader.finish(node, case)
+    reader.finish(node, case)
+
+
+def _is_a_placeholder(node: Node, fields: Fields) -> bool:
+    left_empty = any(key in top_of(node) for key in CASE["prompt"]) and not first(fields, CASE["prompt"])
+    return left_empty and not any(each.value for each in under(fields, _CHECK_KEYS - set(CASE["expected"])))
 
 
 def _fields(reader: ForeignReader, meaning: str, node: Node) -> Fields:
@@ -175,11 +224,11 @@ def _fields(reader: ForeignReader, meaning: str, node: Node) -> Fields:
 def _prompt(reader: ForeignReader, node: Node, fields: Fields) -> str:
     if (written := first(fields, CASE["prompt"])) is None:
         if isinstance(node.value, dict):
-            reader.error(
-                node, "missing-key", "this case has no prompt, so no agent can run it", "add `prompt`"
-            )
+            reader.unusable(node, "missing-key", "this case has no prompt, so no agent can run it")
         return ""
     prompt = written.value if isinstance(written.value, str) else as_prose(written)
+    if _PROMPT_FILE.fullmatch(prompt) and os.path.isfile(file := _locate(reader, prompt)):
+        prompt = reader.content_of(written, file).strip()
     # With a second prompt key, `input` is the material and the other says what to do with it.
     if "input" in fields and (asked := first(fields, (key for key in CASE["prompt"] if key != "input"))):
         prompt = "\n\n".join(dict.fromkeys(filter(None, map(as_prose, (asked, fields["input"])))))
@@ -243,7 +292,7 @@ def _inline_files(reader: ForeignReader, node: Node) -> list[SeedFile]:
 def _locate(reader: ForeignReader, name: str) -> Path:
     here = reader.path.parent
     root = reader.skill.folder if reader.skill else here.parent
-    places = [base / name for base in (root, here, here / "files", here / "fixtures")]
+    places = [base / name for base in (root, here, here / "files", here / "fixtures", reader.ties.root)]
     return next(filter(os.path.exists, places), places[0])
 
 

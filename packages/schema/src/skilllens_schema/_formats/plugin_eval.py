@@ -6,17 +6,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._diagnostics import Diagnostic
 from .._loading.fixtures import read_fixture
+from .._loading.places import is_eval_folder
 from .._loading.reach import only, reach_from
+from .._loading.ties import Tie
 from .._model.case import MAX_REPEAT, Assertion, Case, Criterion, FileTarget, Rubric, SeedFile
-from .._model.suite import Skill
-from .._parsing.reader import Fields
+from .._parsing.reader import Fields, collecting
 from .._parsing.skill_file import read_frontmatter
 from .._parsing.text import read_text
 from .._parsing.tree import Node, parse_yaml
-from .foreign import ForeignReader, distinct, first, listed, under
-from .statements import as_prose
+from .foreign import TOP, ForeignReader, as_prose, distinct, first, listed, under
 from .weights import read_weight
 
 _UNAPPLIED = ("model", "allowed_tools", "disallowed_tools", "plugins")
@@ -70,32 +69,63 @@ _NEEDS = {
     "baseline": ("baseline_file",),
 }
 _REFERENCE_CHARS = 20_000
-_TOP = Node({}, 0, 0)
 
 
-def is_case_folder(folder: Path) -> bool:
-    return os.path.isfile(folder / "case.yaml") or (
-        os.path.isfile(folder / "prompt.md") and os.path.isdir(folder / "graders")
+def recognises(names: set[str]) -> bool:
+    return "case.yaml" in names or {"prompt.md", "graders"} <= names
+
+
+def read(reader: ForeignReader) -> None:
+    folder = reader.path
+    # Other tools call a file `case.yaml` too.
+    if not (reader.is_expected or any(map(is_eval_folder, folder.absolute().parts[:-1]))):
+        return
+    files = list(filter(os.path.isfile, (folder / "case.yaml", folder / "prompt.md")))
+    if files and reader.takes(reader.ties.usual() or _skill_of_the_plugin(reader), TOP):
+        fields: Fields = {}
+        for path in files:
+            with reader.inside(path):
+                fields |= _settings(reader)
+        with reader.inside(files[-1]):
+            reader.finish(TOP, _case(reader, folder, fields))
+
+
+def _skill_of_the_plugin(reader: ForeignReader) -> Tie | None:
+    """The case is the plugin's. It goes to its only skill, or else to the first that its files mention."""
+    plugin = next(
+        (each.parent for each in reader.path.absolute().parents if is_eval_folder(each.name)), reader.path
     )
+    skills = reader.ties.below(plugin, "it is a case of the skill's plugin")
+    text = ""
+    for path in (reader.path / "case.yaml", *reader.path.glob("graders/*.md"), reader.path / "prompt.md"):
+        with collecting([]):
+            text += read_text(path)
+    places = {
+        tie: found.start()
+        for tie in skills
+        if tie.skill and (found := re.search(rf"\b{re.escape(tie.skill.own_name)}\b", text))
+    }
+    return skills[0] if len(skills) == 1 else min(places, key=places.__getitem__, default=None)
 
 
-def read_case_folder(folder: Path, skill: Skill | None, problems: list[Diagnostic]) -> Case:
-    reader, fields = _settings(folder, skill, problems)
+def _case(reader: ForeignReader, folder: Path, fields: Fields) -> Case:
     graders = [
-        (reader, node, reader.known(node, "a grader", _GRADER_KEYS, ("type",)))
+        _check(reader, node, reader.known(node, "a grader", _GRADER_KEYS, ("type",)), folder)
         for node in listed(fields.get("graders"))
     ]
-    graders += [_grader_file(path, skill, problems) for path in sorted(folder.glob("graders/*.md"))]
-    checks = [check for each in graders if (check := _check(*each, folder, reader))]
+    for path in sorted(folder.glob("graders/*.md")):
+        with reader.inside(path):
+            graders.append(_check(reader, TOP, _grader_file(reader), folder))
+    checks = list(filter(None, graders))
     # As in Claude Code, that the skill fired is shown and not scored, unless nothing else is checked.
     if not all(map(_is_about_firing, checks)):
         checks = [
             replace(each, weight=0, required=False) if _is_about_firing(each) else each for each in checks
         ]
     if not graders or "prompt" not in fields:
-        reader.error(_TOP, "missing-key", "a case needs a prompt and a grader")
+        reader.error(TOP, "missing-key", "a case needs a prompt and a grader")
     criteria = tuple(each for each in checks if isinstance(each, Criterion))
-    case = Case(
+    return Case(
         name=reader.text(fields.get("name"), "`name`", folder.name),
         prompts=("\n\n".join(map(as_prose, under(fields, ("append_system_prompt", "prompt")))),),
         tags=tuple(map(as_prose, listed(fields.get("tags")))),
@@ -117,21 +147,18 @@ def read_case_folder(folder: Path, skill: Skill | None, problems: list[Diagnosti
         timeout_seconds=reader.number(fields.get("timeout_seconds"), "`timeout_seconds`", 1),
         max_turns=reader.integer(fields.get("max_turns"), "`max_turns`", 1),
     )
-    return reader.finish(_TOP, case)
 
 
-def _settings(folder: Path, skill: Skill | None, problems: list[Diagnostic]) -> tuple[ForeignReader, Fields]:
-    fields: Fields = {}
-    for path in filter(os.path.isfile, (folder / "case.yaml", folder / "prompt.md")):
-        reader = ForeignReader(path, problems, skill)
-        root = (
-            parse_yaml(read_text(path), str(path), problems)
-            if path.suffix == ".yaml"
-            else _markdown(reader, "prompt")
-        )
-        fields |= reader.known(root, "a case", _SETTINGS)
-        for key in ("execution", "context"):
-            fields |= reader.known(fields.pop(key, None), f"`{key}`", _SETTINGS)
+def _settings(reader: ForeignReader) -> Fields:
+    path = reader.path
+    root = (
+        parse_yaml(read_text(path), str(path), reader.problems)
+        if path.suffix == ".yaml"
+        else _markdown(reader, "prompt")
+    )
+    fields = reader.known(root, "a case", _SETTINGS)
+    for key in ("execution", "context"):
+        fields |= reader.known(fields.pop(key, None), f"`{key}`", _SETTINGS)
     if node := first(fields, _UNAPPLIED):
         reader.warn_once(
             node, "not-applied", "a case's model and tool lists are not applied: the runner decides them"
@@ -139,7 +166,7 @@ def _settings(folder: Path, skill: Skill | None, problems: list[Diagnostic]) -> 
     for key in _UNSUPPORTED:
         if key in fields:
             reader.unusable(fields[key], "unsupported-feature", f"`{key}` is not supported")
-    return reader, fields
+    return fields
 
 
 def _markdown(reader: ForeignReader, body_key: str) -> Node:
@@ -154,18 +181,13 @@ def _markdown(reader: ForeignReader, body_key: str) -> Node:
     return Node(({body_key: node} if body.strip() else {}) | fields, 0, 0, keys=fields)
 
 
-def _grader_file(
-    path: Path, skill: Skill | None, problems: list[Diagnostic]
-) -> tuple[ForeignReader, Node, Fields]:
-    reader = ForeignReader(path, problems, skill)
+def _grader_file(reader: ForeignReader) -> Fields:
     fields = reader.known(_markdown(reader, "criteria"), "a grader", _GRADER_KEYS, ("type",))
     body = {"pattern": fields["criteria"]} if "criteria" in fields else {}
-    return reader, _TOP, {"name": Node(path.stem, 0, 0)} | body | fields
+    return {"name": Node(reader.path.stem, 0, 0)} | body | fields
 
 
-def _check(
-    reader: ForeignReader, node: Node, fields: Fields, folder: Path, case_reader: ForeignReader
-) -> Assertion | Criterion | None:
+def _check(reader: ForeignReader, node: Node, fields: Fields, folder: Path) -> Assertion | Criterion | None:
     kind = reader.choice(fields.get("type"), "`type`", _NEEDS)
     if kind is None:
         return None
@@ -177,7 +199,7 @@ def _check(
         reader.text(fields.get("criteria"), "`criteria`"),
     )
     if kind == "baseline":
-        with case_reader.fixture(_TOP):
+        with reader.fixture(TOP):
             files = read_fixture(folder / as_prose(fields["baseline_file"]), "", only(folder))
             earlier = b"".join(file.content for file in files).decode(errors="replace")
             if (excess := len(earlier) - _REFERENCE_CHARS) > 0:

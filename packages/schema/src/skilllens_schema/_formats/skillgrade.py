@@ -5,14 +5,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
+
 from .._loading.fixtures import read_fixture
 from .._loading.reach import reach_from
+from .._loading.ties import Tie
 from .._model.case import MAX_REPEAT, Case, Criterion, PassRule, Rubric, ScriptCheck, SeedFile
 from .._parsing.reader import Fields
 from .._parsing.tree import Node
 from .._parsing.validity import path_problem
-from .foreign import ForeignReader, distinct, first, listed
-from .statements import as_prose
+from .foreign import ForeignReader, as_prose, distinct, first, listed
+from .recognise import entries_have, top_of
 from .weights import read_weight
 
 _CONTAINER_KEYS = ("docker", "environment", "setup")
@@ -26,19 +29,44 @@ _PART_OF_A_SKILL = ("scripts", "references", "assets")
 _CONTAINER_WORKSPACE = "/workspace/"
 
 
-def read_skillgrade(reader: ForeignReader, root: Node) -> list[Case]:
+def recognises(root: Node, path: Path) -> bool:
+    top = top_of(root)
+    has_its_keys = path.name == "eval.yaml" and "tasks" in top and "defaults" in top
+    return has_its_keys or entries_have(top.get("tasks"), {"instruction", "graders"})
+
+
+def read(reader: ForeignReader, root: Node) -> None:
     top = reader.known(root, "the file", ("version", "skill", "defaults", "tasks"), ("tasks",))
     defaults = reader.known(top.get("defaults"), "`defaults`", ("threshold", *_SETTINGS))
     _note_unapplied(reader, defaults)
     if not (tasks := reader.items(top.get("tasks"), "`tasks`")):
         reader.error(root, "no-cases", "`tasks` is empty", "add a task")
     # Every task's graders and answers must be known before any workspace is copied.
-    read = [
+    described = [
         (node, reader.known(node, "a task", _TASK_KEYS, ("name", "instruction", "graders"))) for node in tasks
     ]
-    for _, fields in read:
+    for _, fields in described:
         reader.private += _answer_paths(reader, fields)
-    return [_Task(reader, defaults | fields).case(node) for node, fields in read]
+    skills = _skills(reader, top)
+    for node, fields in described:
+        case = replace(_Task(reader, defaults | fields).case(), rivals=len(skills) > 1)
+        # Among several skills, a task goes to the first that it mentions.
+        mentioned = (tie for tie in skills if tie.skill and tie.skill.folder.name in case.prompts[0])
+        if reader.takes(
+            next(mentioned, skills[0] if skills else None), node, reader.text(top.get("skill"), "`skill`")
+        ):
+            reader.finish(node, case)
+
+
+def _skills(reader: ForeignReader, top: Fields) -> list[Tie]:
+    ties, home = reader.ties, reader.path.parent
+    if holder := ties.holding():
+        return [holder]
+    if "skill" in top:
+        return list(filter(None, [ties.at(home / as_prose(top["skill"]), "`skill`")]))
+    places = ("skills", ".agents/skills", ".claude/skills")
+    below = [tie for place in places for tie in ties.below(home / place, "the skill lies below the file")]
+    return below or list(filter(None, [ties.like_path()]))
 
 
 def _note_unapplied(reader: ForeignReader, fields: Fields) -> None:
@@ -83,11 +111,13 @@ class _Task:
     def __init__(self, reader: ForeignReader, fields: Fields) -> None:
         self._reader, self._fields, self._home = reader, fields, reader.path.parent
         self._in_eval_folder = self._home.absolute().name == "eval"
-        self._rule: PassRule = reader.pass_rule or ("all-graders" if self._in_eval_folder else "weighted")
+        self._rule: PassRule = reader.shared.config.pass_rule or (
+            "all-graders" if self._in_eval_folder else "weighted"
+        )
         self._name = reader.words(fields.get("name"), "`name`")
         self._sources: list[Path] = []
 
-    def case(self, node: Node) -> Case:
+    def case(self) -> Case:
         reader, fields, weighted = self._reader, self._fields, self._rule == "weighted"
         _note_unapplied(reader, fields)
         seeds = distinct(seed for item in listed(fields.get("workspace")) for seed in self._copy(item))
@@ -97,7 +127,7 @@ class _Task:
         criteria = tuple(each for each in graders if isinstance(each, Criterion))
         trials = reader.integer(fields.get("trials"), "`trials`", 1, MAX_REPEAT)
         threshold = reader.number(fields.get("threshold"), "`threshold`", 0, 1)
-        case = Case(
+        return Case(
             name=self._name,
             prompts=(self._text(fields.get("instruction"), "`instruction`"),),
             workspace=seeds,
@@ -108,7 +138,6 @@ class _Task:
             pass_rule=self._rule,
             timeout_seconds=reader.number(fields.get("timeout"), "`timeout`", 1) or 300,
         )
-        return reader.finish(node, case)
 
     def _text(self, node: Node | None, what: str) -> str:
         """The value, or the content of the file that it names."""

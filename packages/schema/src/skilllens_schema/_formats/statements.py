@@ -7,8 +7,9 @@ from .._model.case import Assertion, Criterion, FileTarget, Rubric
 from .._parsing.reader import Fields
 from .._parsing.tree import Node
 from .._parsing.validity import check_phrase
+from .building import all_of, any_of, negation
 from .dialects import CASE, JUDGED_TYPES, STATEMENT, TYPES
-from .foreign import ForeignReader, every_key, first, listed, under
+from .foreign import ForeignReader, as_prose, every_key, first, listed, under
 
 _STATEMENT_KEYS = every_key(STATEMENT)
 _NEED_A_FILE = ("file_contains", "file_not_contains")
@@ -43,20 +44,13 @@ def read_checks(
             # Beside `veto`, a `required` list holds statements and not phrases.
             is_statement = meaning == "phrases" and "veto" in fields
             checks.append(_statement(reader, node) if is_statement else _listed_item(reader, node, kind))
+    scripts = filter(None, map(as_prose, under(fields, CASE["script"])))
+    checks += [Criterion(f"The agent ran the script {name}.") for name in scripts if stated]
     assertions = tuple(check for check in checks if isinstance(check, Assertion))
     criteria = tuple(dict.fromkeys(check for check in checks if isinstance(check, Criterion)))
     if expected and not criteria and not assertions:
         criteria = (Criterion(f"The result is as expected: {expected}"),)
     return assertions, Rubric(criteria, expected, transcript=True, produced=True) if criteria else None
-
-
-def as_prose(node: Node) -> str:
-    """Text as it is, and anything else as lines."""
-    if isinstance(node.value, str):
-        return "" if node.is_null else node.value.strip()
-    if isinstance(node.value, list):
-        return "\n".join(map(as_prose, node.value))
-    return "\n".join(f"{key}: {as_prose(value)}" for key, value in node.value.items())
 
 
 def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | None:
@@ -73,8 +67,20 @@ def _statement(reader: ForeignReader, node: Node) -> Assertion | Criterion | Non
         operand, file = operand or file, None
     if kind in JUDGED_TYPES and operand:
         text = text or as_prose(operand)
-    if kind in TYPES and operand and isinstance(operand.value, str) and (file or kind not in _NEED_A_FILE):
-        return replace(_mechanical(reader, kind, operand), text=text, file=_target(kind, file))
+    operands = listed(operand)
+    is_mechanical = kind in TYPES and operands and all(isinstance(each.value, str) for each in operands)
+    if is_mechanical and (file or kind not in _NEED_A_FILE):
+        source = "transcript" if kind.startswith("transcript") else "reply"
+        parts = (
+            replace(_mechanical(reader, kind, each), file=_target(kind, file), source=source)
+            for each in operands
+        )
+        claim = replace((any_of if kind.endswith("_any") else all_of)(parts), text=text)
+        return (
+            negation(claim) if reader.text(fields.get("expect"), "`expect`") in ("absent", "false") else claim
+        )
+    if text and operands and kind not in JUDGED_TYPES:
+        text += f" ({kind or 'value'}: {', '.join(map(as_prose, operands))})"
     if not text:
         reader.unusable(
             node,

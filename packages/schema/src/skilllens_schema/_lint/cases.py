@@ -35,12 +35,17 @@ def refused_schemas(tool: MockTool, location: Location) -> Iterator[Diagnostic]:
 
 
 def _echoes(case: Case) -> Iterator[Diagnostic]:
-    for check in case.assertions:
-        # A value that must reach a file is work done, even if the task gave it.
-        on_reply = check.kind == "contains" and check.value and not check.negated and check.file is None
-        if on_reply and any(check.value in prompt for prompt in case.prompts):
-            message = (
-                f"the task of {case.name!r} holds {check.value!r}, so repeating the task meets that check"
-            )
-            advice = "look for something that only a good answer says"
-            yield Diagnostic(case.location, "value-in-task", message, advice, "warning")
+    """Beside a check that takes real work, a word from the task does no harm."""
+    sought = [check for check in case.assertions if not check.negated]
+    # A value that must reach a file is work done, even if the task gave it.
+    in_task = [
+        check.value
+        for check in sought
+        if check.kind == "contains"
+        and check.file is None
+        and any(check.value in prompt for prompt in case.prompts)
+    ]
+    if in_task and len(in_task) == len(sought) and not (case.judge or case.scripts or case.trajectory):
+        message = f"the task of {case.name!r} holds {in_task[0]!r}, so repeating the task passes the case"
+        advice = "look for something that only a good answer says"
+        yield Diagnostic(case.location, "value-in-task", message, advice, "warning")

@@ -1,7 +1,6 @@
-"""`SKILL.md` against the Agent Skills specification, which is stricter than our loader."""
+"""`SKILL.md` against the Agent Skills specification and what agent products add to it."""
 
 import os
-import posixpath
 import re
 import unicodedata
 from pathlib import Path
@@ -13,6 +12,8 @@ from .._formats.skillmaker import bundle_of
 from .._parsing.reader import Fields, Reader, collecting
 from .._parsing.skill_file import read_frontmatter
 from .._parsing.tree import Node
+from .._spelling import closest
+from .references import check_references
 
 _SPECIFIED_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _CLAUDE_CODE_FLAGS = ("disable-model-invocation", "user-invocable", "background")
@@ -21,18 +22,25 @@ _CLAUDE_CODE_KEYS = (
     *("when_to_use", "argument-hint", "arguments", "disallowed-tools", "model", "effort"),
     *("context", "agent", "hooks", "paths", "shell"),
 )
-_KEYS = (*_SPECIFIED_KEYS, *_CLAUDE_CODE_KEYS, "version")
+_OPENCLAW_KEYS = ("homepage", "command-dispatch", "command-tool", "command-arg-mode")
+_HERMES_KEYS = ("version", "author", "platforms", "required_environment_variables")
+_KEYS = (*_SPECIFIED_KEYS, *_CLAUDE_CODE_KEYS, *_OPENCLAW_KEYS, *_HERMES_KEYS)
+# Their authors expect an effect that no product gives them. Any other unknown key is a mere label.
+_IDLE_KEYS = {
+    **dict.fromkeys(
+        ("trigger", "triggers", "auto-trigger", "activation"), "say when to use the skill in `description`"
+    ),
+    "tools": "write `allowed-tools`",
+}
 _RESERVED_WORDS = re.compile("claude|anthropic")
 _VALIDATOR = "the specification's validator"
 _MAX_CHARS = {"name": 64, "description": 1024, "compatibility": 500}
 _MAX_LINES, _MAX_TOKENS, _CHARS_PER_TOKEN = 500, 5000, 4
 _TOP = Node("", 0, 0)
-_CODE_OR_LINK = re.compile(r"`[^`]*`|\]\(<?([^\s()<>#?]+)")
-_NO_FILE = re.compile(r"[A-Za-z][\w+.-]+:|//|[${]")
 
 
-def skill_problems(text: str, path: Path) -> list[Diagnostic]:
-    """What keeps the skill from being valid everywhere, and advice."""
+def skill_problems(text: str, path: Path, *, strict: bool) -> list[Diagnostic]:
+    """What keeps the skill from working or, if `strict`, from being valid by the specification alone. And advice."""
     reader = Reader(path, [])
     with collecting(reader.problems):
         fields, body = read_frontmatter(text, reader)
@@ -41,15 +49,17 @@ def skill_problems(text: str, path: Path) -> list[Diagnostic]:
             advice = "start with `name` and `description` between two `---` lines"
             reader.error(_TOP, "frontmatter", "the file does not open with frontmatter", advice)
         if has_frontmatter:
-            _check_name(reader, fields)
+            _check_name(reader, fields, strict)
             _check_description(reader, fields)
             _check_other_keys(reader, fields)
-            _check_portability(reader, fields, text.split("\n"))
+            if strict:
+                _check_specified_only(reader, fields, text.split("\n"))
+            else:
+                _check_unknown_keys(reader, fields)
         _check_size(reader, text, body)
-        _check_references(reader, body, text.count("\n") - body.count("\n"))
-    return [
-        replace(each, severity="error") if each.code == "frontmatter" else each for each in reader.problems
-    ]
+        check_references(reader, body, text.count("\n") - body.count("\n"), strict=strict)
+    found = (each for each in reader.problems if strict or each.code != "not-portable")
+    return [replace(each, severity="error") if each.code == "frontmatter" else each for each in found]
 
 
 def _limited_text(reader: Reader, fields: Fields, key: str) -> str:
@@ -65,21 +75,24 @@ def _limited_text(reader: Reader, fields: Fields, key: str) -> str:
     return text
 
 
-def _check_name(reader: Reader, fields: Fields) -> None:
+def _check_name(reader: Reader, fields: Fields, strict: bool) -> None:
     if not (name := _limited_text(reader, fields, "name")):
         return
     node = fields["name"]
     if name != name.lower() or not all(word.isalnum() for word in name.split("-")):
         advice = "use lowercase letters and digits, with single hyphens between words"
         reader.error(node, "bad-name", f"{name!r} is not a valid skill name", advice)
-    elif not name.isascii():
+        return
+    if not name.isascii():
         reader.warn(node, "non-ascii-name", "skill-creator refuses a name that is not ASCII", "use a to z")
     if word := _RESERVED_WORDS.search(name):
         message = f"Anthropic reserves {word[0]!r}, and refuses an upload with it in the name"
         reader.warn(node, "reserved-name", message, "rename the skill")
     bundle = bundle_of(reader.path.parent)
     home = Path(os.path.abspath(bundle or reader.path.parent)).name
-    if name != unicodedata.normalize("NFKC", home):
+    # The name of a repository's top folder is only that of the clone.
+    is_clone = os.path.exists(reader.path.parent / ".git")
+    if (strict or not is_clone) and name != unicodedata.normalize("NFKC", home):
         message = f"the name {name!r} differs from that of its {'bundle' if bundle else 'folder'}, {home!r}"
         reader.error(node, "name-mismatch", message, "rename one")
 
@@ -100,23 +113,27 @@ def _check_other_keys(reader: Reader, fields: Fields) -> None:
     for key in _CLAUDE_CODE_FLAGS:
         if key in fields and Reader(reader.path, []).flag(fields[key], key) is None:
             reader.warn(fields[key], "wrong-type", f"`{key}` is neither true nor false", "write one of them")
-    for key, node in reader.mapping(fields.get("metadata"), "`metadata`").items():
+    reader.mapping(fields.get("metadata"), "`metadata`")
+
+
+def _check_unknown_keys(reader: Reader, fields: Fields) -> None:
+    for key, node in fields.items():
+        if key in _IDLE_KEYS:
+            reader.warn(node, "unknown-key", f"no agent product is known to act on {key!r}", _IDLE_KEYS[key])
+        elif key not in _KEYS and (meant := closest(key, _KEYS, 0.85)):
+            reader.warn(node, "unknown-key", f"the key {key!r} is ignored", f"did you mean {meant!r}?")
+
+
+def _check_specified_only(reader: Reader, fields: Fields, lines: list[str]) -> None:
+    for key, node in fields.items():
+        if key not in _SPECIFIED_KEYS:
+            advice = "move it under `metadata`" if key in _KEYS else nearest(key, _SPECIFIED_KEYS)
+            reader.error(node, "unknown-key", f"the specification has no key {key!r}", advice)
+    if (tools := fields.get("allowed-tools")) and isinstance(tools.value, list):
+        reader.error(tools, "wrong-type", "`allowed-tools` must be text", "put spaces between the tools")
+    for key, node in Reader(reader.path, []).mapping(fields.get("metadata"), "`metadata`").items():
         if not isinstance(node.value, str):
             reader.text(node, f"`metadata.{key}`")
-    for key, node in fields.items():
-        if key not in _KEYS:
-            message = f"the key {key!r} is neither the specification's nor Claude Code's, so it may be ignored or refused"
-            reader.warn(node, "unknown-key", message, nearest(key, _KEYS))
-
-
-def _check_portability(reader: Reader, fields: Fields, lines: list[str]) -> None:
-    """What Claude Code takes, and the specification or its validator does not."""
-    if version := fields.get("version"):
-        message = f"{_VALIDATOR} refuses a top-level `version`"
-        reader.warn(version, "not-portable", message, "move it under `metadata`")
-    if (tools := fields.get("allowed-tools")) and isinstance(tools.value, list):
-        message = "Claude Code takes `allowed-tools` as a list, but the specification wants text"
-        reader.warn(tools, "not-portable", message, "put spaces between the tools")
     metadata = fields.get("metadata")
     if metadata and isinstance(metadata.value, dict) and _in_braces(metadata, lines):
         message = f"{_VALIDATOR} refuses YAML in braces"
@@ -142,26 +159,3 @@ def _check_size(reader: Reader, text: str, body: str) -> None:
     if (tokens := len(body) // _CHARS_PER_TOKEN) > _MAX_TOKENS:
         message = f"the body has about {tokens} tokens, and under {_MAX_TOKENS} is advised"
         reader.warn(_TOP, "many-tokens", message, advice)
-
-
-def _check_references(reader: Reader, body: str, first_line: int) -> None:
-    fence = ""
-    for number, line in enumerate(body.split("\n"), first_line):
-        if fence:
-            fence = "" if line.lstrip().startswith(fence) else fence
-        elif opening := re.match(r"\s*(`{3,}|~{3,})", line):
-            fence = opening[1]
-        else:
-            for link in _CODE_OR_LINK.finditer(line):
-                if link[1] and not _NO_FILE.match(link[1]):
-                    _check_reference(reader, Node(link[1], number, link.start(1)), link[1])
-
-
-def _check_reference(reader: Reader, node: Node, target: str) -> None:
-    parts = posixpath.normpath(target.replace("\\", "/")).split("/")
-    if parts[0] in ("", "..", "~") or parts[0].endswith(":"):
-        reader.warn(
-            node, "outside-reference", f"{target!r} is outside the skill", "start from the skill's folder"
-        )
-    elif len(parts) > 2:
-        reader.warn(node, "deep-reference", f"{target!r} is more than one folder deep", "move the file up")

@@ -1,175 +1,262 @@
-"""A skill's cases, from files in any format."""
+"""Reading files that may hold cases, and giving each case to its skill."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .._config.table import Config
 from .._diagnostics import Diagnostic, InvalidInput, Location
-from .._formats import recognise, skillmaker
-from .._formats.cases_yaml import read_cases_yaml
-from .._formats.evals_json import read_evals_json, read_routing
-from .._formats.foreign import ForeignReader
-from .._formats.native import Libraries, read_native
-from .._formats.plugin_eval import read_case_folder
-from .._formats.skillgrade import read_skillgrade
-from .._model.case import Case, PassRule
-from .._model.suite import Skill, SkillEvals
-from .._parsing.reader import PLACEHOLDER, Reader, collecting
+from .._formats import recognise
+from .._formats.foreign import ForeignReader, Shared
+from .._formats.table import FileFormat, file_format, folder_format
+from .._model.case import Case
+from .._model.suite import Placement, Skill
+from .._parsing.reader import PLACEHOLDER, collecting
 from .._parsing.text import read_text
 from .._parsing.tree import Node
-from .discovery import case_folders, eval_files, outer_files, suites_in
+from .places import is_named_like_a_suite
+from .ties import Ties, real
 
-_FOREIGN = {
-    "evals-json": read_evals_json,
-    "triggers": read_evals_json,
-    "cases-yaml": read_cases_yaml,
-    "skillgrade": read_skillgrade,
-}
+# Beside the suites of a repository lie many files of tasks and settings, which need not be parsed.
+_SUITE_KEY = re.compile(
+    r"""^(- )?["']?(providers|stimuli|scenarios?|tasks|tasks_from|cases|should_\w+)["']?\s*:""", re.M
+)
+
+
+class Source(NamedTuple):
+    """A file or a case folder that may hold cases."""
+
+    path: Path
+    ties: Ties
+    is_expected: bool = False
+    """It lies where only suites do, so one that cannot be read is an error."""
+    is_named: bool = False
+    """The user says that it is a suite."""
+    in_scope: bool = True
+    """It lies under the paths that were given, so it gets a message even if no skill is its."""
+    text: str | None = None
+    """Of a file that is not saved."""
+
+
+class Haul(NamedTuple):
+    """What one source gave one skill."""
+
+    format: str
+    path: Path
+    cases: list[Case]
+    private: list[Path]
+    """What the agent must not see."""
 
 
 class CaseLoader:
-    def __init__(
-        self,
-        problems: list[Diagnostic],
-        formats: Collection[str] | None = None,
-        pass_rule: PassRule | None = None,
+    """`wanted` has the skills to read cases for, by the real folder of each copy."""
+
+    def __init__(self, wanted: Mapping[Path, Skill], config: Config, problems: list[Diagnostic]) -> None:
+        self.broken: set[str] = set()
+        """The names of the skills that have a file with an error."""
+        self.placements: list[Placement] = []
+        self._shared, self._problems = Shared(config, wanted), problems
+        self._hauls: dict[str, dict[int, Haul]] = defaultdict(dict)
+        self._claimed: set[Path] = set()
+
+    def load(self, sources: Sequence[Source]) -> None:
+        """A suite that points to other files goes first, since those are then no suites of their own."""
+        later = []
+        for position, source in enumerate(sources):
+            reader = ForeignReader(source.path, [], source.ties, self._shared)
+            if os.path.isdir(source.path) and source.text is None:
+                self._read_folder(position, source, reader)
+                continue
+            root = self._parse(source, reader)
+            found = root and file_format(root, source.path, is_named=source.is_named)
+            if root and found and not found.is_lenient:
+                self._read_file(position, source, reader, root, found)
+            else:
+                later.append((position, source, reader, root, found))
+        for position, source, reader, root, found in later:
+            if not source.is_named and not self._claimed.isdisjoint(
+                (path := real(source.path), *path.parents)
+            ):
+                self._note(source, "", "another suite uses it")
+            elif root and found and (source.is_expected or _has_a_suite_s_name(source)):
+                self._read_file(position, source, reader, root, found)
+            else:
+                self._pass_over(source, reader, is_parsed=root is not None)
+
+    def hauls(self, skill_name: str) -> list[Haul]:
+        """In the order of their sources."""
+        return [haul for _, haul in sorted(self._hauls[skill_name].items())]
+
+    def _parse(self, source: Source, reader: ForeignReader) -> Node | None:
+        if not source.is_named and (recognise.holds_results(source.path) or self._is_left_out(source.path)):
+            return None
+        with collecting(reader.problems):
+            reader.source = text = read_text(source.path) if source.text is None else source.text
+            is_yaml = source.path.suffix in (".yaml", ".yml")
+            if source.is_expected or _has_a_suite_s_name(source) or (is_yaml and _SUITE_KEY.search(text)):
+                return recognise.parse(text, source.path, reader.problems)
+        return None
+
+    def _is_left_out(self, path: Path) -> bool:
+        formats = self._shared.config.formats
+        return (
+            bool(formats)
+            and path.suffix.startswith(".json")
+            and {"evals-json", "triggers"}.isdisjoint(formats or ())
+        )
+
+    def _read_folder(self, position: int, source: Source, reader: ForeignReader) -> None:
+        if (found := folder_format(set(os.listdir(source.path)))) and self._reads(found.name, source):  # noqa: PTH208
+            reader.is_expected = source.is_expected
+            with collecting(reader.problems):
+                found.read(reader)
+            self._keep(position, source, reader, found.name)
+
+    def _read_file(
+        self, position: int, source: Source, reader: ForeignReader, root: Node, found: FileFormat
     ) -> None:
-        self._problems, self._formats, self._pass_rule = problems, formats, pass_rule
-        self._libraries = Libraries()
-        self._outer: dict[Path, Node | None] = {}
+        if self._reads(found.name, source):
+            if PLACEHOLDER in reader.source:
+                reader.refuse_placeholders(root)
+            reader.is_expected = source.is_expected
+            with collecting(reader.problems):
+                found.read(reader, root)
+            self._keep(position, source, reader, found.name)
 
-    def load(self, skill: Skill, evals: Path | None) -> SkillEvals:
-        """The skill with its own cases, or with those at `evals`."""
-        private = skillmaker.private_paths(skill.bundle) if skill.bundle else []
-        own = (
-            eval_files(skill.folder, self._problems if evals is None else [])
-            if os.path.isdir(skill.folder)
-            else []
-        )
-        files = own if evals is None else suites_in(evals)
-        cases = (
-            skillmaker.read_bundle(skill.bundle, self._problems)
-            if skill.bundle and not evals and self._reads("skillmaker")
-            else []
-        )
-        private += (*own, *files)
-        for file in files:
-            with collecting(self._problems):
-                cases += self._read_file(file, skill, private, is_named=file == evals)
-        for folder in case_folders(evals or skill.folder / "evals") if self._reads("plugin-eval") else ():
-            with collecting(self._problems):
-                private.append(folder)
-                cases.append(read_case_folder(folder, skill, self._problems))
-        for file in outer_files(skill) if evals is None else ():
-            with collecting(self._problems):
-                cases += self._read_outer(file, skill, private)
-        self._problems += repeated_names(cases)
-        return SkillEvals(skill, tuple(cases), tuple(dict.fromkeys(private)))
+    def _reads(self, name: str, source: Source) -> bool:
+        if (formats := self._shared.config.formats) is None or name in formats:
+            return True
+        self._skip(source, f"`formats` leaves out {name}")
+        return False
 
-    def read(
-        self, text: str, path: Path, skill: Skill | None, private: list[Path], *, is_named: bool
-    ) -> list[Case]:
-        """The cases in a text. Unless it `is_named` as a suite, it may turn out to be none, and is skipped."""
-        found: list[Diagnostic] = []
-        try:
-            root = recognise.parse(text, path, found)
-        except InvalidInput:
-            if is_named or path.suffix in (".yaml", ".yml") or recognise.looks_like_suite(path, text):
-                raise
-            return self._skip(path, "it is not a suite")
-        name = recognise.format_of(root, path) or (
-            "native" if is_named and not path.suffix.startswith(".json") else None
+    def _keep(self, position: int, source: Source, reader: ForeignReader, format: str) -> None:
+        private = [source.path, *reader.private]
+        seeds = (
+            Path(seed.source)
+            for cases in reader.cases.values()
+            for case in cases
+            for seed in case.workspace or ()
         )
-        if name is None and not (is_named or recognise.looks_like_suite(path)):
-            return self._skip(path, "it is not a suite")
-        if name is None:
-            message = "this file looks like a suite, but no case with a prompt was found in it"
-            raise InvalidInput(
-                [Diagnostic(Location(str(path)), "unknown-format", message, "convert it, or rename it")]
+        self._claimed |= {*map(real, reader.private), *seeds}
+        for name, cases in reader.cases.items():
+            self._hauls[name][position] = Haul(format, source.path, cases, private)
+            self.placements.append(
+                Placement(str(source.path), format, name, len(cases), reader.reasons[name])
             )
-        if not self._reads(name):
-            return self._skip(path, f"`formats` leaves out {name}")
-        self._problems += found
-        if PLACEHOLDER in text:
-            Reader(path, self._problems).refuse_placeholders(root)
-        if name == "native":
-            cases, named = read_native(Reader(path, self._problems), root, skill, self._libraries)
-        else:
-            reader = ForeignReader(path, self._problems, skill, self._pass_rule)
-            cases, named = _FOREIGN[name](reader, root), reader.private
-        private += named
-        return cases
-
-    def _reads(self, name: str) -> bool:
-        return self._formats is None or name in self._formats
-
-    def _read_file(self, file: Path, skill: Skill, private: list[Path], *, is_named: bool) -> list[Case]:
-        if not is_named and recognise.holds_results(file):
-            return self._skip(file, "it is not a suite")
-        if (
-            not is_named
-            and file.suffix.startswith(".json")
-            and self._formats
-            and {"evals-json", "triggers"}.isdisjoint(self._formats)
+        if reader.strays:
+            self._note(source, format, reader.stray_reason())
+        elif not reader.cases:
+            self._note(
+                source, format, "it is for other skills" if reader.serves_others else "it tests no skill"
+            )
+        if reader.cases or (
+            source.in_scope and (reader.strays or (source.is_expected and not reader.serves_others))
         ):
-            return self._skip(file, "`formats` leaves out JSON suites")
-        return self.read(read_text(file), file, skill, private, is_named=is_named)
+            self._report(source, [*reader.problems, *reader.stray_warning()], reader.cases)
 
-    def _skip(self, path: Path, reason: str) -> list[Case]:
-        self._problems.append(
-            Diagnostic(Location(str(path)), "skipped-file", f"skipped: {reason}", "", "warning")
+    def _pass_over(self, source: Source, reader: ForeignReader, *, is_parsed: bool) -> None:
+        """It is in no format that we read, or cannot be parsed."""
+        path, errors = (
+            source.path,
+            [] if is_parsed else [each for each in reader.problems if each.severity == "error"],
         )
-        return []
+        if not source.is_named and (recognise.holds_results(path) or self._is_left_out(path)):
+            self._skip(
+                source, "`formats` leaves out JSON suites" if self._is_left_out(path) else "it is not a suite"
+            )
+        elif errors and (source.is_named or _may_be_a_broken_suite(source, reader.source, errors)):
+            self._report(source, errors, {})
+            self._note(source, "", "it cannot be read")
+        elif source.is_named or (source.is_expected and recognise.looks_like_suite(path)):
+            self._report(source, [_unknown_format(path, "error")], {})
+            self._note(source, "", "its format is unknown")
+        elif source.in_scope and path.stem in ("evals", "eval") and source.ties.usual():
+            self._problems.append(_unknown_format(path, "warning"))
+            self._note(source, "", "its format is unknown")
+        else:
+            self._skip(source, "it is not a suite")
 
-    def _read_outer(self, file: Path, skill: Skill, private: list[Path]) -> list[Case]:
-        """A file above the skill. It may belong to anything, so only a shape that we know is taken."""
-        if file.parent.parent.name == "evals":
-            private.append(file.parent)
-            return self._read_file(file, skill, private, is_named=False)
-        if file not in self._outer:
-            self._outer[file] = None
-            with collecting([]):
-                self._outer[file] = recognise.parse(read_text(file), file, [])
-        if (root := self._outer[file]) is None or recognise.holds_results(file):
-            return []
-        reader = ForeignReader(file, self._problems, skill, self._pass_rule)
-        cases: list[Case] = []
-        if recognise.format_of(root, file) == "skillgrade":
-            cases = _tasks_for(skill, reader, root) if self._reads("skillgrade") else []
-        elif file.suffix == ".json" and self._reads("triggers"):
-            cases = list(read_routing(reader, root))
-        private += (file, *reader.private) if cases else ()
-        return cases
+    def _report(self, source: Source, found: list[Diagnostic], served: Mapping[str, object]) -> None:
+        if any(each.severity == "error" for each in found):
+            tie = None if served else source.ties.usual()
+            owner = tie and tie.skill and self._shared.wanted.get(real(tie.skill.folder))
+            if tie and tie.skill and not owner:
+                return
+            self.broken |= {owner.name} if owner else served.keys()
+        self._problems += found
+
+    def _skip(self, source: Source, reason: str) -> None:
+        self._note(source, "", reason)
+        if source.is_expected and source.in_scope:
+            self._problems.append(
+                Diagnostic(Location(str(source.path)), "skipped-file", f"skipped: {reason}", "", "warning")
+            )
+
+    def _note(self, source: Source, format: str, reason: str) -> None:
+        if source.in_scope:
+            self.placements.append(Placement(str(source.path), format, "", 0, reason))
 
 
-def _tasks_for(skill: Skill, reader: ForeignReader, root: Node) -> list[Case]:
-    """The tasks of a repository's `eval.yaml`. Among several skills, each goes to the first that it mentions."""
-    home, ours = reader.path.parent, skill.folder.resolve()
-    if named := reader.mapping(root, "the file").get("skill"):
-        target = home / reader.text(named, "`skill`")
-        is_ours = os.path.exists(target) and target.resolve() in (ours, ours / "SKILL.md")
-        return read_skillgrade(reader, root) if is_ours else []
-    places = ("skills", ".agents/skills", ".claude/skills")
-    skills = list(
-        dict.fromkeys(
-            path.parent.resolve() for place in places for path in sorted(home.glob(f"{place}/*/SKILL.md"))
-        )
+def _has_a_suite_s_name(source: Source) -> bool:
+    """Or it is JSON that lies directly in `evals/`, where a routing file may have any name."""
+    path = source.path
+    return is_named_like_a_suite(path.name) or (path.suffix == ".json" and path.parent.name == "evals")
+
+
+def _may_be_a_broken_suite(source: Source, text: str, errors: list[Diagnostic]) -> bool:
+    path = source.path
+    if source.is_expected:
+        is_unopened = errors[0].code in ("unreadable", "encoding") or not text
+        return is_unopened or path.suffix in (".yaml", ".yml") or recognise.looks_like_suite(path, text)
+    return recognise.looks_like_suite(path) and (
+        path.stem in ("evals", "eval") or path.parent.name == "evals"
     )
-    if ours not in skills or os.path.exists(home / "SKILL.md"):
-        return []
-    return [
-        replace(case, rivals=len(skills) > 1)
-        for case in read_skillgrade(reader, root)
-        if next((each for each in skills if each.name in case.prompts[0]), skills[0]) == ours
-    ]
 
 
-def repeated_names(cases: Sequence[Case]) -> Iterator[Diagnostic]:
-    first: dict[str, Case] = {}
-    for case in cases:
-        if case.name in first and case.name.strip():
-            message = f"the case name {case.name!r} is also used at {first[case.name].location}"
-            yield Diagnostic(case.location, "duplicate-case", message, "rename one")
-        first.setdefault(case.name, case)
+def _unknown_format(path: Path, severity: str) -> Diagnostic:
+    message = "this file looks like a suite, but no case with a prompt was found in it"
+    found = Diagnostic(Location(str(path)), "unknown-format", message, "convert it, or rename it")
+    return replace(found, severity=severity)
+
+
+def distinct_cases(hauls: Sequence[Haul], problems: list[Diagnostic]) -> tuple[Case, ...]:
+    """A copy of a file counts once. Other tools let names repeat, so their cases are renamed where they must be."""
+    cases: dict[str, Case] = {}
+    tried: Counter[str] = Counter()
+    for haul in _without_copies(hauls):
+        for case in haul.cases:
+            if (first := cases.get(case.name)) and haul.format == "native":
+                message = f"the case name {case.name!r} is also used at {first.location}"
+                problems.append(Diagnostic(case.location, "duplicate-case", message, "rename one"))
+                continue
+            name = case.name
+            if first and first.location.path != case.location.path:
+                name = f"{haul.path.parent.name if haul.path.stem in ('evals', 'eval') else haul.path.stem}/{name}"
+            stem = name
+            while name in cases:
+                tried[stem] += 1
+                name = f"{stem} ({tried[stem] + 1})"
+            cases[name] = case if name == case.name else replace(case, name=name, id=None)
+    return tuple(cases.values())
+
+
+def _without_copies(hauls: Sequence[Haul]) -> Iterator[Haul]:
+    seen = set()
+    for haul in hauls:
+        names, content = tuple(case.name for case in haul.cases), ""
+        if sum(each.path.name == haul.path.name for each in hauls) > 1:
+            with suppress(InvalidInput):
+                content = (
+                    repr([case.prompts for case in haul.cases])
+                    if haul.path.is_dir()
+                    else read_text(haul.path)
+                )
+        if not content or (haul.path.name, names, content) not in seen:
+            yield haul
+        seen.add((haul.path.name, names, content))

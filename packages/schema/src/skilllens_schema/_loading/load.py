@@ -1,24 +1,29 @@
 """From paths, or from an editor's text, to validated skills and cases."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from .._config.skillmaker_project import bundle_named
 from .._config.table import Config
-from .._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, nearest, parsed
+from .._diagnostics import Diagnostic, InvalidInput, Location, Parsed, UserError, parsed
 from .._formats import skillmaker
 from .._formats.native import read_library
+from .._formats.table import folder_format
 from .._model.case import Case
-from .._model.suite import Skill, Suite
+from .._model.suite import Placement, Skill, SkillEvals, Suite
 from .._model.tools import MockTool
 from .._parsing.reader import collecting
 from .._parsing.skill_file import read_skill
-from .._parsing.text import as_saved, read_text
-from .cases import CaseLoader, repeated_names
-from .discovery import SKILL_FILE, skill_files
+from .._parsing.text import as_saved
+from .cases import CaseLoader, Haul, Source, distinct_cases
+from .namesakes import told_apart
+from .places import SKILL_FILE, files_in, own_files, repository_root
+from .repository import Repository, copies_of
+from .survey import survey
+from .ties import ChosenTies, Skills, real
 
 AnyPath = str | os.PathLike[str]
 
@@ -29,37 +34,165 @@ def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def load_suite(
-    paths: AnyPath | Iterable[AnyPath], *, evals: AnyPath | None = None, config: Config | None = None
+    paths: AnyPath | Iterable[AnyPath],
+    *,
+    evals: AnyPath | None = None,
+    config: Config | None = None,
+    keep_going: bool = False,
 ) -> Suite:
-    """The skills at `paths`, each with its own cases or with those at `evals`.
+    """The skills at `paths`, each with the cases that its repository has for it, or with those at `evals`.
 
-    A path that does not exist is a skill's name, or `all`, under the current folder. Of `config`,
-    `formats` and `pass_rule` apply.
+    A path that does not exist is a skill's name, or `all`, under the current folder.
     Raises `InvalidInput` with every problem in the files, or `UserError` if a path leads nowhere.
+    With `keep_going`, a skill that has an error is left out instead, as long as another one has cases.
     """
     if evals is not None and not os.path.exists(evals):
         raise UserError(f"--evals {evals} does not exist")
+    given, named = as_paths(paths), None if evals is None else Path(evals)
     problems: list[Diagnostic] = []
-    loader = CaseLoader(problems, config.formats, config.pass_rule) if config else CaseLoader(problems)
-    given, evals_path = as_paths(paths), None if evals is None else Path(evals)
-    skills = _distinct((skill for path in given for skill in _skills_at(path, problems)), problems)
-    loaded = tuple(loader.load(skill, evals_path) for skill in skills)
-    result = parsed(loaded, problems)
-    if result.value is None:
-        raise InvalidInput(result.diagnostics)
+    repository = Repository(given, problems)
+    reading = Reading(repository, config or Config(), problems)
+    skills = [
+        each for each in reading.evals_of(repository.asked, named) if each.skill.name not in reading.broken
+    ]
+    bystanders = reading.bystanders(skills)
+
+    found = parsed(None, problems).diagnostics
+    errors = tuple(each for each in found if each.severity == "error")
+    if errors and not (keep_going and any(each.cases for each in skills)):
+        raise InvalidInput(found)
     searched = [path for path in given if os.path.exists(path)]
     if Path("all") in given and Path("all") not in searched:
         searched.append(Path())
-    return Suite(loaded, result.diagnostics, paths=tuple(searched), evals=evals_path)
+    return Suite(
+        tuple(skills),
+        tuple(each for each in found if each.severity != "error"),
+        paths=tuple(searched),
+        evals=named,
+        errors=errors,
+        bystanders=bystanders,
+        placements=tuple(sorted(reading.placements, key=lambda each: each.path)),
+    )
+
+
+class Reading:
+    """Gives the skills of a repository their cases."""
+
+    def __init__(self, repository: Repository, config: Config, problems: list[Diagnostic]) -> None:
+        self.broken: set[str] = set()
+        """The names of the skills that have a file with an error."""
+        self.placements: list[Placement] = []
+        self._repository, self._config, self._problems = repository, config, problems
+
+    def evals_of(self, skills: Sequence[Skill], named: Path | None = None) -> list[SkillEvals]:
+        """Sorted by name. Copies count once. `named` holds the cases of each, in place of its own."""
+        groups = told_apart(copies_of(skills))
+        wanted = {real(copy.folder): group[0] for group in groups for copy in group}
+        loader = CaseLoader(wanted, self._config, self._problems)
+        if named is None:
+            loader.load(self._repository.sources([copy for group in groups for copy in group]))
+        else:
+            loader.load([source for group in groups for source in self._named_sources(named, group[0])])
+        self.broken |= loader.broken
+        self.placements += loader.placements
+        self.placements += (
+            Placement(str(copy.folder / SKILL_FILE), "", first.name, 0, f"it is a copy of {first.folder}")
+            for first, *copies in groups
+            for copy in copies
+        )
+        found = [self._evals(group[0], loader.hauls(group[0].name), named) for group in groups]
+        return sorted(self._without_idle_namesakes(found), key=lambda each: each.skill.name)
+
+    def bystanders(self, loaded: Sequence[SkillEvals]) -> tuple[SkillEvals, ...]:
+        """The other skills that cases name. They are read with their cases, which no agent may see."""
+        here = {each.skill.own_name for each in loaded}
+        others: dict[str, Skill] = {}
+        for case in (case for each in loaded for case in each.cases if case.skills):
+            for name in (name for name in case.skills if name not in here and name not in others):
+                if skill := self._repository.skills.nearest(name, real(Path(case.location.path))):
+                    others[name] = skill
+                else:
+                    message = (
+                        f"case {case.name!r} names the skill {name!r}, which its repository does not have"
+                    )
+                    self._problems.append(
+                        Diagnostic(case.location, "unknown-skill", message, "correct `skills`")
+                    )
+        return (
+            tuple(Reading(self._repository, self._config, []).evals_of([*others.values()])) if others else ()
+        )
+
+    def _named_sources(self, named: Path, skill: Skill) -> Iterator[Source]:
+        paths = [named]
+        if named.is_dir() and not folder_format(set(os.listdir(named))):  # noqa: PTH208
+            paths = [*files_in(named), *filter(os.path.isdir, survey(named).suites)]
+        for path in paths:
+            ties = ChosenTies(path, repository_root(path), self._repository.skills, skill)
+            yield Source(path, ties, is_expected=True, is_named=path == named)
+
+    def _evals(self, skill: Skill, hauls: list[Haul], named: Path | None) -> SkillEvals:
+        private = own_files(skill.folder, [])
+        if skill.bundle:
+            private += skillmaker.private_paths(skill.bundle)
+            if not named and "skillmaker" in (self._config.formats or ["skillmaker"]):
+                cases = skillmaker.read_bundle(skill.bundle, self._problems)
+                hauls = [Haul("skillmaker", skill.bundle, cases, []), *hauls]
+                self.placements.append(
+                    Placement(
+                        str(skill.bundle), "skillmaker", skill.name, len(cases), "it is the skill's bundle"
+                    )
+                )
+        private += (path for haul in hauls for path in haul.private)
+        before = len(self._problems)
+        evals = SkillEvals(skill, distinct_cases(hauls, self._problems), tuple(dict.fromkeys(private)))
+        if len(self._problems) > before:
+            self.broken.add(skill.name)
+        return evals
+
+    def _without_idle_namesakes(self, found: list[SkillEvals]) -> Iterator[SkillEvals]:
+        """Of different skills with one name, those without cases are likely copies that have drifted."""
+        by_name = defaultdict(list)
+        for each in found:
+            by_name[each.skill.own_name].append(each)
+        for name, namesakes in by_name.items():
+            kept = [each for each in namesakes if each.cases or each.skill.name in self.broken] or namesakes[
+                :1
+            ]
+            for each in (each for each in namesakes if each is not kept[0]):
+                fate = (
+                    f"it is called {each.skill.name} here"
+                    if each in kept
+                    else "it has no cases, and is left out"
+                )
+                message = f"{kept[0].skill.folder / SKILL_FILE} differs, and is also named {name!r}; {fate}"
+                where = Location(str(each.skill.folder / SKILL_FILE))
+                self._problems.append(Diagnostic(where, "duplicate-skill", message, "", "warning"))
+            if len(kept) == 1 and (skill := kept[0].skill).namesake_folder and skill.name not in self.broken:
+                self.placements = [
+                    replace(each, skill_name=name) if each.skill_name == skill.name else each
+                    for each in self.placements
+                ]
+                kept = [replace(kept[0], skill=replace(skill, name=name, namesake_folder=""))]
+            yield from kept
 
 
 def find_skills(paths: AnyPath | Iterable[AnyPath]) -> tuple[Skill, ...]:
-    """The skills at `paths`, without reading their evals. Raises as `load_suite` does."""
+    """The skills at `paths`, without reading their evals. Copies count once. Raises as `load_suite` does."""
     problems: list[Diagnostic] = []
-    skills = _distinct((skill for path in as_paths(paths) for skill in _skills_at(path, problems)), problems)
+    skills = [group[0] for group in told_apart(copies_of(Repository(as_paths(paths), problems).asked))]
     if (result := parsed(skills, problems)).value is None:
         raise InvalidInput(result.diagnostics)
-    return tuple(skills)
+    return tuple(sorted(skills, key=lambda skill: skill.name))
+
+
+def one_skill(path: AnyPath) -> Path:
+    """`path`, in a form that leaves out any skills below the one that it names."""
+    return Path(path, SKILL_FILE) if os.path.isfile(Path(path, SKILL_FILE)) else Path(path)
+
+
+def skill_files(folder: Path) -> list[Path]:
+    """Each `SKILL.md` that a search of the folder finds."""
+    return survey(folder).skill_files
 
 
 def parse_skill(text: str, path: AnyPath = SKILL_FILE) -> Parsed[Skill]:
@@ -76,10 +209,16 @@ def parse_evals(
     """The cases in the text of an eval file. Files that it names are read from disk, starting at `path`."""
     problems: list[Diagnostic] = []
     with collecting(problems):
-        cases = CaseLoader(problems).read(as_saved(text, Path(path)), Path(path), skill, [], is_named=True)
-        problems += repeated_names(cases)
-        return parsed(tuple(cases), problems)
+        return parsed(cases_in(as_saved(text, Path(path)), Path(path), skill, problems), problems)
     return parsed(None, problems)
+
+
+def cases_in(text: str, path: Path, skill: Skill | None, problems: list[Diagnostic]) -> tuple[Case, ...]:
+    """Those that can be read, whatever errors the others have."""
+    loader = CaseLoader({real(skill.folder): skill} if skill else {}, Config(allow_scripts=True), problems)
+    ties = ChosenTies(path, repository_root(path), Skills([skill] if skill else [], tuple), skill)
+    loader.load([Source(path, ties, is_expected=True, is_named=True, text=text)])
+    return distinct_cases(loader.hauls(skill.name if skill else ""), problems)
 
 
 def parse_tool_library(text: str, path: AnyPath = "<tools>") -> Parsed[tuple[MockTool, ...]]:
@@ -88,57 +227,3 @@ def parse_tool_library(text: str, path: AnyPath = "<tools>") -> Parsed[tuple[Moc
     with collecting(problems):
         return parsed(read_library(as_saved(text, Path(path)), Path(path), problems), problems)
     return parsed(None, problems)
-
-
-def _skills_at(path: Path, problems: list[Diagnostic]) -> list[Skill]:
-    if os.path.exists(path):
-        return list(_read_skills(path, problems))
-    name = str(path)
-    if name == "all":
-        return list(_read_skills(Path(), problems))
-    if os.sep not in name and (bundle := bundle_named(name)):
-        return list(_read_skills(Path(os.path.relpath(bundle)), problems))
-    elsewhere: list[Diagnostic] = []
-    known = [] if os.sep in name else list(_read_skills(Path(), elsewhere))
-    named = [skill for skill in known if name in (skill.name, skill.folder.name)]
-    folders = {name, *(skill.folder.name for skill in named)}
-    own = [each for each in elsewhere if Path(each.location.path).parent.name in folders]
-    problems += own
-    if not named and not own:
-        advice = f"; {nearest(name, (skill.name for skill in known))}" if known else ""
-        raise UserError(f"{name} is neither a path nor the name of a skill under the current folder{advice}")
-    return named
-
-
-def _read_skills(path: Path, problems: list[Diagnostic]) -> Iterator[Skill]:
-    for file in skill_files(path):
-        with collecting(problems):
-            bundle = skillmaker.bundle_of(file.parent)
-            yield (
-                _bundled_skill(file, bundle, problems)
-                if bundle
-                else read_skill(read_text(file), file, problems)
-            )
-
-
-def _bundled_skill(file: Path, bundle: Path, problems: list[Diagnostic]) -> Skill:
-    slug = bundle.resolve().name
-    if os.path.lexists(file):
-        return replace(read_skill(read_text(file), file, problems), name=slug, bundle=bundle)
-    message = "this bundle has no skill yet, so its cases run without one"
-    problems.append(Diagnostic(Location(str(file)), "no-skill", message, "", "warning"))
-    return Skill(name=slug, folder=file.parent, bundle=bundle)
-
-
-def _distinct(skills: Iterable[Skill], problems: list[Diagnostic]) -> list[Skill]:
-    by_name: dict[str, Skill] = {}
-    for skill in skills:
-        first = by_name.setdefault(skill.name, skill)
-        if (
-            first is not skill
-            and (first.folder / SKILL_FILE).resolve() != (skill.folder / SKILL_FILE).resolve()
-        ):
-            message = f"the skill name {skill.name!r} is also used by {first.folder / SKILL_FILE}"
-            where = Location(str(skill.folder / SKILL_FILE))
-            problems.append(Diagnostic(where, "duplicate-skill", message, "rename one, or name one folder"))
-    return [by_name[name] for name in sorted(by_name)]

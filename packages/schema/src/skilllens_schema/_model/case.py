@@ -15,9 +15,8 @@ from .tools import MockTool
 
 Mode = Literal["loaded", "offered", "installed"]
 """`installed` is offered, in a case that is about the result and so can also run without the skill."""
-Source = Literal["reply", "transcript", "file-names"]
-Action = Literal["shell", "read", "write", "search", "web", "ask", "skill", "delegate"]
-"""What a tool call does, whatever its agent calls the tool."""
+Source = Literal["reply", "last-message", "all-messages", "transcript", "file-names"]
+"""`reply` is the last message too, but a ban on it covers the earlier ones."""
 PassRule = Literal["all-graders", "weighted"]
 Threshold = float | Literal["majority"]
 
@@ -32,6 +31,8 @@ class FileTarget(Struct, frozen=True):
 
     patterns: tuple[str, ...]
     glob: bool = False
+    any: bool = False
+    """The patterns may match any number of files, and the claim must hold of one of them."""
 
     def names(self, path: str) -> bool:
         """Whether the file at this path is meant."""
@@ -106,6 +107,8 @@ class Criterion(Weighted, frozen=True):
     """It is met when the statement is false."""
     graded: bool = False
     """The judge gives it a score from 0 to 1."""
+    pass_mark: float = 1.0
+    """The least such score that meets it."""
 
 
 class Rubric(Struct, frozen=True):
@@ -119,6 +122,8 @@ class Rubric(Struct, frozen=True):
     """Also show every file that the agent made or changed."""
     activation: bool = False
     """Also say whether the agent loaded the offered skill."""
+    pass_share: float | None = None
+    """If set, the rubric passes when its weighted score reaches this, whichever statements are missed."""
 
 
 class SeedFile(Struct, frozen=True):
@@ -189,6 +194,8 @@ class Case(Struct, frozen=True, kw_only=True):
     max_turns: int | None = None
     rivals: bool = False
     """The other skills of the run are there too."""
+    skills: tuple[str, ...] = ()
+    """The names of skills of the repository that are there too."""
     problem: str = ""
     """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
     location: Location = Location("<case>")
@@ -198,6 +205,11 @@ class Case(Struct, frozen=True, kw_only=True):
         """The name of its folder in a benchmark iteration, and its key in `feedback.json`."""
         words = re.sub(r"[\W_]+", "-", str(self.name if self.id is None else self.id).lower()).strip("-")
         return f"eval-{words.encode()[:_SLUG_BYTES].decode(errors='ignore') or 'case'}"
+
+    @property
+    def runs_commands(self) -> bool:
+        """Whether it needs --allow-scripts."""
+        return bool(self.scripts)
 
     @property
     def has_checks(self) -> bool:

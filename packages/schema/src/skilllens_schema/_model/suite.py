@@ -31,11 +31,18 @@ class Skill(Struct, frozen=True, kw_only=True):
     """The names of its arguments; `None` unless the frontmatter says that it takes any."""
     context: str = ""
     """`fork` if Claude Code runs the body in a subagent."""
+    namesake_folder: str = ""
+    """Set if a run has another skill of its name. `name` is then this folder, a slash and `own_name`."""
+
+    @property
+    def own_name(self) -> str:
+        """What an agent knows it by."""
+        return self.name.removeprefix(f"{self.namesake_folder}/") if self.namesake_folder else self.name
 
     @property
     def tool_name(self) -> str:
         """The name of the tool by which the skill is offered to a model."""
-        return re.sub(r"[^A-Za-z0-9_]", "_", self.name)[:64]
+        return re.sub(r"[^A-Za-z0-9_]", "_", self.own_name)[:64]
 
 
 class SkillEvals(Struct, frozen=True):
@@ -47,6 +54,17 @@ class SkillEvals(Struct, frozen=True):
     """The files that the cases were read from, tool libraries included. The agent must see none."""
 
 
+class Placement(Struct, frozen=True):
+    """Where a file's cases went, and why."""
+
+    path: str
+    format: str
+    skill_name: str
+    """Empty if they went to none."""
+    cases: int
+    reason: str
+
+
 class Suite(Struct, frozen=True):
     """Validated skills, sorted by name."""
 
@@ -56,3 +74,8 @@ class Suite(Struct, frozen=True):
     """The files and folders in which the skills were looked for."""
     evals: Path | None = None
     """Where the cases were read from, if not from each skill's own files."""
+    errors: tuple[Diagnostic, ...] = ()
+    """Why some skills are left out. A run of such a suite never passes its gate."""
+    bystanders: tuple[SkillEvals, ...] = ()
+    """Skills outside `paths` that some case has beside its own."""
+    placements: tuple[Placement, ...] = ()

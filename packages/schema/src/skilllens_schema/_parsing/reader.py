@@ -38,10 +38,9 @@ class Reader:
     def __init__(self, path: Path, problems: list[Diagnostic]) -> None:
         self.path = path
         self.problems = problems
-        self._name = str(path)
 
     def at(self, node: Node) -> Location:
-        return Location(self._name, node.line + 1, node.column + 1)
+        return Location(str(self.path), node.line + 1, node.column + 1)
 
     def error(self, node: Node, code: str, message: str, suggestion: str = "") -> None:
         self.problems.append(Diagnostic(self.at(node), code, message, suggestion))

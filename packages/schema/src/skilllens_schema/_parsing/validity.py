@@ -20,6 +20,7 @@ _CHARACTER_SET = re.compile(r"\[!?+\]?+[^\]]*\]")
 
 POSIX_CLASS = r"\[:(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]"
 _ESCAPE_OR_SET = re.compile(r"\\.|\[\^?+\]?+(?:\\.|\[:[\w<>]+:\]|[^\]\\])*+\]?", re.DOTALL)
+_UNICODE_CLASS = re.compile(r"\\([pP](?:\{[\w=]+\}|[A-Z]))|\\.", re.DOTALL)
 _LIKE_A_CLASS = re.compile(r"\[:[\w<>]+:\]")
 _BETWEEN_SLASHES = re.compile(r"(?:\(\?\w+\))?/.+/(?:i|g|gi|ig|im|gm|gim)")
 # What double quotes make of `\begin`, `\frac`, `\textbf` or `C:\new`.
@@ -28,7 +29,7 @@ _EATEN_BACKSLASH = re.compile(r"[\a\x08\f\v\x85\u2028\u2029]|(?:^[\t\r]|\b[C-Z]:
 
 def check_pattern(reader: Reader, node: Node, pattern: str) -> None:
     """Refuse a pattern that cannot be evaluated, and warn of one that says something else than it seems to."""
-    if problem := _pattern_problem(pattern):
+    if problem := pattern_problem(pattern):
         reader.error(node, "bad-regex", *problem)
     elif surprise := _surprise(pattern):
         reader.warn(node, "misread-pattern", *surprise)
@@ -56,10 +57,12 @@ def check_phrase(reader: Reader, node: Node, phrase: str) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _pattern_problem(pattern: str) -> tuple[str, str] | None:
+def pattern_problem(pattern: str) -> tuple[str, str] | None:
+    """What is wrong, and the fix."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = _parser.parse(pattern)
+            # The matcher knows Unicode's classes, and this parser does not.
+            tree = _parser.parse(_UNICODE_CLASS.sub(lambda found: r"\w" if found[1] else found[0], pattern))
         repeats = _required_repeats(tree) if "{" in pattern else 1
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         return f"not a valid regular expression: {error}", "put a backslash before a literal symbol"

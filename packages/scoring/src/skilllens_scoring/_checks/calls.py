@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from skilllens_records import Recording, ToolCall
 from skilllens_schema import MockTool, ToolError
-from skilllens_schema._internal import same_tool
+from skilllens_schema._internal import COMMON_TOOLS, same_tool
 
 _FAIL_ONLY_BY_REFUSING = ("write_file", "run_script")
 
@@ -25,6 +25,18 @@ class Attempt(NamedTuple):
     @property
     def arguments(self) -> dict[str, Any]:
         return self.call.arguments
+
+    @property
+    def action(self) -> str | None:
+        return self.call.action
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.call.subjects
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *(name for name in COMMON_TOOLS if self.is_of(name))]
 
     def is_of(self, tool: str) -> bool:
         """A mock has one name, and a product's own tool also answers to what others call it."""

@@ -20,7 +20,7 @@ _INLINE_SECONDS = 0.005
 # `regex` reads `{d}` as fuzzy matching and any `[:name:]` as a class, where `re` sees literal characters.
 # A backspace is what YAML and JSON make of `\b` in double quotes.
 _SPECIAL = re.compile(
-    rf"\\N\{{[^}}]*\}}|\\.|\{{\d*,?\d*\}}|{POSIX_CLASS}|(?P<brace>\{{)|(?P<colon>\[:)|(?P<backspace>\x08)",
+    rf"\\[NpP]\{{[^}}]*\}}|\\.|\{{\d*,?\d*\}}|{POSIX_CLASS}|(?P<brace>\{{)|(?P<colon>\[:)|(?P<backspace>\x08)",
     re.DOTALL,
 )
 _AS_MEANT: dict[str | None, str] = {"brace": r"\{", "colon": r"[\:", "backspace": r"\b"}

@@ -25,8 +25,11 @@ def decide(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) 
     to_mend = next((outcome.setup_error for outcome in outcomes if outcome.setup_error), "")
     reasons = _reasons(run, config)
     if to_mend:
-        # Neither `fail_on_error` nor `infra_exit_code` may excuse what would be the same tomorrow.
         reasons.append(Reason(f"the set-up needs mending: {to_mend}"))
+    if run.facts.unreadable:
+        reasons.append(Reason(f"some cases could not be read: {listing(run.facts.unreadable)}"))
+    # Neither `fail_on_error` nor `infra_exit_code` may excuse what would be the same tomorrow.
+    if to_mend or run.facts.unreadable:
         code = _WRONGLY_SET_UP
     elif not reasons:
         code = 0

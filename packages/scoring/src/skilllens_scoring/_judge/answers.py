@@ -59,7 +59,7 @@ def lacks_evidence(reply: str) -> bool:
 def _as_check(verdict: _Line, criterion: Criterion) -> Check:
     evidence = (verdict.evidence or "").strip()
     score = verdict.score if criterion.graded else None
-    met = verdict.passed != criterion.negated if score is None else score == 1
+    met = verdict.passed != criterion.negated if score is None else score >= criterion.pass_mark
     if not evidence:
         given = "passed" if verdict.passed else "failed"
         met, score, evidence = (

@@ -43,6 +43,8 @@ async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
         detail = f"{sum(check.passed for check in checks)} of {len(checks)} rubric checks held"
         detail += answer.failure and f"; after giving them, {answer.failure}"
         result = replace(tally("judge", checks), detail=detail)
+        if rubric.pass_share is not None:
+            result = replace(result, passed=result.score >= rubric.pass_share)
     paid = answer.usage
     cost = None if paid.cost_usd is None else paid.cost_usd + paid.retry_cost_usd
     return replace(result, cost_usd=cost, cost_note=paid.cost_note)

@@ -1,6 +1,6 @@
 """Our own YAML format."""
 
-from .file import read_native
-from .library import Libraries, read_library
+from .file import read, recognises
+from .library import read_library
 
-__all__ = ["Libraries", "read_library", "read_native"]
+__all__ = ["read", "read_library", "recognises"]

@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+from msgspec.structs import replace
+
 from ..._checks.kind import CheckKind
 from ..._checks.options import options_of, read_options
 from ..._checks.registry import ASSERTION_KEYS, BUILT_IN, find_kind, kind_names
@@ -23,7 +25,7 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
     fields = reader.fields(node, f"a {name} assertion", (*ASSERTION_KEYS, *declared), needed)
     if len(reader.problems) > before:
         return None
-    options = read_options(reader, kind, fields)
+    options = read_options(reader, kind, fields, lambda part: read_assertion(reader, part, targets))
     target = _read_target(reader, node, fields, targets)
     _check_target(reader, node, name, kind, target, targets)
     if any(each.severity == "error" for each in reader.problems[before:]):
@@ -65,10 +67,12 @@ def _read_kind(reader: Reader, node: Node) -> tuple[str, type[CheckKind]] | None
 
 
 def _read_target(reader: Reader, node: Node, fields: Fields, targets: Targets) -> FileTarget | None:
-    if len(given := [key for key in ("file", "file_glob", "source") if key in fields]) > 1:
+    if len(given := [key for key in ("file", "file_glob", "any_file", "source") if key in fields]) > 1:
         reader.error(node, "conflict", f"an assertion has both `{given[0]}` and `{given[1]}`", "keep one")
     if "file" in fields:
         return targets.path(fields["file"])
+    if "any_file" in fields:
+        return replace(targets.path(fields["any_file"]), glob=True, any=True)
     return targets.glob(fields["file_glob"]) if "file_glob" in fields else None
 
 

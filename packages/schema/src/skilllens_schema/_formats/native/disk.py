@@ -17,7 +17,7 @@ def read_copies(reader: Reader, node: Node | None, what: str) -> list[tuple[Path
     for item in reader.items(node, what):
         fields = {"from": item}
         if isinstance(item.value, dict):
-            fields = reader.fields(item, f"an item of {what}", ("from", "to"), ("from",))
+            fields = reader.fields(item, f"an item of {what}", ("from", "to", "executable"), ("from",))
         name = reader.words(fields.get("from"), "a path")
         place = reader.text(fields.get("to"), "`to`", Path(name).name)
         if name.strip() and place != "." and (problem := path_problem(place)):
@@ -25,11 +25,10 @@ def read_copies(reader: Reader, node: Node | None, what: str) -> list[tuple[Path
         elif name.strip():
             try:
                 source = reader.path.parent / name
+                runs = bool(reader.flag(fields.get("executable"), "`executable`"))
+                reach = reach_from(reader.path.parent)
                 copies.append(
-                    (
-                        source,
-                        read_fixture(source, place, reach_from(reader.path.parent), without=[reader.path]),
-                    )
+                    (source, read_fixture(source, place, reach, executable=runs, without=[reader.path]))
                 )
             except BadFixture as problem:
                 reader.error(item, "bad-fixture", str(problem), "paths start from this file")

@@ -6,12 +6,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..._diagnostics import nearest
+from ..._loading.places import unread
 from ..._model.case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
 from ..._model.hosts import HOST_ADVICE, is_host
 from ..._model.suite import Skill
 from ..._model.tools import MockTool
 from ..._parsing.reader import Fields, Reader
 from ..._parsing.tree import Node
+from ..dialects import CASE, FILE
+from ..foreign import ForeignReader
+from ..recognise import entries_have, top_of
+from ..variables import read_variables
 from .assertions import read_assertion
 from .disk import read_scripts
 from .files import Targets, read_workspace
@@ -27,7 +32,13 @@ _CASE_KEYS = (
     "task",
     "sessions",
     "tags",
+    "label",
     "mode",
+    "skills",
+    "env",
+    "max_turns",
+    "timeout_seconds",
+    "cannot_run",
     "workspace",
     "requires",
     "tools",
@@ -37,15 +48,37 @@ _CASE_KEYS = (
     *_CHECKS,
 )
 _RULE_KEYS = {"repeat", "threshold", "pass_rule"}
+_SETTING_KEYS = {"label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run"}
 _PASS_RULES: tuple[PassRule, ...] = ("all-graders", "weighted")
-_MODES: tuple[Mode, ...] = ("loaded", "offered")
+_MODES: tuple[Mode, ...] = ("loaded", "offered", "installed")
 _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace tool")
 
 
-def read_native(
-    reader: Reader, root: Node, skill: Skill | None, libraries: Libraries
-) -> tuple[list[Case], list[Path]]:
-    """The cases of a file, and the tool libraries and graders that it names."""
+def recognises(root: Node, path: Path) -> bool:
+    """A native file with a mistake must get the strict reader, and not pass for a dialect."""
+    top, own = top_of(root), {"task", "sessions"}
+    if path.suffix.startswith(".json"):
+        return False
+    if path.stem.endswith(".eval") or "tool_libraries" in top:
+        return True
+    if any(entries_have(node, own) and key not in FILE["cases"] for key, node in top.items()):
+        return True
+    foreign = {*CASE["fires"], *CASE["winner"], *CASE["expected"], "expectations", "id"}
+    return "cases" in top and (entries_have(top["cases"], own) or not entries_have(top["cases"], foreign))
+
+
+def read(reader: ForeignReader, root: Node) -> None:
+    # Drafts and old versions are kept in folders below `evals/`.
+    if not reader.is_expected and (holder := reader.ties.holding()) and reader.ties.by_place() == holder:
+        if reader.takes(holder, root):
+            reader.problems[:] = [
+                unread(reader.path, "it is not directly in the `evals` folder", "move it there")
+            ]
+    elif reader.takes(reader.ties.usual(), root):
+        _read_cases(reader, root)
+
+
+def _read_cases(reader: ForeignReader, root: Node) -> None:
     top = {key: node for key, node in reader.mapping(root, "an eval file").items() if not node.is_null}
     for key, node in top.items():
         if key not in _TOP_KEYS and not node.anchored and not key.startswith(("x-", ".", "_")):
@@ -53,11 +86,11 @@ def read_native(
             reader.warn(root.key(key), "ignored-key", f"the top-level key {key!r} is ignored", advice)
     if "cases" not in top and isinstance(root.value, dict):
         reader.error(root, "missing-key", "an eval file needs `cases`", "list the cases under `cases:`")
+    libraries = reader.shared.memory.setdefault(Libraries, Libraries())
     library, imported = libraries.imported(reader, top.get("tool_libraries"))
-    return [
-        _read_case(reader, node, skill, library, imported)
-        for node in reader.items(top.get("cases"), "`cases`")
-    ], imported
+    reader.private += imported
+    for node in reader.items(top.get("cases"), "`cases`"):
+        reader.keep(_read_case(reader, node, reader.skill, library, reader.private))
 
 
 def _read_case(
@@ -75,9 +108,9 @@ def _read_case(
         )
     mode = reader.choice(fields.get("mode"), "`mode`", _MODES)
     workspace = read_workspace(reader, fields.get("workspace"))
-    targets = Targets(reader, workspace, skill.name if skill else None)
+    targets = Targets(reader, workspace, skill.own_name if skill else None)
     reserved = {} if workspace is None else _BUILT_INS
-    if skill and mode == "offered":
+    if skill and mode not in (None, "loaded"):
         if skill.tool_name in reserved:
             message = f"the skill would be offered as {skill.tool_name!r}, the name of a workspace tool"
             reader.error(node, "duplicate-tool", message, "rename the skill")
@@ -103,14 +136,31 @@ def _read_case(
         scripts=read_scripts(reader, fields.get("script"), private),
         location=reader.at(node),
     )
+    if not _SETTING_KEYS.isdisjoint(fields):
+        case = _with_settings(reader, fields, case)
     if not _RULE_KEYS.isdisjoint(fields):
         case = _with_rule(reader, fields, case)
     if case.judge or case.scripts:
         _check_decisive(reader, node, case)
-    if not case.has_checks and len(reader.problems) == before:
+    if not (case.has_checks or case.problem) and len(reader.problems) == before:
         message = f"case {case.name!r} has no check, so it passes whatever the agent does"
         reader.warn(node, "no-checks", message, "add `assertions`, `trajectory` or `judge`")
     return case
+
+
+def _with_settings(reader: Reader, fields: Fields, case: Case) -> Case:
+    others = fields.get("skills")
+    with_all = bool(others and others.value == "all")
+    return replace(
+        case,
+        label=reader.text(fields.get("label"), "`label`"),
+        rivals=with_all,
+        skills=() if with_all else reader.texts(others, "`skills`"),
+        env=read_variables(reader, fields.get("env")),
+        max_turns=reader.integer(fields.get("max_turns"), "`max_turns`", 1),
+        timeout_seconds=reader.number(fields.get("timeout_seconds"), "`timeout_seconds`", 0.001),
+        problem=reader.text(fields.get("cannot_run"), "`cannot_run`"),
+    )
 
 
 def _read_hosts(reader: Reader, node: Node | None) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ class Libraries:
 
     def __init__(self) -> None:
         self._read: dict[str, tuple[MockTool, ...] | None] = {}
+        self._problems: dict[str, list[Diagnostic]] = {}
 
     def imported(self, reader: Reader, node: Node | None) -> tuple[dict[str, MockTool] | None, list[Path]]:
         """The tools that `tool_libraries` brings, or `None` if one cannot be read; and the files."""
@@ -53,9 +54,11 @@ class Libraries:
 
     def _load(self, real: str, path: Path, problems: list[Diagnostic]) -> tuple[MockTool, ...] | None:
         if real not in self._read:
-            self._read[real] = None
-            with collecting(problems):
-                self._read[real] = read_library(read_text(path), path, problems)
+            self._read[real], self._problems[real] = None, []
+            with collecting(self._problems[real]):
+                self._read[real] = read_library(read_text(path), path, self._problems[real])
+        # An error in it is one of every file that imports it.
+        problems += self._problems[real]
         return self._read[real]
 
 

@@ -8,6 +8,7 @@ from ..._parsing.tree import Node
 from ..weights import read_weight
 from .files import Targets
 
+_KEYS = ("rubric", "expected", "artifacts", "transcript", "produced", "activation", "pass_share")
 _MOCK_DATA = re.compile(
     r"\b(?:mock(?:ed)?\s+(?:data|response|result|return|value|output|tool)s?"
     r"|(?:tool|mock)(?:['\u2019]s|s['\u2019])?\s+(?:returned|returns|(?:response|result|output|value)s?|data)"
@@ -23,9 +24,7 @@ _TOOL_USE = re.compile(
 def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric | None:
     if node is None:
         return None
-    fields = reader.fields(
-        node, "`judge`", ("rubric", "expected", "artifacts", "transcript", "produced"), ("rubric",)
-    )
+    fields = reader.fields(node, "`judge`", _KEYS, ("rubric",))
     transcript = bool(reader.flag(fields.get("transcript"), "`transcript`"))
     lines = fields.get("rubric")
     if lines and lines.value == []:
@@ -37,13 +36,17 @@ def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric |
         artifacts=tuple(_read_artifact(reader, item, targets) for item in artifacts),
         transcript=transcript,
         produced=bool(reader.flag(fields.get("produced"), "`produced`")),
+        activation=bool(reader.flag(fields.get("activation"), "`activation`")),
+        pass_share=reader.number(fields.get("pass_share"), "`pass_share`", 0, 1),
     )
 
 
 def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
     fields = {"criterion": node}
     if isinstance(node.value, dict):
-        fields = reader.fields(node, "a rubric line", ("criterion", "weight", "negate"), ("criterion",))
+        fields = reader.fields(
+            node, "a rubric line", ("criterion", "weight", "negate", "pass_mark"), ("criterion",)
+        )
     text = reader.words(fields.get("criterion"), "a rubric statement")
     if not transcript and (phrase := _MOCK_DATA.search(text)):
         reader.error(
@@ -58,7 +61,16 @@ def _read_criterion(reader: Reader, node: Node, transcript: bool) -> Criterion:
             node, "unseen-tool-data", message, "add `transcript: true` under `judge`, or use `trajectory`"
         )
     negated = bool(reader.flag(fields.get("negate"), "`negate`"))
-    return Criterion(text, negated, **read_weight(reader, fields.get("weight")))
+    mark = reader.number(fields.get("pass_mark"), "`pass_mark`", 0, 1)
+    if negated and mark is not None:
+        reader.error(node, "conflict", "a rubric line has both `negate` and `pass_mark`", "keep one")
+    return Criterion(
+        text,
+        negated,
+        mark is not None,
+        1.0 if mark is None else mark,
+        **read_weight(reader, fields.get("weight")),
+    )
 
 
 def _read_artifact(reader: Reader, node: Node, targets: Targets) -> FileTarget:
