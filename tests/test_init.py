@@ -79,7 +79,6 @@ def test_a_folder_of_skills_gets_files_only_where_there_are_no_evals(project):
         ({}, "does not exist"),
         ({"s/notes.md": ""}, "no SKILL.md"),
         ({"s/a/SKILL.md": "Hi", "s/b/SKILL.md": "---\nname: [\n---\n"}, "not valid YAML"),
-        ({"s/a/SKILL.md": "Hi", "s/b/SKILL.md": "---\nname: a\n---\n"}, "also used"),
         ({"s/SKILL.md": "Hi", "s/evals": "a file"}, "cannot be written"),
     ],
 )

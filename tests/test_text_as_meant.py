@@ -73,8 +73,8 @@ def test_checks_match_what_a_reader_would(project):
     assert "it holds a Markdown code fence" in result.stdout
 
 
-def lint(project):
-    result = project.run("lint", "--format", "json")
+def lint(project, *flags):
+    result = project.run("lint", "--format", "json", *flags)
     return result.code, json.loads(result.stdout)
 
 
@@ -150,11 +150,11 @@ def test_lint_takes_claude_codes_frontmatter_and_names_what_is_not_portable(proj
     own_keys = "when_to_use: Always\ndisable-model-invocation: true\ncontext: fork\npaths:\n  - a\nmodel: big"
     fronts = {
         "own-keys": (own_keys, []),
-        "tool-list": ("allowed-tools:\n  - Read", ["not-portable"]),
-        "hint": ("argument-hint: [file] [format]", ["not-portable"]),
-        "versioned": ("version: 1.0", ["not-portable"]),
+        "tool-list": ("allowed-tools:\n  - Read", []),
+        "hint": ("argument-hint: [file] [format]", []),
+        "versioned": ("version: 1.0", []),
         "portable": ("metadata:\n  version: '1.0'", []),
-        "flow": ("metadata: {a: b}", ["not-portable"]),
+        "flow": ("metadata: {a: b}", []),
         "marked": ("license: MIT", ["not-portable"]),
         "claude-helper": ("license: MIT", ["reserved-name"]),
         "misspelt": ("user-invokable: false", ["unknown-key"]),
@@ -180,3 +180,10 @@ def test_lint_takes_claude_codes_frontmatter_and_names_what_is_not_portable(proj
     assert code == exit_code
     for name, (_, codes) in fronts.items():
         assert [row["code"] for row in found if f"skills/{name}/" in row["path"]] == codes, name
+    code, found = lint(project, "--strict")
+    refused = {row["path"].split("/")[1] for row in found}
+    assert (
+        code == 1
+        and refused >= {"own-keys", "tool-list", "hint", "versioned", "flow"}
+        and "portable" not in refused
+    )

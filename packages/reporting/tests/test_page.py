@@ -37,7 +37,7 @@ def show(page, project):
     """Run the command, and open the page that it wrote."""
 
     def show(*args):
-        result = project.run(*args, "--html-output", "page.html")
+        result = project.run(*args, "--output" if args[0] == "view" else "--html-output", "page.html")
         assert result.code in (0, 1), result.stderr
         page.goto("about:blank")
         page.goto((project.root / "page.html").as_uri())

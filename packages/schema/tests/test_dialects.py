@@ -67,7 +67,7 @@ def test_every_wrapper_gives_the_same_case(content, name):
         ({"assertions": [{"type": "not_contains_pattern", "pattern": "x+"}]}, [("not regex", "x+")]),
         ({"assertions": [{"type": "contains_phrase", "phrase": "x"}]}, [("contains", "x")]),
         ({"assertions": [{"type": "file_exists", "path": "a.md"}]}, [("file-exists", "a.md")]),
-        ({"assertions": [{"type": "file_contains", "value": "x", "text": "A"}]}, ["A"]),
+        ({"assertions": [{"type": "file_contains", "value": "x", "text": "A"}]}, ["A (file_contains: x)"]),
         ({"assertions": {"must_include": ["x"], "must_not": ["A"]}}, ["not A", ("contains", "x")]),
         ({"execution": {"assertions": ["A"]}}, ["A"]),
         ({"required_regex": ["x"], "forbidden_regex": ["y"]}, [("regex", "x"), ("not regex", "y")]),
@@ -122,7 +122,10 @@ def test_activation_is_read_wherever_it_is_written(content):
 def test_an_unknown_key_is_one_warning_and_a_wrong_skill_name_another(load):
     evals = {
         "skill_name": "other",
-        "evals": [JUDGED | {"trap": "x", "eval_name": "first"}, JUDGED | {"trap": "y"}],
+        "evals": [
+            JUDGED | {"must_avoid": "x", "eval_name": "first"},
+            JUDGED | {"must_avoid": "y", "why": "z"},
+        ],
     }
     cases, warnings = load({"skills/sum/evals/evals.json": evals})
     assert [case.label for case in cases] == ["first", ""]

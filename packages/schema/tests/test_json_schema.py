@@ -28,6 +28,10 @@ cases:
       - {kind: file-exists, value: '**/*.md'}
       - {kind: tool-used, value: find, max: 1}
       - {kind: tool-order, before: find, after: shared}
+      - {kind: in-order, calls: [{action: shell}]}
+      - {kind: any-of, assertions: [{kind: length, min: 1}]}
+      - {kind: skill-used, value: a}
+      - {kind: did, call: {tool: find}}
     trajectory: {call_args: [{tool: find, equals: {}}]}
     budget: {max_cost_usd: 1e-3}
     judge: {rubric: [Kind, {criterion: Rude, weight: 2, negate: true}], artifacts: [{glob: '*.md'}], produced: true}

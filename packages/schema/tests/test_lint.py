@@ -34,7 +34,7 @@ def with_key(line):
         ("---\nname: greeter\n", ["1 error frontmatter"]),
         ("---\n---\n", ["1 error missing-key"] * 2),
         (GOOD.replace("Greets.", "Use when: asked"), ["3 error frontmatter"]),
-        (GOOD.replace("greeter", "a--b"), ["2 error bad-name", "2 error name-mismatch"]),
+        (GOOD.replace("greeter", "a--b"), ["2 error bad-name"]),
         (GOOD.replace("greeter", "\uff47reeter"), []),
         (GOOD.replace("greeter", "é"), ["2 warning non-ascii-name", "2 error name-mismatch"]),
         (GOOD.replace("Greets.", "x" * 1025), ["3 error too-long"]),
@@ -42,15 +42,35 @@ def with_key(line):
         (with_key("compatibility: ''"), ["4 error blank"]),
         (with_key("metadata: {a: [b], c: 1}"), ["4 warning not-portable", "4 error wrong-type"]),
         (with_key("allowed-tools: {Read: all}"), ["4 error wrong-type"]),
-        (with_key("colour: red"), ["4 warning unknown-key"]),
+        (with_key("colour: red"), ["4 error unknown-key"]),
+        (with_key("allowed-tools: [Read]"), ["4 error wrong-type"]),
         (GOOD + ("x" * 50 + "\n") * 500, ["1 warning many-tokens", "500 warning many-lines"]),
         (GOOD + "[a](../a.md)\n[b](a/b/c.md)", ["5 warning outside-reference", "6 warning deep-reference"]),
         (GOOD + "[a](./a/b.md) [b](https://a.example/b/c) `[c](/c)`\n```\n[d](/d)\n```", []),
     ],
 )
 def test_a_skill_file_is_held_to_the_specification(text, found):
-    problems = lint_text(text, "greeter/SKILL.md")
+    problems = lint_text(text, "greeter/SKILL.md", strict=True)
     assert [f"{each.location.line} {each.severity} {each.code}" for each in problems] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        (with_key("allowed-tools: [Read]\nmetadata: {a: [b]}\nuser-invocable: false\nhomepage: x"), []),
+        (with_key("category: writing"), []),
+        (with_key("user-invokable: false"), ["unknown-key"]),
+        (with_key("triggers: [hello]"), ["unknown-key"]),
+        (GOOD + "[a](../a.md) [a again](../a.md) [b](a/b/c.md)", ["outside-reference"]),
+    ],
+)
+def test_by_default_only_what_no_product_takes_is_reported(text, found):
+    assert codes(lint_text(text, "greeter/SKILL.md")) == found
+
+
+def test_the_top_folder_of_a_clone_may_have_any_name(tmp_path):
+    write(tmp_path, {"SKILL.md": GOOD, ".git/HEAD": ""})
+    assert (codes(lint_paths(tmp_path)), codes(lint_paths(tmp_path, strict=True))) == ([], ["name-mismatch"])
 
 
 @pytest.mark.parametrize(
@@ -109,7 +129,7 @@ def test_a_bundled_name_is_compared_with_the_slug(tmp_path, slug, differs):
 def test_paths_outside_any_skill_are_never_a_silent_pass(tmp_path):
     write(tmp_path, {"ci.yaml": "jobs: {}", "shop.yaml": "tools: [{name: a b}]"})
     problems = lint_paths([tmp_path, *tmp_path.iterdir()])
-    assert codes(problems) == ["no-skill-file", "skipped-file", "bad-tool-name"]
+    assert codes(problems) == ["no-skill-file", "not-linted", "bad-tool-name"]
 
 
 def test_linting_loads_no_event_loop_or_model_library():
@@ -127,7 +147,7 @@ def test_linting_loads_no_event_loop_or_model_library():
     [
         ("a.eval.yaml", "cases: [{name: a, tsk: Hi}]", "tsk"),
         ("a.eval.yaml", "cases:\r\n- name: a\r\n  task: Hi\r\n  mode: 'always on'  # why\r\n", "'always on'"),
-        ("evals.json", '{"evals": [{"prompt": "Hi", "expectations": ["x"], "odd key": 1}]}', '"odd key"'),
+        ("evals.json", '{"evals": [{"prompt": "Hi", "expectations": ["x"], "must be": 1}]}', '"must be"'),
         ("skill-lens.toml", "repet = 2", "repet"),
     ],
 )

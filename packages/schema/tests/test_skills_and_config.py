@@ -72,12 +72,6 @@ def test_the_search_skips_dependencies_and_fixtures_and_counts_a_linked_skill_on
         names("c")
 
 
-def test_two_skills_of_one_name_are_both_named(tree):
-    tree({"x/a/SKILL.md": "", "y/a/SKILL.md": ""})
-    with pytest.raises(InvalidInput, match=r"y/a/SKILL.md:1:1: .* x/a/SKILL.md"):
-        names(".")
-
-
 def test_an_eval_file_that_is_not_read_is_warned_of(tree):
     tree(
         {

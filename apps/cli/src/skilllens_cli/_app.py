@@ -57,6 +57,7 @@ _PORTABLE = {"convert", "init", "lint", "list", "mcp-import", "schema"}
 _USAGE = {
     **dict.fromkeys(["run", "list", "lint"], "[OPTIONS] [PATH...]"),
     **dict.fromkeys(["view", "regrade"], "[OPTIONS] [RUN]"),
+    "convert": "[OPTIONS] [SKILL]",
     "grade": "--verdict VERDICT [OPTIONS] [RUN]",
     "mcp-import": "[OPTIONS] [SOURCE]",
 }

@@ -37,7 +37,7 @@ def _entry(case: Case, skill: Skill, destination: Path) -> tuple[dict[str, Any],
     entry = native_case(case, destination.resolve().parent)
     if trial.value is None:
         reasons = "; ".join(each.message for each in trial.diagnostics if each.severity == "error")
-        lost = [f"native YAML refuses it: {reasons}"]
+        lost = [] if case.problem else [f"native YAML refuses it: {reasons}"]
         entry = {"name": case.name, "task": case.prompts[0]}
     else:
         lost = list(_differences(case, trial.value[0]))

@@ -62,8 +62,8 @@ def load_unit_tests(path: Path, skill: Skill | None = None) -> list[UnitTest]:
     # The loader finds bad patterns, and says where they are.
     if written and (whole := parse_evals(text, path.with_suffix(".json"), skill=skill)).value is None:
         raise InvalidInput(whole.diagnostics)
-    if len({each.id for each in written}) < len(written):
-        raise UserError(f"{path}: two tests have the same id, so no test ran")
+    if repeated := [name for name, uses in Counter(each.id for each in written).items() if uses > 1]:
+        raise UserError(f"{path}: two tests have the id {repeated[0]!r}, so no test ran")
     return _as_tests(written, path, skill) if written else []
 
 

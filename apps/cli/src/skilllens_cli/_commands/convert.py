@@ -1,5 +1,6 @@
 """`skill-lens convert`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from skilllens_schema import UserError, load_config, load_suite
 from skilllens_schema._internal import listing, one_skill
 
 from .._flags import ConfigFile, Evals
-from .._terminal import show, tell
+from .._terminal import tell
 
 
 def command(
@@ -30,18 +31,18 @@ def command(
     # Commands are copied, never run, so they need no consent.
     settings = replace(load_config(config), allow_scripts=True)
     suite = load_suite([one_skill(skill)], evals=evals, config=settings)
+    for warning in suite.warnings:
+        tell(str(warning))
     if len(tested := [each for each in suite.skills if each.cases]) != 1:
         raise UserError(
             f"name one skill that has cases; found: {listing([each.skill.name for each in tested])}"
         )
     (entry,) = tested
     converted = convert(entry, output or suite_path(entry.skill, "starter"))
-    for warning in suite.warnings:
-        tell(str(warning))
     for loss in converted.losses:
         tell(f"not carried over: {loss}")
     if output is None:
-        show(converted.text.removesuffix("\n"))
+        sys.stdout.buffer.write(converted.text.encode())  # An eval file is UTF-8 in any locale.
         return
     write_suite(output, converted.text, force=force)
     tell(

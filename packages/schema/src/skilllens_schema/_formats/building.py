@@ -133,6 +133,8 @@ def with_checks(case: Case, checks: Iterable[Check], rubric: Rubric | None = Non
 
 def finish(reader: ForeignReader, node: Node, case: Case) -> None:
     """In these formats few cases run a command, so the lack of consent errors those and does not stop the others."""
+    if not case.prompts[0].strip():
+        reader.unusable(node, "blank", "the case has no prompt")
     if case.runs_commands and not reader.shared.config.allow_scripts:
         reader.set_aside(_NO_SCRIPTS)
     reader.finish(node, case)

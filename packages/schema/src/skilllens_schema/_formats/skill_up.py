@@ -156,7 +156,7 @@ class _Case:
             target = FileTarget((reader.text(entry.get("path"), "`path`"),))
             yield text_check("contains", reader.text(entry.get("content"), "`content`"), file=target)
         if golden := expect.get("golden_file"):
-            yield text_check("equals", reader.content_of(golden, self._home / as_prose(golden)))
+            yield text_check("equals", reader.content_of(golden, self._home / as_prose(golden)).strip())
 
     def _judge(self, judge: Fields, checks: list[Check]) -> Rubric:
         """Adds its checks, and gives how the statements among them are judged."""

@@ -67,7 +67,7 @@ def _case(reader: ForeignReader, folder: Path, others: tuple[str, ...]) -> Case:
     case = Case(
         name=folder.name,
         label=reader.text(scenario.get("description"), "`description`"),
-        prompts=(reader.content_of(TOP, folder / "task.md"),),
+        prompts=(reader.content_of(TOP, folder / "task.md").strip(),),
         mode="installed",
         skills=others,
         workspace=distinct(_seeds(reader, folder, scenario)),

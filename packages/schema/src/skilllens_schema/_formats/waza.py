@@ -198,8 +198,6 @@ class _Task:
         prompt = reader.text(inputs.get("prompt"), "`prompt`")
         if named := inputs.get("prompt_file"):
             prompt = reader.content_of(named, self._file.parent / as_prose(named))
-        elif "inputs" in fields and not prompt.strip():
-            reader.unusable(fields["inputs"], "missing-key", "the task has no prompt")
         for key in inputs.keys() & {"follow_up_prompts", "repos", "workdir"}:
             reader.unusable(inputs[key], "unsupported-feature", f"`{key}` is not supported")
         fixtures = self._home / reader.text(fields.get("context_dir"), "`context_dir`", "fixtures")

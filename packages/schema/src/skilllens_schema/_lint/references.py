@@ -19,8 +19,10 @@ def check_references(reader: Reader, body: str, first_line: int, *, strict: bool
         parts = posixpath.normpath(target.replace("\\", "/")).split("/")
         if parts[0] in ("", "..", "~") or parts[0].endswith(":"):
             is_missing = parts[0] == ".." and not os.path.exists(reader.path.parent.joinpath(*parts))
-            message = f"{target!r} is outside the skill" + (", and does not exist" if is_missing else "")
-            reader.warn(link, "outside-reference", message, "an installed skill has only its own folder")
+            # In a plugin or a repository's own skills, a link to a neighbour works.
+            if strict or is_missing or parts[0] != "..":
+                message = f"{target!r} is outside the skill" + (", and does not exist" if is_missing else "")
+                reader.warn(link, "outside-reference", message, "keep the file in the skill's folder")
         elif strict and len(parts) > 2:
             reader.warn(
                 link, "deep-reference", f"{target!r} is more than one folder deep", "move the file up"

@@ -113,7 +113,11 @@ def _check_other_keys(reader: Reader, fields: Fields) -> None:
     for key in _CLAUDE_CODE_FLAGS:
         if key in fields and Reader(reader.path, []).flag(fields[key], key) is None:
             reader.warn(fields[key], "wrong-type", f"`{key}` is neither true nor false", "write one of them")
-    reader.mapping(fields.get("metadata"), "`metadata`")
+    # A value that is not YAML has its message already.
+    if (metadata := fields.get("metadata")) and metadata.line + 1 not in {
+        each.location.line for each in reader.problems
+    }:
+        reader.mapping(metadata, "`metadata`")
 
 
 def _check_unknown_keys(reader: Reader, fields: Fields) -> None:

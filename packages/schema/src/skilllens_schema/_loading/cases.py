@@ -27,6 +27,7 @@ from .ties import Ties, real
 _SUITE_KEY = re.compile(
     r"""^(- )?["']?(providers|stimuli|scenarios?|tasks|tasks_from|cases|should_\w+)["']?\s*:""", re.M
 )
+_SURE_KEYS = ("providers", "stimuli", "scenarios", "tasks", "schema_version", "trigger_prompts")
 
 
 class Source(NamedTuple):
@@ -67,37 +68,47 @@ class CaseLoader:
 
     def load(self, sources: Sequence[Source]) -> None:
         """A suite that points to other files goes first, since those are then no suites of their own."""
-        later = []
-        for position, source in enumerate(sources):
+        later = [
+            (position, source) for position, source in enumerate(sources) if not self._leads(position, source)
+        ]
+        for position, source in later:
             reader = ForeignReader(source.path, [], source.ties, self._shared)
-            if os.path.isdir(source.path) and source.text is None:
-                self._read_folder(position, source, reader)
-                continue
-            root = self._parse(source, reader)
-            found = root and file_format(root, source.path, is_named=source.is_named)
-            if root and found and not found.is_lenient:
-                self._read_file(position, source, reader, root, found)
-            else:
-                later.append((position, source, reader, root, found))
-        for position, source, reader, root, found in later:
             if not source.is_named and not self._claimed.isdisjoint(
                 (path := real(source.path), *path.parents)
             ):
                 self._note(source, "", "another suite uses it")
-            elif root and found and (source.is_expected or _has_a_suite_s_name(source)):
+                continue
+            root = self._parse(source, reader)
+            found = root and file_format(root, source.path, is_named=source.is_named)
+            if root and found and (source.is_expected or _has_a_suite_s_name(source)):
                 self._read_file(position, source, reader, root, found)
             else:
                 self._pass_over(source, reader, is_parsed=root is not None)
+
+    def _leads(self, position: int, source: Source) -> bool:
+        """Reads the source if its shape leaves no doubt that it is a suite."""
+        reader = ForeignReader(source.path, [], source.ties, self._shared)
+        if os.path.isdir(source.path) and source.text is None:
+            self._read_folder(position, source, reader)
+            return True
+        root = self._parse(source, reader, only_with=_SURE_KEYS)
+        found = root and file_format(root, source.path, is_named=source.is_named)
+        if not (root and found) or found.is_lenient:
+            return False
+        self._read_file(position, source, reader, root, found)
+        return True
 
     def hauls(self, skill_name: str) -> list[Haul]:
         """In the order of their sources."""
         return [haul for _, haul in sorted(self._hauls[skill_name].items())]
 
-    def _parse(self, source: Source, reader: ForeignReader) -> Node | None:
+    def _parse(self, source: Source, reader: ForeignReader, only_with: Sequence[str] = ("",)) -> Node | None:
         if not source.is_named and (recognise.holds_results(source.path) or self._is_left_out(source.path)):
             return None
         with collecting(reader.problems):
             reader.source = text = read_text(source.path) if source.text is None else source.text
+            if not any(word in text for word in only_with):
+                return None
             is_yaml = source.path.suffix in (".yaml", ".yml")
             if source.is_expected or _has_a_suite_s_name(source) or (is_yaml and _SUITE_KEY.search(text)):
                 return recognise.parse(text, source.path, reader.problems)
@@ -172,6 +183,9 @@ class CaseLoader:
             )
         elif errors and (source.is_named or _may_be_a_broken_suite(source, reader.source, errors)):
             self._report(source, errors, {})
+            self._note(source, "", "it cannot be read")
+        elif errors and source.in_scope and is_named_like_a_suite(path.name):
+            self._problems.append(replace(errors[0], severity="warning"))
             self._note(source, "", "it cannot be read")
         elif source.is_named or (source.is_expected and recognise.looks_like_suite(path)):
             self._report(source, [_unknown_format(path, "error")], {})

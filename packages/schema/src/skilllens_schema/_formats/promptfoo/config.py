@@ -99,6 +99,9 @@ class _Test:
     def _tie(self) -> tuple[Tie | None, str]:
         """The skill or, if the first sign that applies names an absent one, that name."""
         ties = self._reader.ties
+        self._reader.mapping(
+            self._fields.get("metadata") or self._config.defaults.get("metadata"), "`metadata`"
+        )
         if named := self._merged("metadata").get("skill"):
             return ties.named(as_prose(named), "`metadata.skill`"), as_prose(named)
         for path in filter(None, map(_skill_path, self._variables.values())):
