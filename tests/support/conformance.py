@@ -8,14 +8,22 @@ from .model import Call, Fail, Hang, Say
 
 
 class ServedModel:
-    """Plays steps with the frameworks' tools. For a product, override the three methods that name tools."""
+    """Plays steps with the frameworks' tools. For a product, override the methods that name tools."""
 
     def __init__(self, server):
         self._server = server
 
     def play(self, steps):
         self._server.requests.clear()
-        self._server.script = lambda request: self.answer(steps[min(request.turn, len(steps) - 1)], request)
+
+        def script(request):
+            # A step is over once the agent has sent it back. Replies are found by their text.
+            replies = sum(
+                isinstance(each, testing.Reply) and each.text in request.text for each in steps[:-1]
+            )
+            return self.answer(steps[min(request.turn + replies, len(steps) - 1)], request)
+
+        self._server.script = script
 
     def heard(self):
         return "\n".join(request.text for request in self._server.requests)
@@ -32,6 +40,8 @@ class ServedModel:
                 return self.load_skill(step, request)
             case testing.WriteFile():
                 return self.write_file(step, request)
+            case testing.RunCommand(command):
+                return self.shell(command)
             case testing.RejectKey():
                 return Fail(401)
             case testing.Hang():
@@ -46,3 +56,6 @@ class ServedModel:
 
     def write_file(self, step, request):
         return Call("write_file", {"path": step.path, "content": step.content})
+
+    def shell(self, command):
+        return Call("bash", {"command": command})

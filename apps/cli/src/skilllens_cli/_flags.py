@@ -30,7 +30,7 @@ FOR_ANY_AGENT = (
     "allow_hosts",
     "expose_logins",
 )
-FOR_SCRIPTS = ("allow_scripts", "script_sandbox")
+FOR_CASES = ("allow_scripts", "script_sandbox", "pass_env", "user_model")
 
 # It arrives as typed, in a str. Path is what makes shells complete file names.
 PathOrName = str | Path

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import json
 
 from skilllens_schema import (
     Assertion,
@@ -14,11 +14,13 @@ from skilllens_schema import (
     Criterion,
     FileTarget,
     MockTool,
+    Requirements,
     Rubric,
     ScriptCheck,
     SeedFile,
     ToolError,
     Trajectory,
+    Turn,
 )
 
 Data = dict[str, Any]
@@ -30,17 +32,21 @@ def native_case(case: Case, home: Path) -> Data:
         name=case.name,
         label=case.label,
         tags=list(case.tags),
-        task=case.prompts[0] if len(case.prompts) == 1 else None,
+        task=case.prompts[0] if len(case.prompts) == 1 and not case.turns else None,
+        turns=list(map(_turn, case.turns)),
         sessions=list(case.prompts) if len(case.prompts) > 1 else None,
         mode=None if case.mode == "loaded" else case.mode,
         skills="all" if case.rivals else list(case.skills),
         workspace=_workspace(case, home),
+        user=case.user and _given(**_plain(case.user)),
+        shell=case.shell or None,
+        commands=[_given(**_plain(each)) for each in case.stand_ins],
         env=case.env or None,
-        requires=_given(hosts=list(case.hosts)) or None,
+        requires=_given(**_plain(case.requires or Requirements()), hosts=list(case.hosts)) or None,
         tools=list(map(_tool, case.tools)),
         assertions=list(map(_assertion, case.assertions)),
         trajectory=case.trajectory and _trajectory(case.trajectory),
-        budget=case.budget and _given(**to_builtins(case.budget)),
+        budget=case.budget and _given(**_plain(case.budget)),
         judge=case.judge and _rubric(case.judge),
         script=[_script(each, home) for each in case.scripts],
         repeat=case.repeat,
@@ -53,6 +59,20 @@ def native_case(case: Case, home: Path) -> Data:
 
 def _given(**fields: Any) -> Data:
     return {key: value for key, value in fields.items() if value not in (None, "", [])}
+
+
+def _plain(value: object) -> Any:
+    """As lists and mappings."""
+    return json.decode(json.encode(value))
+
+
+def _turn(turn: Turn) -> str | Data:
+    checks = _given(
+        assertions=list(map(_assertion, turn.assertions)),
+        trajectory=turn.trajectory and _trajectory(turn.trajectory),
+        judge=turn.judge and _rubric(turn.judge),
+    )
+    return {"say": turn.say} | checks if checks else turn.say
 
 
 def _flags(**flags: bool) -> Data:
@@ -69,7 +89,9 @@ def _workspace(case: Case, home: Path) -> Data | None:
     if case.workspace is None:
         return None
     inline = {seed.path: seed.inline.decode(errors="replace") for seed in case.workspace if not seed.copied}
-    return _given(files=inline or None, copy=list(_copies(case.workspace, home)))
+    return _given(files=inline or None, copy=list(_copies(case.workspace, home)), setup=case.setup) | _flags(
+        git=case.git
+    )
 
 
 def _copies(seeds: Sequence[SeedFile], home: Path) -> Iterator[Data]:
@@ -96,7 +118,7 @@ def _is_made_executable(seed: SeedFile) -> bool:
 
 def _assertion(assertion: Assertion) -> Data:
     options = {
-        name: list(map(_assertion, value)) if name == "assertions" else to_builtins(value)
+        name: list(map(_assertion, value)) if name == "assertions" else _plain(value)
         for name, value in assertion.options.items()
     }
     data = {"kind": assertion.kind}
@@ -120,6 +142,9 @@ def _trajectory(claims: Trajectory) -> Data:
         order=list(claims.order),
         max_calls=claims.max_calls,
         skill_triggered=claims.skill_triggered,
+        did=_plain(claims.did),
+        never=_plain(claims.never),
+        in_order=_plain(claims.in_order),
         call_args=[
             {"tool": each.tool, "equals" if each.exact else "contains": each.arguments}
             | _flags(every=each.every)
@@ -151,12 +176,12 @@ def _script(script: ScriptCheck, home: Path) -> Data:
 def _tool(tool: MockTool) -> Data:
     answers: list[Any] = [
         _given(when=each.when or None)
-        | (to_builtins(each.value) if isinstance(each.value, ToolError) else {"value": each.value})
+        | (_plain(each.value) if isinstance(each.value, ToolError) else {"value": each.value})
         for each in tool.lookups
     ]
     return _given(
         name=tool.name,
         description=tool.description,
         input_schema=tool.input_schema,
-        returns=answers or list(map(to_builtins, tool.replies)),
+        returns=answers or list(map(_plain, tool.replies)),
     )

@@ -23,7 +23,7 @@ from ._delta import (
     SuiteChange,
     UnsteadyCase,
 )
-from ._files import File, SkillSnapshot
+from ._files import DOCUMENT_SUFFIXES, Document, File, Image, SkillSnapshot
 from ._history import Entry, Grade, Measurement, Observation, Origin, StoredRun
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
@@ -47,6 +47,7 @@ from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
 __all__ = [
     "BASELINE",
     "CANDIDATE",
+    "DOCUMENT_SUFFIXES",
     "ArmResult",
     "ArmStats",
     "AssertionResult",
@@ -62,6 +63,7 @@ __all__ = [
     "Contrast",
     "Delta",
     "DeltaFigures",
+    "Document",
     "Entry",
     "EvalId",
     "Exchange",
@@ -72,6 +74,7 @@ __all__ = [
     "Grading",
     "GradingSummary",
     "Hook",
+    "Image",
     "Limits",
     "Measurement",
     "Message",

@@ -42,6 +42,8 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     """More absolute paths that sandboxed scripts and products may read."""
     allow_hosts: tuple[str, ...] = ()
     """The servers that they may reach, beside a product's model."""
+    pass_env: tuple[str, ...] = ()
+    """The names of the variables that they are given."""
     endpoint: str = ""
     """The server that a variable such as `OPENAI_BASE_URL` chooses, when there is no `base_url`."""
     model_settings: ModelSettings = ModelSettings()

@@ -4,6 +4,25 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+DOCUMENT_SUFFIXES = (".docx", ".xlsx", ".pptx", ".pdf")
+
+
+class Document(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What reading a document gave."""
+
+    text: str = ""
+    damage: str = ""
+    """Why it is not the document that its name promises. That is the agent's doing."""
+    unread: str = ""
+    """Why we could not read it, such as a limit. That says nothing of the skill."""
+
+
+class Image(Struct, frozen=True):
+    """A picture that a question shows."""
+
+    media_type: str
+    content: bytes
+
 
 class File(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One entry of a folder's manifest. Folders themselves are not listed."""
@@ -21,7 +40,15 @@ class File(Struct, frozen=True, kw_only=True, omit_defaults=True):
     target: str = ""
     """Where a link points."""
     untouched: bool = False
-    """In a recording: the file is as it was seeded."""
+    """In a recording: the file is as it was before the agent started."""
+    document: Document | None = None
+    """In a recording, for an Office file or a PDF."""
+
+    not_in_fingerprint: ClassVar = ("document",)
+
+    @property
+    def is_document(self) -> bool:
+        return self.kind == "file" and self.path.lower().endswith(DOCUMENT_SUFFIXES)
 
 
 class SkillSnapshot(Struct, frozen=True, kw_only=True):

@@ -74,6 +74,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     usage_note: str = ""
     stop_note: str = ""
     retry_cost_usd: float = 0.0
+    user_cost_usd: float | None = 0.0
+    """What the played user cost."""
     workspace: str | None = None
     hooks: tuple[Hook, ...] = ()
     reward: float | None = None
@@ -99,15 +101,23 @@ class Outcome(Struct, frozen=True, kw_only=True):
 
     @property
     def spend_usd(self) -> float:
-        """All that is known to have been paid: the agent, discarded retries and the judge."""
-        agent = 0 if self.reused_from else (self.cost_usd or 0) + self.retry_cost_usd
-        return agent + sum([score.cost_usd or 0 for score in self.scores])
+        """All that is known to have been paid: the agent, discarded retries, the played user and the judge."""
+        return self.trial_usd + sum([score.cost_usd or 0 for score in self.scores])
+
+    @property
+    def trial_usd(self) -> float:
+        """The same without the judge."""
+        return (
+            0 if self.reused_from else (self.cost_usd or 0) + self.retry_cost_usd + (self.user_cost_usd or 0)
+        )
 
     @property
     def unpriced(self) -> str:
         """Why `spend_usd` leaves something out; empty if it is whole."""
         if self.cost_usd is None and not self.reused_from:
             return self.cost_note or "no price is known"
+        if self.user_cost_usd is None and not self.reused_from:
+            return "no price is known for the played user"
         for score in self.scores:
             if score.cost_usd is None:
                 return score.cost_note or "no price is known"

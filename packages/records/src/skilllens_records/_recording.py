@@ -76,6 +76,12 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The agent tried to load the skill, and got an error."""
     skills_loaded: tuple[str, ...] = ()
     """The offered skills that the agent chose, rivals included, in order."""
+    loads: tuple[tuple[int, str], ...] = ()
+    """In a conversation of several turns: each load of such a skill, after its turn."""
+
+    @property
+    def last_turn(self) -> int:
+        return self.events[-1].turn if self.events else 0
 
 
 class Usage(Struct, frozen=True, kw_only=True):
@@ -85,20 +91,30 @@ class Usage(Struct, frozen=True, kw_only=True):
     cost_usd: float | None = 0.0
     retry_cost_usd: float = 0.0
     """Paid for attempts that were thrown away. Spend, but outside the case's budget."""
+    user_cost_usd: float | None = 0.0
+    """Paid for a played user. It too is spend outside the budget."""
     usage_note: str = ""
     cost_note: str = ""
+
+    @property
+    def known_usd(self) -> float:
+        """All that is known to have been paid."""
+        return (self.cost_usd or 0) + self.retry_cost_usd + (self.user_cost_usd or 0)
 
     def __add__(self, more: "Usage") -> "Usage":
         """One unmeasured part leaves the total unmeasured."""
         return Usage(
             tokens=None if self.tokens is None or more.tokens is None else self.tokens + more.tokens,
-            cost_usd=None
-            if self.cost_usd is None or more.cost_usd is None
-            else self.cost_usd + more.cost_usd,
+            cost_usd=_sum(self.cost_usd, more.cost_usd),
             retry_cost_usd=self.retry_cost_usd + more.retry_cost_usd,
+            user_cost_usd=_sum(self.user_cost_usd, more.user_cost_usd),
             usage_note=self.usage_note or more.usage_note,
             cost_note=self.cost_note or more.cost_note,
         )
+
+
+def _sum(one: float | None, other: float | None) -> float | None:
+    return None if one is None or other is None else one + other
 
 
 class Fault(Struct, frozen=True):
@@ -123,7 +139,13 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     sessions: tuple[Session, ...] = ()
     files: tuple[File, ...] = ()
-    """The workspace at the end."""
+    """The workspace at the end, without the `repository`."""
+    repository: tuple[File, ...] = ()
+    """What lay in `.git`. Only script checks see it."""
+    removed: tuple[str, ...] = ()
+    """The files that the agent found there, and that are gone."""
+    git_changes: str = ""
+    """The new commits, and the diff from the commit that the agent started on to the workspace at the end."""
     usage: Usage = Usage()
     latency_ms: int = 0
     model: str = ""

@@ -49,6 +49,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     total_cost_usd: float | None
     total_latency_ms: int
     judge_cost_usd: float | None
+    user_cost_usd: float | None = 0.0
+    """Of played users."""
     reused: int = 0
     unpriced_trials: int
     """Trials with spend that the totals leave out."""

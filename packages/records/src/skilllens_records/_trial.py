@@ -4,10 +4,10 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from skilllens_schema import MockTool
+from skilllens_schema import MockTool, Requirements, StandIn, User
 
 from ._agent import RunnerSettings
-from ._files import File, SkillSnapshot
+from ._files import File, Image, SkillSnapshot
 
 CANDIDATE, BASELINE = "candidate", "baseline"
 """The two variants that most runs have: the skill as it is, and what it is compared with."""
@@ -58,6 +58,28 @@ class Question(Struct, frozen=True, kw_only=True):
     instructions: str
     prompt: str
     response_schema: dict[str, Any]
+    images: tuple[Image, ...] = ()
+
+    def put_to(
+        self,
+        runner: RunnerSettings,
+        about: TrialId,
+        role: Role,
+        timeout_seconds: float,
+        hidden: tuple[str, ...],
+    ) -> "Trial":
+        """The trial that asks it."""
+        return Trial(
+            id=about,
+            runner=runner,
+            role=role,
+            prompts=(self.prompt,),
+            instructions=self.instructions,
+            response_schema=self.response_schema,
+            images=self.images,
+            limits=Limits(timeout_seconds=timeout_seconds, max_turns=1),
+            hidden=hidden,
+        )
 
 
 class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -70,22 +92,36 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Each opens a fresh conversation, in one workspace."""
     follow_ups: tuple[str, ...] = ()
     """What the user says next in the last conversation, each time that the agent has finished a turn."""
+    user: User | None = None
+    """Goes on after those."""
+    user_runner: RunnerSettings | None = None
+    """The agent that plays the user, if one is played."""
     skill: SkillSnapshot | None = None
     rivals: tuple[SkillSnapshot, ...] = ()
     """Other skills that are offered beside it."""
     mode: Literal["loaded", "offered"] = "loaded"
     tools: tuple[MockTool, ...] = ()
     workspace: tuple[File, ...] | None = None
+    git: bool = False
+    setup: str = ""
+    shell: bool = False
+    """A runner without a shell of its own must give the agent one."""
+    stand_ins: tuple[StandIn, ...] = ()
+    requires: Requirements | None = None
     env: dict[str, str] = {}
-    """Variables that the case gives to a product."""
+    """Variables that the case gives to the agent's processes."""
     limits: Limits = Limits()
     scripts: ScriptRules | None = None
     """`None` unless the run lets the agent run bundled scripts."""
+    unconfined: bool = False
+    """The run has turned a sandbox off, so the workspace is prepared without one too."""
     hidden: tuple[str, ...] = ()
     """Paths of this machine that no process of the trial may see. They are no part of its identity."""
     instructions: str = ""
     """Replaces the system prompt. Set, with `response_schema`, when the trial asks a `Question`."""
     response_schema: dict[str, Any] | None = None
+    images: tuple[Image, ...] = ()
+    """Shown with the prompt of a question."""
 
-    # The instructions say it.
-    not_in_fingerprint: ClassVar = ("role",)
+    # The instructions say the role. Of the user's runner, the fingerprint takes only what changes its answers.
+    not_in_fingerprint: ClassVar = ("role", "user_runner", "unconfined")

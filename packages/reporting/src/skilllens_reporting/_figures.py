@@ -49,6 +49,10 @@ def usage(summary: Summary) -> str:
         parts.append(
             "judge: " + (dollars(summary.judge_cost_usd) if summary.judge_cost_usd else "not measured")
         )
+    if summary.user_cost_usd != 0:
+        parts.append(
+            "played user: " + (dollars(summary.user_cost_usd) if summary.user_cost_usd else "not measured")
+        )
     if summary.unpriced_trials:
         parts.append(f"{summary.unpriced_trials} trial(s) without a price")
     parts.append(

@@ -56,6 +56,8 @@ class TrialFolder:
             for event in (event for session in recording.sessions for event in session.events):
                 self.append(Exchange(t=_now(), dir="synthetic", message=event))
         write_text(self.path / "response.md", recording.output)
+        if recording.git_changes:
+            write_text(self.path / "changes.diff", recording.git_changes)
         if problem := recording.fault or recording.stop:
             write_text(self.path / "stderr.txt", f"{problem.message}\n{recording.stderr}")
         triggered = [session.skill_triggered for session in recording.sessions]

@@ -46,9 +46,13 @@ def with_action(call: ToolCall, trial: Trial, kind: str = "") -> ToolCall:
     for skill in (trial.skill, *trial.rivals):
         if skill and not trial.runner.product and call.name == skill.tool_name and not call.arguments:
             return replace(call, action="skill", subjects=(skill.name,))
-    if not (action := _ACTION_OF.get(call.name.lower()) or _ACTION_OF.get(kind)):
+    if not (action := action_of(call.name) or _ACTION_OF.get(kind)):
         return call
     return replace(call, action=action, subjects=tuple(dict.fromkeys(_subjects(call, action))))
+
+
+def action_of(tool_name: str) -> Action | None:
+    return _ACTION_OF.get(tool_name.lower())
 
 
 def _subjects(call: ToolCall, action: Action) -> Iterator[str]:

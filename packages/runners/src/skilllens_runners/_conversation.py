@@ -1,7 +1,7 @@
 """One session of a trial: what a runner is given, and where it reports."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -16,6 +16,10 @@ from ._reasoning import ends_in_reasoning, without_reasoning
 from ._scrub import scrub
 
 Listener = Callable[[Exchange], None]
+Replier = Callable[[Sequence[tuple[str, str]]], Awaitable[str | None]]
+"""Given who has said what, it gives the user's next message, if there is one."""
+
+_NO_ANSWER = "I have no answer to that."
 
 
 class Conversation:
@@ -29,6 +33,7 @@ class Conversation:
         usage: Usage,
         listener: Listener | None = None,
         follow_ups: Sequence[str] = (),
+        user: Replier | None = None,
     ) -> None:
         self.trial = trial
         self.prompt = prompt
@@ -43,7 +48,10 @@ class Conversation:
         """The id that the provider served."""
         self.skill_triggered: bool | None = None
         self.skill_load_failed = False
-        self.skills_loaded: list[str] = []
+        self.loads: list[tuple[int, str]] = []
+        """Each offered skill that the agent loaded, after the turn in which it did."""
+        self.user_seconds = 0.0
+        """How long the agent waited for its user."""
         self.agent_seconds: float | None = None
         """Set it to leave out time spent waiting in this process; otherwise the session is timed."""
         self.stop: Stop | None = None
@@ -58,6 +66,7 @@ class Conversation:
         self._listener = listener
         self._events: list[Message | ToolCall] = []
         self._follow_ups, self._began = follow_ups, time.monotonic()
+        self._user, self._dialogue = user, [("user", prompt)]
         self._unplaced: Usage | None = None
 
     @property
@@ -69,15 +78,46 @@ class Conversation:
         """Whether the user has more to say."""
         return self.turn < len(self._follow_ups)
 
+    @property
+    def may_continue(self) -> bool:
+        """Whether the first prompt may not be the only one."""
+        return bool(self._follow_ups or self._user)
+
     async def next_prompt(self) -> str | None:
         """Call it when the agent has finished a turn. It gives, and records, what the user says next, if anything."""
         self._place_usage()
-        if self.stop or self.ended_in_reasoning or not self.is_unfinished:
+        if self.stop or self.ended_in_reasoning:
             return None
-        prompt, self.output = self._follow_ups[self.turn], ""
-        self.turn += 1
-        self.say("user", prompt)
+        prompt = self._follow_ups[self.turn] if self.is_unfinished else await self._reply_to(self.output)
+        if prompt is not None:
+            self.turn, self.output = self.turn + 1, ""
+            self._user_says(prompt)
         return prompt
+
+    async def ask_user(self, question: str) -> str:
+        """For an agent that asks through a tool, in the middle of its turn."""
+        self._dialogue.append(("assistant", question))
+        answer = await self._reply_to(question) or _NO_ANSWER
+        self._user_says(answer)
+        return answer
+
+    async def _reply_to(self, question: str) -> str | None:
+        if not (self._user and self.trial.user):
+            return None
+        if sum(who == "user" for who, _ in self._dialogue) >= (most := self.trial.user.max_turns):
+            self.notes.append(f"the user said no more after {most} messages, which is their `max_turns`")
+            return None
+        # A product may end its turn on a call, with no last message.
+        last = [] if self._dialogue[-1] == ("assistant", question) else [("assistant", question)]
+        started = time.monotonic()
+        try:
+            return await self._user([*self._dialogue, *last])
+        finally:
+            self.user_seconds += time.monotonic() - started
+
+    def _user_says(self, text: str) -> None:
+        self._dialogue.append(("user", text))
+        self.say("user", text)
 
     def say(self, role: Literal["system", "user", "assistant", "note"], text: str) -> None:
         """Add a message. The assistant's last one is the output, without any reasoning in `<think>` tags."""
@@ -86,6 +126,7 @@ class Conversation:
             if reasoning := text.removesuffix(self.output).strip():
                 self._add(Message("note", f"reasoning: {reasoning}"))
             text = self.output
+            self._dialogue.append((role, text))
         self._add(Message(role, text))
 
     def log(self, direction: Literal["send", "recv", "synthetic"], message: Any) -> None:
@@ -97,18 +138,22 @@ class Conversation:
 
     def call(self, name: str, arguments: dict[str, Any], *, id: str = "", kind: str = "") -> int:
         """Add a tool call, and return the handle for `answer`. `kind` is as in the Agent Client Protocol."""
-        self._add(with_action(ToolCall(name, arguments, id=id), self.trial, kind))
+        self._add(self._with_action(ToolCall(name, arguments, id=id), kind))
         return len(self._events) - 1
 
     def amend(self, handle: int, name: str, arguments: dict[str, Any], *, kind: str = "") -> None:
         """Correct a call whose name or arguments arrived late."""
         call = replace(self._events[handle], name=name, arguments=arguments, action=None, subjects=())
         assert isinstance(call, ToolCall)
-        self._events[handle] = with_action(call, self.trial, kind)
+        self._events[handle] = self._with_action(call, kind)
 
     def answer(self, handle: int, result: str, *, failed: bool = False, rejected: bool = False) -> None:
         """Add the result to a call. A `rejected` one failed before the tool ran."""
         self._events[handle] = replace(self._events[handle], result=result, failed=failed, rejected=rejected)
+
+    def stood_in(self, name: str, command: str, result: str, *, failed: bool) -> None:
+        """Add the call of a stand-in command."""
+        self._add(ToolCall(name, {"command": command}, result, failed, action="shell", subjects=(command,)))
 
     def spend(self, more: Usage) -> None:
         """Add usage. One unmeasured part leaves the total unmeasured."""
@@ -123,7 +168,18 @@ class Conversation:
             output=self.output,
             skill_triggered=self.skill_triggered,
             skill_load_failed=self.skill_load_failed,
-            skills_loaded=tuple(dict.fromkeys(self.skills_loaded)),
+            skills_loaded=tuple(dict.fromkeys(name for _, name in self.loads)),
+            loads=tuple(self.loads) if self.turn else (),
+        )
+
+    def _with_action(self, call: ToolCall, kind: str) -> ToolCall:
+        """Paths start from the workspace, whether or not the agent gave them so."""
+        call = with_action(call, self.trial, kind)
+        if call.action not in ("read", "write", "search") or not self.place:
+            return call
+        root = f"{self.place.workspace.root}/"
+        return replace(
+            call, subjects=tuple(each.removeprefix(root).removeprefix("./") for each in call.subjects)
         )
 
     def _add(self, event: Message | ToolCall) -> None:

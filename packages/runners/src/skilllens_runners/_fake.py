@@ -34,9 +34,10 @@ async def _repeat(conversation: Conversation, opening: str) -> None:
 
 
 ECHO = RunnerPlugin(
-    Capabilities(spends=False, judges=False, reports_calls=False, continues=True),
+    Capabilities(spends=False, judges=False, reports_calls=False, continues=True, gives_shell=True),
     lambda _: nullcontext(EchoRunner()),
 )
 PLUGIN = RunnerPlugin(
-    Capabilities(spends=False, judges=False, continues=True), lambda _: nullcontext(FakeRunner())
+    Capabilities(spends=False, judges=False, continues=True, gives_shell=True),
+    lambda _: nullcontext(FakeRunner()),
 )

@@ -1,22 +1,26 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
-from ._actions import with_action
-from ._models.abilities import rejects_temperature, suffers_when_cold
+from ._actions import action_of, with_action
+from ._documents import missing_extra, with_documents
+from ._models.abilities import rejects_temperature, suffers_when_cold, takes_images
 from ._models.providers import maker_of
 from ._outdated import why_outdated
 from ._places.confinement import require_sandbox
 from ._places.graders import run_checks
 from ._places.workspace import scratch_folder
 from ._reasoning import without_reasoning
-from ._record import mark_secrets, record_for_scoring, redacted
-from ._scrub import learn_secrets, mend, scrub
+from ._record import Recorder, mark_secrets, redacted
+from ._scrub import granted_variables, learn_secrets, mend, scrub
 
 __all__ = [
+    "Recorder",
+    "action_of",
+    "granted_variables",
     "learn_secrets",
     "maker_of",
     "mark_secrets",
     "mend",
-    "record_for_scoring",
+    "missing_extra",
     "redacted",
     "rejects_temperature",
     "require_sandbox",
@@ -24,7 +28,9 @@ __all__ = [
     "scratch_folder",
     "scrub",
     "suffers_when_cold",
+    "takes_images",
     "why_outdated",
     "with_action",
+    "with_documents",
     "without_reasoning",
 ]

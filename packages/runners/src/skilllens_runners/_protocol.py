@@ -1,13 +1,13 @@
 """What a runner is. The built-in ones use nothing that a plug-in lacks."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from msgspec import Struct
 
 from skilllens_records import Product, RunnerSettings
-from skilllens_schema import UserError
+from skilllens_schema import Action, UserError
 
 from ._conversation import Conversation
 
@@ -30,6 +30,8 @@ class Capabilities(Struct, frozen=True, kw_only=True):
     judges: bool = True
     continues: bool = False
     """After each turn it asks `conversation.next_prompt()`, and goes on in the same conversation."""
+    gives_shell: bool = False
+    """It serves a trial's `shell`. A product has its own."""
 
 
 class Runner(Protocol):
@@ -54,6 +56,8 @@ class RunnerPlugin(Struct, frozen=True):
     """A product's version and isolation, for the report. Called once, after `open`; it may raise `UserError`."""
     endpoint: Callable[[RunnerSettings], str] = lambda _: ""
     """The server that the environment chooses for these settings, if any. Trials on two servers are not the same."""
+    lacks: Callable[[RunnerSettings], Collection[Action]] = lambda _: ()
+    """The actions for which a product has no tool of its own, so that a ban on such a tool could never fail."""
     name: str = "custom"
     """What reports and the store call it when it is given as an object. An entry point has a name of its own."""
 

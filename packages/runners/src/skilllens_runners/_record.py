@@ -1,72 +1,146 @@
 """Trial to Recording: the part that is the same for every runner."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 
 import trio
 from msgspec.structs import replace
 
-from skilllens_records import Exchange, Fault, File, Hook, Recording, Session, Stop, Trial, Usage
-from skilllens_sandbox import Refused
+from skilllens_records import Exchange, Fault, Hook, Question, Recording, Session, Stop, Trial, Usage
+from skilllens_sandbox import Refused, Unavailable
 from skilllens_schema._internal import first_error
 
 from ._conversation import Conversation, Listener
-from ._deadline import deadline
+from ._deadline import deadline, queuing
 from ._fake import Instant
+from ._places import repository
 from ._places.place import Place
+from ._places.preparation import prepare
 from ._places.sandboxed_folder import open_place
 from ._protocol import Runner, RunnerFault
 from ._scrub import mend, scrub
+from ._stand_ins import serving_stand_ins
 from ._threads import in_thread
+from ._user import reply_of
+
+_USER_SECONDS = 120
 
 
 async def record(
-    runner: Runner, trial: Trial, *, keep_workspace: bool = False, listener: Listener | None = None
-) -> Recording:
-    """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception.
-
-    The environment's credentials are redacted from it.
-    """
-    return redacted(await record_for_scoring(runner, trial, keep_workspace=keep_workspace, listener=listener))
-
-
-async def record_for_scoring(
     runner: Runner,
     trial: Trial,
     *,
     keep_workspace: bool = False,
     listener: Listener | None = None,
-    on_cancel: Callable[[Usage], None] = lambda _: None,
+    user_runner: Runner | None = None,
 ) -> Recording:
-    """Like `record`, with the transcript and the files as they were. Keep or show it only through `redacted`.
+    """Run every session of `trial`. Whatever breaks ends up in the recording, never as an exception.
 
-    A cancelled trial has no recording, so `on_cancel` is told what it had used.
+    The environment's credentials are redacted from it. `user_runner` is the trial's, opened.
     """
-    held: list[Conversation] = []
-    place: Place | None = None
-    files: tuple[File, ...] = ()
-    try:
-        # A product always needs a folder to run in.
-        if trial.workspace is None and not trial.runner.product:
-            fault = await _hold_sessions(runner, trial, None, held, listener)
-            return mark_secrets(_joined(held, files, fault, None))
+    recorder = Recorder(runner, trial, listener, user_runner)
+    return redacted(await recorder.record(keep_workspace=keep_workspace))
+
+
+class Recorder:
+    """Records one trial, with its transcript and files as they were. Keep or show that only through `redacted`."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        trial: Trial,
+        listener: Listener | None = None,
+        user_runner: Runner | None = None,
+    ) -> None:
+        self._runner, self._trial, self._listener, self._user_runner = runner, trial, listener, user_runner
+        self._held: list[Conversation] = []
+
+    @property
+    def usage(self) -> Usage:
+        """So far. A cancelled trial has no recording, and has used this."""
+        return self._held[-1].usage if self._held else Usage()
+
+    async def record(self, *, keep_workspace: bool = False) -> Recording:
+        trial = self._trial
+        # A product always needs a folder to run in, and what is required is looked for from one.
+        if trial.workspace is None and not trial.runner.product and not trial.requires:
+            fault = await self._hold_sessions(None)
+            return mark_secrets(_joined(self._held, fault))
         try:
             async with open_place(trial, keep=keep_workspace) as place:
-                fault = await _hold_sessions(runner, trial, place, held, listener)
-                left_out = held[-1].harness_paths if held else ()
-                # The trial is paid for by now, so Ctrl-C must not cost its recording.
-                with trio.CancelScope(shield=True):
-                    files = await place.files(left_out)
+                recording = await self._record_in(place)
+                recording = replace(
+                    recording, workspace=str(place.workspace.root) if keep_workspace else None
+                )
         except (OSError, Refused) as error:
-            fault = Fault(f"the workspace failed: {error}")
-    except BaseException:
-        on_cancel(held[-1].usage if held else Usage())
-        raise
-    kept = str(place.workspace.root) if place and keep_workspace else None
-    recording = _joined(held, files, fault, kept)
-    with trio.CancelScope(shield=True):
-        recording = await in_thread(mark_secrets, recording)
-    return recording  # noqa: RET504
+            recording = _joined(self._held, Fault(f"the workspace failed: {error}"))
+        with trio.CancelScope(shield=True):
+            recording = await in_thread(mark_secrets, recording)
+        return recording  # noqa: RET504
+
+    async def _record_in(self, place: Place) -> Recording:
+        trial = self._trial
+        try:
+            await prepare(place, trial)
+        except RunnerFault as fault:
+            return _joined([], Fault(str(fault), setup=fault.setup))
+        except (Unavailable, ValueError) as error:
+            return _joined([], Fault(f"the workspace cannot be prepared: {error}", setup=True))
+        start = await repository.head(place, trial) if trial.git or trial.setup else ""
+        is_given = trial.workspace is not None or trial.runner.product
+        ending = await self._hold_sessions(place if is_given else None)
+        # The trial is paid for by now, so Ctrl-C must not cost its recording.
+        with trio.CancelScope(shield=True):
+            recording = await self._with_workspace(_joined(self._held, ending), place, start)
+        return recording  # noqa: RET504
+
+    async def _with_workspace(self, recording: Recording, place: Place, start: str) -> Recording:
+        found = await place.files(self._held[-1].harness_paths if self._held else ())
+        files = tuple(file for file in found if not repository.is_of_a_repository(file.path))
+        of_git = [file for file in found if repository.is_of_a_repository(file.path)]
+        # The empty repository that a product is given tells nothing.
+        if self._trial.runner.product and not any("/objects/" in file.path for file in of_git):
+            of_git = []
+        gone = {file.path for file in place.start} - {file.path for file in found}
+        return replace(
+            recording,
+            files=files,
+            repository=await repository.without_secrets(of_git, place, self._trial),
+            removed=tuple(sorted(path for path in gone if not repository.is_of_a_repository(path))),
+            git_changes=await repository.changes_since(start, place, self._trial) if start else "",
+        )
+
+    async def _hold_sessions(self, place: Place | None) -> Fault | None:
+        trial, held = self._trial, self._held
+        limit = trial.limits.timeout_seconds
+        # A deadline would be a third of the cost of a trial that never waits.
+        with nullcontext() if isinstance(self._runner, Instant) else deadline(limit):
+            for number, prompt in enumerate(trial.prompts, 1):
+                is_last = number == len(trial.prompts)
+                follow_ups = trial.follow_ups if is_last else ()
+                user = (
+                    partial(reply_of, trial.user, ask=self._ask_as_user) if is_last and trial.user else None
+                )
+                held.append(Conversation(trial, prompt, place, self.usage, self._listener, follow_ups, user))
+                held[-1].harness_paths = held[0].harness_paths
+                fault = await _converse(self._runner, held[-1])
+                if fault or held[-1].stop:
+                    return fault
+            return None
+        return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer")
+
+    async def _ask_as_user(self, question: Question) -> Recording:
+        trial, settings = self._trial, self._trial.user_runner
+        if not (settings and self._user_runner):
+            return Recording(fault=Fault("no model is there to play it; add --judge pydantic-ai", setup=True))
+        asking = question.put_to(settings, trial.id, "user", _USER_SECONDS, trial.hidden)
+        recorder = Recorder(self._user_runner, asking)
+        try:
+            with queuing():
+                return await recorder.record()
+        finally:
+            paid = recorder.usage
+            self._held[-1].usage += Usage(user_cost_usd=None if paid.cost_usd is None else paid.known_usd)
 
 
 def redacted(recording: Recording) -> Recording:
@@ -80,14 +154,13 @@ def mark_secrets(recording: Recording) -> Recording:
     if not secrets:
         return recording
     clean = scrub(recording)
-    if (clean.sessions, clean.files) == (recording.sessions, recording.files):
+    checked = {name: getattr(recording, name) for name in ("sessions", "files", "repository")}
+    if all(getattr(clean, name) == real for name, real in checked.items()):
         return clean
-    return replace(clean, sessions=recording.sessions, files=recording.files, holds_secret=True)
+    return replace(clean, **checked, holds_secret=True)
 
 
-def _joined(
-    held: list[Conversation], files: tuple[File, ...], fault: Fault | None, kept: str | None
-) -> Recording:
+def _joined(held: list[Conversation], fault: Fault | None) -> Recording:
     sessions: list[Session] = []
     hooks: list[Hook] = []
     notes: list[str] = []
@@ -103,7 +176,6 @@ def _joined(
         calls_known &= conversation.calls_known
     return Recording(
         sessions=tuple(sessions),
-        files=files,
         usage=held[-1].usage if held else Usage(),
         latency_ms=round(1000 * seconds),
         model=model,
@@ -116,38 +188,14 @@ def _joined(
         finish_checked=True,
         fault=fault,
         stop=held[-1].stop if held else None,
-        workspace=kept,
     )
-
-
-async def _hold_sessions(
-    runner: Runner,
-    trial: Trial,
-    place: Place | None,
-    held: list[Conversation],
-    listener: Listener | None,
-) -> Fault | None:
-    limit = trial.limits.timeout_seconds
-    # A deadline would be a third of the cost of a trial that never waits.
-    with nullcontext() if isinstance(runner, Instant) else deadline(limit):
-        for number, prompt in enumerate(trial.prompts, 1):
-            used, follow_ups = (
-                held[-1].usage if held else Usage(),
-                trial.follow_ups if number == len(trial.prompts) else (),
-            )
-            held.append(Conversation(trial, prompt, place, used, listener, follow_ups))
-            held[-1].harness_paths = held[0].harness_paths
-            fault = await _converse(runner, held[-1])
-            if fault or held[-1].stop:
-                return fault
-        return None
-    return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer")
 
 
 async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
     started = trio.current_time()
     try:
-        await runner.converse(conversation)
+        async with serving_stand_ins(conversation) if conversation.trial.stand_ins else nullcontext():
+            await runner.converse(conversation)
     except Exception as raised:
         error = first_error(raised)
         if isinstance(error, RunnerFault):
@@ -156,7 +204,7 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
         return Fault(f"runner {conversation.trial.runner.name} broke: {type(error).__name__}: {error}")
     finally:
         if conversation.agent_seconds is None:
-            conversation.agent_seconds = trio.current_time() - started
+            conversation.agent_seconds = trio.current_time() - started - conversation.user_seconds
     return _unanswered(conversation)
 
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec.structs import asdict, replace
 
-from skilllens_records import File
+from skilllens_records import Document, File
 
 T = TypeVar("T")
 
@@ -62,6 +62,14 @@ def learn_secrets(more: Iterable[bytes]) -> None:
     known[:] = sorted({*known, *more}, key=len, reverse=True)
 
 
+def granted_variables(names: Iterable[str]) -> dict[str, str]:
+    """Those of them that are set. Their values count as credentials from now on, whatever their names."""
+    found = {name: os.environ[name] for name in names if name in os.environ}
+    if secrets := [value.strip() for value in found.values() if len(value.strip()) >= _MIN_SECRET_CHARS]:
+        learn_secrets(map(os.fsencode, secrets))
+    return found
+
+
 def _encoded(value: object) -> bytes | None:
     """All the text and bytes in `value`, to search at once; `None` if it has to be walked."""
     try:
@@ -107,6 +115,9 @@ def _rewrite(value: Any, change: Callable[[bytes], bytes]) -> Any:
     match value:
         case str():
             return change(valid_unicode(value).encode()).decode(errors="replace")
+        case File(content=bytes(), document=Document(text=text)) if (said := text.encode()) != change(said):
+            # A document is compressed, so the credential cannot be taken out of it.
+            return _rewrite(replace(value, content=None, digest="", unread="it holds a credential"), change)
         case File(content=bytes(content)) if (clean := change(content)) != content:
             digest = hashlib.sha256(clean).hexdigest()
             return _rewrite(replace(value, content=clean, size=len(clean), digest=digest), change)

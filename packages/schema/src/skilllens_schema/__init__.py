@@ -20,12 +20,15 @@ from ._model.case import (
     ScriptCheck,
     SeedFile,
     Trajectory,
+    Turn,
 )
 from ._model.suite import Placement, Skill, SkillEvals, Suite
+from ._model.surroundings import Answer, Requirements, StandIn, User
 from ._model.tools import Lookup, MockTool, ToolError
 
 __all__ = [
     "Action",
+    "Answer",
     "Assertion",
     "Budget",
     "CallArgs",
@@ -46,6 +49,7 @@ __all__ = [
     "Pattern",
     "Placement",
     "Price",
+    "Requirements",
     "Rubric",
     "RunnerConfig",
     "ScriptCheck",
@@ -53,11 +57,14 @@ __all__ = [
     "SensitiveSetting",
     "Skill",
     "SkillEvals",
+    "StandIn",
     "Step",
     "Suite",
     "ToolError",
     "Trajectory",
+    "Turn",
     "Undecidable",
+    "User",
     "UserError",
     "find_config",
     "find_skills",

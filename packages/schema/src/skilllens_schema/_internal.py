@@ -12,11 +12,11 @@ from ._lint.provider_rules import schema_objections
 from ._loading.lfs import FETCH_LFS, is_lfs_pointer
 from ._loading.load import one_skill, skill_files
 from ._loading.submodules import FETCH_SUBMODULES, is_empty_submodule
-from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS
+from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, SHELL_TOOL, WORKSPACE_TOOLS
 from ._model.tool_names import COMMON_TOOLS, same_tool
 from ._model.tools import arguments_match
 from ._parsing.text import MAX_FILE_BYTES
-from ._parsing.validity import POSIX_CLASS
+from ._parsing.validity import as_meant
 from ._spelling import closest
 
 __all__ = [
@@ -28,11 +28,12 @@ __all__ = [
     "FETCH_SUBMODULES",
     "MAX_FILE_BYTES",
     "MAX_REPEAT",
-    "POSIX_CLASS",
+    "SHELL_TOOL",
     "WORKSPACE_TOOLS",
     "FlagGroup",
     "Key",
     "arguments_match",
+    "as_meant",
     "checked",
     "clip",
     "closest",

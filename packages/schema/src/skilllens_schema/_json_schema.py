@@ -8,7 +8,7 @@ import msgspec
 import yaml
 
 from ._checks.kind import CheckKind
-from ._checks.options import option_schemas, options_of
+from ._checks.options import option_schemas, options_of, step_schema
 from ._checks.registry import ASSERTION_KEYS, find_kind, kind_names
 from ._config.setting import keys_of
 from ._config.table import Config, ModelSettings, Price, RunnerConfig
@@ -23,7 +23,9 @@ def json_schema(kind: Literal["eval", "tools", "config"]) -> dict[str, Any]:
         return {"$schema": _DIALECT, **_config()}
     source = yaml.safe_load(Path(__file__).with_name("json_schema.yaml").read_bytes())
     _add_kinds(source["assertion"])
-    definitions = {"definitions": {"assertion": source["assertion"]}} if kind == "eval" else {}
+    definitions = (
+        {"definitions": {"assertion": source["assertion"], "step": step_schema()}} if kind == "eval" else {}
+    )
     return {"$schema": _DIALECT, **_unshared(source["files"][kind] | definitions)}
 
 

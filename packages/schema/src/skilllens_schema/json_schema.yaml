@@ -72,6 +72,7 @@ parts:
     not: {required: [file, file_glob]}
   - &assertions {type: array, items: {$ref: '#/definitions/assertion'}, description: Claims about the reply or a file.}
   - &share {<<: *amount, maximum: 1}
+  - &steps {type: array, items: {$ref: '#/definitions/step'}}
   - &trajectory
     <<: *section
     description: Claims about the tools that the agent called.
@@ -81,6 +82,9 @@ parts:
       order: {<<: *names, description: Tools that must be called in this order.}
       max_calls: {<<: *count, description: The most tool calls allowed.}
       skill_triggered: {<<: *flag, description: "Whether the agent must load the skill. Needs `mode: offered`."}
+      did: {<<: *steps, description: "Actions that the agent must take, on any agent."}
+      never: {<<: *steps, description: Actions that it must not take.}
+      in_order: {<<: *steps, description: Actions that it must take in this order.}
       call_args:
         description: Claims about the arguments of calls.
         type: array
@@ -134,7 +138,7 @@ parts:
   - &case
     <<: *closed
     required: [name]
-    oneOf: [{required: [task]}, {required: [sessions]}]
+    oneOf: [{required: [task]}, {required: [turns]}, {required: [sessions]}]
     dependencies: {sessions: [workspace]}
     if:
       required: [trajectory]
@@ -145,6 +149,48 @@ parts:
       name: {<<: *words, description: Unique among the skill's cases.}
       task: {<<: *text, description: What the user asks.}
       sessions: {<<: *names, minItems: 2, description: Prompts for fresh conversations in one workspace.}
+      turns:
+        description: What the user says in one conversation. Each turn may have checks of its own.
+        type: array
+        minItems: 1
+        maxItems: 100
+        items:
+          <<: *text_or_mapping
+          required: [say]
+          properties:
+            say: {<<: *words, description: The user's message.}
+            assertions: *assertions
+            trajectory: *trajectory
+            judge: *judge
+      user:
+        <<: *section
+        description: Answers the agent's questions.
+        properties:
+          answers:
+            description: Scripted answers. The first whose pattern matches is given.
+            type: array
+            items:
+              <<: *closed
+              required: [when, say]
+              properties:
+                when: {<<: *text, description: A pattern on the agent's question.}
+                say: {<<: *words, description: The answer.}
+          persona: {<<: *maybe_text, description: "Who the user is. A model plays them, where no pattern matches."}
+          knows: {<<: *names, description: Facts that the played user gives when asked.}
+          max_turns: {<<: *count, minimum: 2, maximum: 100, description: "The most messages of the user, with the task."}
+      shell: {anyOf: [*flag, {const: auto}], description: Gives a model API a `bash` tool. Needs --allow-scripts.}
+      commands:
+        description: Stand-ins on the agent's PATH.
+        type: array
+        items:
+          <<: *closed
+          required: [name]
+          properties:
+            name: {<<: *words, description: The command.}
+            when: {<<: *maybe_text, description: A pattern on its arguments. Leave out for the fallback.}
+            stdout: {<<: *maybe_text, description: What it prints.}
+            stderr: {<<: *maybe_text, description: What it complains of.}
+            exit: {<<: *count, maximum: 255, description: Its exit code.}
       tags: {type: array, items: *text, description: Labels by which to select cases.}
       label: {<<: *maybe_text, description: "A second name, which --case also matches."}
       mode:
@@ -161,10 +207,15 @@ parts:
         properties:
           files: {type: object, additionalProperties: *text, description: "Files to start with, as path and text."}
           copy: {type: [array, "null"], items: *copy, description: Files and folders to copy from disk.}
+          git: {<<: *flag, description: "Makes it a repository on `main`, with the files in one commit."}
+          setup: {<<: *maybe_text, description: Bash that runs before the agent. Needs --allow-scripts.}
       requires:
         <<: *section
         description: What the case cannot do without.
         properties:
+          commands: {type: [array, "null"], items: *text, description: Programs that must be on PATH.}
+          python: {type: [array, "null"], items: *text, description: Modules that python3 must be able to import.}
+          env: {type: [array, "null"], items: *text, description: Variables that the run must grant with --pass-env.}
           hosts: {type: [array, "null"], items: *text, description: Servers that the run must allow with --allow-host.}
       tools:
         description: Mock tools.

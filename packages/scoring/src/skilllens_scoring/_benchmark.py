@@ -63,12 +63,13 @@ def _grade(case: Case, outcome: Outcome) -> Grading:
 
 
 def _results(case: Case, outcome: Outcome) -> Iterator[AssertionResult]:
-    if outcome.stop_note and case.judge:
-        # A stopped agent is not judged. Leaving its rubric out would raise its rate.
-        yield from (AssertionResult(each.text, False, outcome.stop_note) for each in case.judge.criteria)
+    if outcome.stop_note:
+        # A stopped agent is not judged. Leaving its rubrics out would raise its rate.
+        criteria = (each for rubric in case.rubrics for each in rubric.criteria)
+        yield from (AssertionResult(each.text, False, outcome.stop_note) for each in criteria)
     for score in sorted(outcome.scores, key=lambda score: score.evaluator != "judge"):
         names = [check.id for check in score.checks]
-        if score is outcome.scores[0] and len(names) == len(case.assertions):
+        if score is outcome.scores[0] and len(names) == len(case.assertions) and not case.turns:
             names = [f"{each.kind}: {each.value}" if each.value else each.kind for each in case.assertions]
         for name, check in zip(names, score.checks, strict=True):
             yield AssertionResult(check.text or name, check.passed, check.evidence)

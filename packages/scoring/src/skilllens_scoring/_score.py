@@ -15,6 +15,7 @@ from ._checks.evidence import Observed
 from ._checks.scripts import Grader, score_scripts
 from ._checks.tally import reward, tally
 from ._checks.trajectory import score_trajectory
+from ._checks.turns import turns_of, with_turn
 from ._judge.asking import Judge
 from ._judge.rubric import score_rubric
 
@@ -22,13 +23,21 @@ _PASSING_REWARD = 0.5
 
 
 async def score(
-    case: Case, trial: TrialId, recording: Recording, judge: Judge | None, grader: Grader | None = None
+    case: Case,
+    trial: TrialId,
+    recording: Recording,
+    judge: Judge | None,
+    grader: Grader | None = None,
+    *,
+    shows_images: bool = False,
 ) -> Outcome:
     """Decide every check of `case` from `recording`. Only a case with a rubric calls `judge`."""
     calls = attempts(recording, case.tools)
-    scores = (
-        () if recording.fault else await _evaluate(Observed(case, trial, recording, calls), judge, grader)
-    )
+    observed, scores = Observed(case, trial, recording, calls), tuple[Score, ...]()
+    if not recording.fault:
+        scores = await _evaluate(observed, judge, grader, shows_images)
+        for number, turn in reversed(turns_of(observed)):
+            scores = with_turn(scores, number, await _evaluate(turn, judge, None, False))
     if recording.stop:
         scores = tuple(map(_without_passes, scores))
     decided = case.pass_rule and scores and not any(each.errored for each in scores)
@@ -56,6 +65,7 @@ async def score(
         cost_usd=recording.usage.cost_usd,
         cost_note=recording.usage.cost_note,
         retry_cost_usd=recording.usage.retry_cost_usd,
+        user_cost_usd=recording.usage.user_cost_usd,
         latency_ms=recording.latency_ms,
         model=recording.model,
         workspace=recording.workspace,
@@ -94,14 +104,16 @@ def _without_passes(result: Score) -> Score:
     return replace(tally(result.evaluator, checks, [result.detail] if result.errored else []), passed=False)
 
 
-async def _evaluate(observed: Observed, judge: Judge | None, grader: Grader | None) -> tuple[Score, ...]:
-    case, _, recording, calls = observed
+async def _evaluate(
+    observed: Observed, judge: Judge | None, grader: Grader | None, shows_images: bool
+) -> tuple[Score, ...]:
+    case, _, recording, _ = observed
     scripts = [await score_scripts(case.scripts, recording, grader)] if case.scripts else []
     return (
         await score_assertions(case.assertions, observed),
-        score_trajectory(case.trajectory, recording, calls),
+        await score_trajectory(case.trajectory, observed),
         score_budget(case.budget, recording),
-        await score_rubric(case, recording, judge),
+        await score_rubric(case, recording, judge, shows_images=shows_images),
         *scripts,
     )
 

@@ -38,6 +38,7 @@ def summarise(
         total_cost_usd=_known_total([*agent_costs, facts.unscored_cost_usd]),
         total_latency_ms=sum(o.latency_ms for o in outcomes),
         judge_cost_usd=_known_total([*judge_costs, facts.unscored_judge_cost_usd]),
+        user_cost_usd=_known_total([o.user_cost_usd for o in outcomes if not o.reused_from]),
         reused=sum(bool(o.reused_from) for o in outcomes),
         unpriced_trials=sum(bool(o.unpriced) for o in outcomes),
     )

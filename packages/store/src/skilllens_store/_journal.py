@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from skilllens_records import Outcome, Recording, Report, SkillSnapshot, Trial, TrialId
+from skilllens_records import Outcome, Recording, Report, RunnerSettings, SkillSnapshot, Trial, TrialId
 
 from ._database import Database, now
 from ._locks import Lease
@@ -44,9 +44,11 @@ class Journal:
         """Add a recording, and return its key."""
         self._last_key += 1
         seeds = trial.workspace and set_aside(trial.workspace, self._blobs)
-        # A URL may hold a secret, or name a private host.
-        runner = replace(trial.runner, base_url="", endpoint="")
-        cost = recording.usage.cost_usd
+        runner, user_runner = (
+            _without_address(trial.runner),
+            trial.user_runner and _without_address(trial.user_runner),
+        )
+        files, repository = (set_aside(each, self._blobs) for each in (recording.files, recording.repository))
         self._recordings.append(
             (
                 self._last_key,
@@ -59,11 +61,21 @@ class Journal:
                 runner.model,
                 recording.model,
                 0 if recording.fault is None else 1,
-                None if cost is None else cost + recording.usage.retry_cost_usd,
+                None if recording.usage.cost_usd is None else recording.usage.known_usd,
                 recording.latency_ms,
                 " ".join(map(self._skill, (trial.skill, *trial.rivals))),
-                pack(replace(trial, skill=None, rivals=(), workspace=seeds, hidden=(), runner=runner)),
-                pack(replace(recording, files=set_aside(recording.files, self._blobs), workspace=None)),
+                pack(
+                    replace(
+                        trial,
+                        skill=None,
+                        rivals=(),
+                        workspace=seeds,
+                        hidden=(),
+                        runner=runner,
+                        user_runner=user_runner,
+                    )
+                ),
+                pack(replace(recording, files=files, repository=repository, workspace=None)),
             )
         )
         return self._last_key
@@ -125,3 +137,8 @@ class Journal:
         if name not in self._skills:
             self._skills[name] = set_skill_aside(skill, self._blobs)
         return self._skills[name]
+
+
+def _without_address(runner: RunnerSettings) -> RunnerSettings:
+    """A URL may hold a secret, or name a private host."""
+    return replace(runner, base_url="", endpoint="")

@@ -72,7 +72,11 @@ class Unpacker:
 
     def recording(self, packed: bytes, *, contents: bool) -> Recording:
         recording = unpack(packed, Recording)
-        return replace(recording, files=self._filled(recording.files)) if contents else recording
+        if not contents:
+            return recording
+        return replace(
+            recording, files=self._filled(recording.files), repository=self._filled(recording.repository)
+        )
 
     def trial(self, packed: bytes, skills: str, *, contents: bool) -> Trial:
         trial, (own, *rivals) = unpack(packed, Trial), skills.split()
@@ -87,10 +91,8 @@ class Unpacker:
         skills: set[str] = set()
         for named, trial, recording in self._database.rows("SELECT skills, trial, recording FROM recordings"):
             skills.update(named.split())
-            yield from (
-                file.digest
-                for file in (*(unpack(trial, Trial).workspace or ()), *unpack(recording, Recording).files)
-            )
+            seeds, left = unpack(trial, Trial).workspace or (), unpack(recording, Recording)
+            yield from (file.digest for file in (*seeds, *left.files, *left.repository))
         for digest in skills - {NO_SKILL}:
             yield from (digest, *(file.digest for file in unpack(self.blob(digest), SkillSnapshot).files))
 

@@ -13,13 +13,13 @@ from skilllens_schema._internal import one_skill
 
 from .._agent import AgentFlags
 from .._exit import Exit
-from .._flags import ALIASES, FOR_SCRIPTS, Evals, Model, PathOrName, Switch, with_settings
+from .._flags import ALIASES, FOR_CASES, Evals, Model, PathOrName, Switch, with_settings
 from .._running import execute, exit_code, withholding
 from .._stores import StoreFlags, origin_of
 from .._terminal import show, tell
 
 
-@with_settings("judge", "concurrency", *FOR_SCRIPTS, defaults={"judge": "the configured one, else the agent"})
+@with_settings("judge", "concurrency", *FOR_CASES, defaults={"judge": "the configured one, else the agent"})
 class _Flags(AgentFlags):
     model: Model = None
     """The model of the agent and of the judge."""

@@ -16,7 +16,7 @@ from skilllens_schema._internal import one_skill, with_providers
 
 from .._agent import AgentFlags
 from .._exit import Exit
-from .._flags import FOR_SCRIPTS, Evals, PathOrName, Runner, Switch, with_settings
+from .._flags import FOR_CASES, Evals, PathOrName, Runner, Switch, with_settings
 from .._running import execute, exit_code
 from .._stores import STORE, StoreFlags, StoreFolder, origin_of
 from .._terminal import show
@@ -30,7 +30,7 @@ _EXITS = {"passed": Exit.OK, "ungraded": Exit.OK, "failed": Exit.FAILED, "errore
     "judge",
     "permissive",
     "timeout_seconds",
-    *FOR_SCRIPTS,
+    *FOR_CASES,
     defaults={"judge": "none, and a rubric is listed as ungraded", "timeout_seconds": str(_TIMEOUT_SECONDS)},
 )
 class _Flags(AgentFlags):

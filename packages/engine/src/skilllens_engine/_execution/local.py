@@ -6,7 +6,7 @@ from functools import partial
 
 from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial, Usage
 from skilllens_runners import Runner, find_runner
-from skilllens_runners._internal import record_for_scoring, redacted
+from skilllens_runners._internal import Recorder, redacted
 
 from .sink import Sink
 
@@ -40,19 +40,19 @@ class LocalExecutor:
             return Recording(
                 fault=Fault("the store has no matching recording, and --offline allows no request")
             )
-        runner, abandon = await self.open(trial.runner), partial(self._abandon, trial)
-        if trial.role != "agent":
-            return redacted(await record_for_scoring(runner, trial, on_cancel=abandon))
-        return await record_for_scoring(
-            runner,
+        is_agent = trial.role == "agent"
+        recorder = Recorder(
+            await self.open(trial.runner),
             trial,
-            keep_workspace=self._keep_workspace,
-            listener=partial(self._heard, trial),
-            on_cancel=abandon,
+            partial(self._heard, trial) if is_agent else None,
+            await self.open(trial.user_runner) if trial.user_runner else None,
         )
-
-    def _abandon(self, trial: Trial, usage: Usage) -> None:
-        self.abandoned.append((trial, usage))
+        try:
+            recording = await recorder.record(keep_workspace=is_agent and self._keep_workspace)
+        except BaseException:
+            self.abandoned.append((trial, recorder.usage))
+            raise
+        return recording if is_agent else redacted(recording)
 
     def _heard(self, trial: Trial, exchange: Exchange) -> None:
         for sink in self._sinks:

@@ -21,7 +21,8 @@ from skilllens_records import (
     Trial,
     TrialId,
 )
-from skilllens_runners._internal import redacted, run_checks, scrub
+from skilllens_runners._internal import redacted, run_checks, scrub, with_documents
+from skilllens_schema import Case
 from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 
@@ -115,7 +116,7 @@ class Run:
         """Make the report, and close the run in the store. The report outlives a store that fails."""
         # What an interrupted trial had used was paid for too.
         for trial, usage in self._executor.abandoned:
-            if usage.cost_usd or usage.retry_cost_usd:
+            if usage.known_usd:
                 self._account_for(trial, Recording(usage=usage, fault=Fault(self.why_stopped)))
         self.report = self._build_report()
         try:
@@ -144,11 +145,11 @@ class Run:
     def _skip(self, job: Job) -> NotRun | None:
         """Note a job that must not start."""
         id, is_stored = job.trial.id, job.trial.id in self._ledger.replays
-        if is_stored and not job.case.judge:
+        if is_stored and not job.case.rubrics:
             return None
         broken = "" if is_stored else self._broken_runners.get(id.runner, "")
         # An answer that the judge cannot grade is not worth paying for.
-        if reason := broken or (job.case.judge and self._broken_judge):
+        if reason := broken or (job.case.rubrics and self._broken_judge):
             skipped = NotRun(**asdict(id), cause="fault", reason=reason)
         elif reason := self._ceiling.objection:
             skipped = NotRun(**asdict(id), cause="spend_ceiling", reason=reason)
@@ -160,7 +161,7 @@ class Run:
 
     async def _attempt(self, job: Job, vet: Vetting | None) -> Outcome:
         case, trial = job.case, self.plan.contents.fill(job.trial)
-        real = Recording(fault=Fault(case.problem)) if case.problem else await self._execute(trial)
+        real = Recording(fault=Fault(case.problem)) if case.problem else await self._recording_of(case, trial)
         shown = redacted(real)
         for sink in self._sinks:
             sink.recorded(trial, shown)
@@ -177,10 +178,22 @@ class Run:
             sink.scored(outcome)
         return outcome
 
+    async def _recording_of(self, case: Case, trial: Trial) -> Recording:
+        """Documents are read before it is stored, so that reports have their text."""
+        read = partial(with_documents, is_named=case.names_file)
+        if stored := self._ledger.recall(trial):
+            return await read(stored)
+        recording = await self._executor.execute(trial)
+        try:
+            recording = await read(recording)
+        finally:
+            recording = self._account_for(trial, recording)
+        return recording
+
     async def _score(self, job: Job, real: Recording, shown: Recording, vet: Vetting | None) -> Outcome:
         judge = self._judge_of(job.trial.id, vet) if self.plan.judge else None
         grader = partial(run_checks, job.trial) if job.trial.scripts else None
-        scorer = partial(score, job.case, job.trial.id, grader=grader)
+        scorer = partial(score, job.case, job.trial.id, grader=grader, shows_images=self.plan.shows_images)
         outcome = await (
             scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge)
         )
@@ -199,14 +212,12 @@ class Run:
         return partial(vet, judge) if vet else judge
 
     async def _answer(self, question: Trial) -> Recording:
-        recording = await self._execute(question)
+        recording = self._ledger.recall(question)
+        recording = recording or self._account_for(question, await self._executor.execute(question))
         if question.role == "judge" and recording.fault and recording.fault.fatal and not self._broken_judge:
             self._broken_judge = f"the judge ({question.runner.name}) was stopped: {recording.fault.message}"
             self._warn(self._broken_judge)
         return recording
-
-    async def _execute(self, trial: Trial) -> Recording:
-        return self._ledger.recall(trial) or self._account_for(trial, await self._executor.execute(trial))
 
     def _account_for(self, trial: Trial, recording: Recording) -> Recording:
         """Count and keep what was just paid for. The result has the cost of earlier attempts too."""

@@ -23,15 +23,14 @@ class Ceiling:
         self._unpriced = False
 
     def add(self, usage: Usage, *, is_question: bool) -> None:
-        if paid := (usage.cost_usd or 0) + usage.retry_cost_usd:
+        if paid := usage.known_usd:
             (self._judge if is_question else self._agents).append(paid)
             self._spent += paid
-        self._unpriced |= usage.cost_usd is None
+        self._unpriced |= None in (usage.cost_usd, usage.user_cost_usd)
 
     def with_unscored(self, facts: RunFacts, outcomes: Sequence[Outcome]) -> RunFacts:
         """`facts`, with all that was paid and that none of `outcomes` shows."""
-        fresh = [outcome for outcome in outcomes if not outcome.reused_from]
-        agents = fsum((outcome.cost_usd or 0) + outcome.retry_cost_usd for outcome in fresh)
+        agents = fsum(outcome.trial_usd for outcome in outcomes)
         judge = fsum(score.cost_usd or 0 for outcome in outcomes for score in outcome.scores)
         return replace(
             facts,

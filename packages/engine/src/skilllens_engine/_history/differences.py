@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from skilllens_records import File, RunnerSettings, SkillSnapshot, Trial
 
-from .fingerprint import later_fields, launch_of, plain
+from .fingerprint import later_fields, launch_of, plain, player_of
 
 _FILES_NAMED = 3
 _LINE_ENDINGS = "in line endings alone: git's core.autocrlf does that, and `* text=auto eol=lf` in .gitattributes stops it"
@@ -32,6 +32,10 @@ def setup_differences(then: Trial, now: Trial) -> list[str]:
             found += _file_differences(f"{new.name}'s", old.files, new.files)
     if then.runner.model != now.runner.model:
         found.append(f"the model (it was {then.runner.model or 'the default'})")
+    players = (
+        {"the played user's model": each.user_runner and player_of(each.user_runner)} for each in (then, now)
+    )
+    found += _differing(*players)
     found += _differing(_agent(then.runner), _agent(now.runner))
     return [
         *found,

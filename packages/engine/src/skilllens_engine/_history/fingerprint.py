@@ -54,6 +54,8 @@ def fingerprint(trial: Trial) -> bytes:
     if trial.limits.timeout_seconds != _ANY_TIMEOUT:
         trial = replace(trial, limits=replace(trial.limits, timeout_seconds=_ANY_TIMEOUT))
     added = _added_fields(trial)
+    if user := trial.user_runner:
+        added["user"] = [player_of(user), user.base_url or user.endpoint]
     for position, skill in enumerate((trial.skill, *trial.rivals)):
         # A skill's digest is of its files' contents alone.
         if skill and (paths := executables(skill)):
@@ -63,7 +65,13 @@ def fingerprint(trial: Trial) -> bytes:
 
 def first_fingerprint(trial: Trial) -> bytes:
     """What the first stores filed a trial under: with its timeout, and without the modes of the skill's files."""
-    return _digest(trial, _added_fields(trial))
+    # Those stores had no played user, and this name would not tell two of them apart.
+    return fingerprint(trial) if trial.user_runner else _digest(trial, _added_fields(trial))
+
+
+def player_of(settings: RunnerSettings) -> list[Any]:
+    """What decides a played user's words, apart from the server."""
+    return [settings.name, settings.model, settings.temperature, plain(settings.model_settings)]
 
 
 def executables(skill: SkillSnapshot) -> list[str]:

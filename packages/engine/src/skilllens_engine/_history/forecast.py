@@ -30,7 +30,7 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
     parts += [
         history[job.trial.id.runner].like(job.trial.id, is_judge=True)
         for job in fresh
-        if job.case.judge and plan.judge
+        if job.case.rubrics and plan.judge
     ]
     costs, times = ([part[index] for part in parts] for index in (0, 1))
     return Forecast(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from skilllens_records import ProductSettings, RunnerSettings
 from skilllens_runners import Capabilities, find_runner
 from skilllens_runners._internal import rejects_temperature, suffers_when_cold
-from skilllens_schema import Config, RunnerConfig, UserError
+from skilllens_schema import Config, ModelSettings, RunnerConfig, UserError
 
 
 def capabilities_of(config: Config, name: str) -> Capabilities:
@@ -42,7 +42,7 @@ def agent_settings(config: Config, name: str) -> RunnerSettings:
     settings = RunnerSettings(name=name, sandbox_readable=config.sandbox_readable)
     capabilities = capabilities_of(config, name)
     if capabilities.is_product or config.allow_scripts:
-        settings = replace(settings, allow_hosts=config.allow_hosts)
+        settings = replace(settings, allow_hosts=config.allow_hosts, pass_env=config.pass_env)
     if capabilities.is_product:
         table = config.runners.get(name, RunnerConfig())
         settings = replace(settings, model=table.model, product=_product_settings(config, table))
@@ -100,8 +100,27 @@ def judge_settings(config: Config) -> RunnerSettings | None:
         temperature=config.judge_temperature,
         model_settings=config.judge_model_settings,
         allow_hosts=(),
+        pass_env=(),
     )
     return agent_settings(as_agent, config.judge)
+
+
+def user_settings(config: Config) -> RunnerSettings | None:
+    """The agent that plays users: the judge or, with `user_model`, that model on the judge's runner."""
+    judge = judge_settings(config)
+    if not config.user_model or (judge and judge.model == config.user_model):
+        return judge
+    if judge and judge.product:
+        return replace(judge, model=config.user_model, price=config.prices.get(config.user_model))
+    # The judge's server is kept only for a model of the same provider.
+    provider = (config.judge_model or config.model).partition(":")[0]
+    url = (
+        (judge.base_url if judge else config.base_url) if config.user_model.startswith(f"{provider}:") else ""
+    )
+    other = replace(
+        config, judge_model=config.user_model, judge_base_url=url, judge_model_settings=ModelSettings()
+    )
+    return judge_settings(other if judge else replace(other, judge="pydantic-ai"))
 
 
 def model_for_products(config: Config, model: str) -> Config:

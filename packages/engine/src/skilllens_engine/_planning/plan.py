@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from skilllens_records import Entry, Limits, Question, Role, RunFacts, RunnerSettings, Trial, TrialId
+from skilllens_records import Entry, Question, Role, RunFacts, RunnerSettings, Trial, TrialId
 from skilllens_runners import find_runner
-from skilllens_runners._internal import scratch_folder
+from skilllens_runners._internal import scratch_folder, takes_images
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
 from skilllens_schema._internal import checked
 from skilllens_scoring._internal import can_conclude
@@ -20,6 +20,7 @@ from skilllens_scoring._internal import can_conclude
 from .._baselines.base import Base
 from .._baselines.changes import Changes
 from .._execution.spend import refuse_unpriced
+from . import named_tools
 from . import preflight as _preflight
 from .agents import (
     agent_settings,
@@ -30,7 +31,6 @@ from .agents import (
     timeout_of,
 )
 from .contents import Contents
-from .named_tools import doubtful_bans
 from .scripts import with_script_facts
 from .selection import Selection, select
 from .subjects import Job, Subject, Subjects
@@ -48,6 +48,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     runners: tuple[RunnerSettings, ...]
     judge: RunnerSettings | None
     """The agent that answers questions. `None` if no judge is set, or no case needs one."""
+    user: RunnerSettings | None = None
+    """The agent that plays users, if a case has one."""
     facts: RunFacts
     warnings: tuple[str, ...]
     replays: dict[TrialId, Entry] | None = None
@@ -62,8 +64,17 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def agents(self) -> tuple[RunnerSettings, ...]:
-        """The runners and the judge."""
-        return (*self.runners, self.judge) if self.judge else self.runners
+        """The runners, the judge, and the agent that plays users."""
+        return (*self.runners, *filter(None, (self.judge, self.user)))
+
+    @property
+    def shows_images(self) -> bool:
+        """Whether the judge can be shown them."""
+        if not (self.judge and find_runner(self.judge.plugin).capabilities.reads_model):
+            return False
+        return (
+            takes_images(self.judge.model) if self.config.judge_images is None else self.config.judge_images
+        )
 
     @property
     def spends(self) -> bool:
@@ -79,16 +90,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     def question(self, question: Question, about: TrialId, role: Role) -> Trial:
         """The trial that puts a question to the judge."""
         assert self.judge, "the plan has no agent to ask"
-        return Trial(
-            id=about,
-            runner=self.judge,
-            role=role,
-            prompts=(question.prompt,),
-            instructions=question.instructions,
-            response_schema=question.response_schema,
-            limits=Limits(timeout_seconds=timeout_of(self.config, self.judge.name), max_turns=1),
-            hidden=self.subjects[0].candidate.hidden if self.subjects else (),
-        )
+        hidden = self.subjects[0].candidate.hidden if self.subjects else ()
+        return question.put_to(self.judge, about, role, timeout_of(self.config, self.judge.name), hidden)
 
 
 def plan(
@@ -137,14 +140,16 @@ def plan(
     facts = with_script_facts(facts, subjects, config)
     warnings = [*_check(subjects), *_too_small(subjects, config), *collected.baselines.warnings]
     warnings += (warning for each in changes.values() for warning in each.warnings)
-    judged = sum(case.judge is not None for evals in skills for case in evals.cases)
+    judged = sum(bool(case.rubrics) for evals in skills for case in evals.cases)
     warnings += temperature_warnings(config, judged=bool(judged))
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
             "nothing: they will end as errored; add --judge pydantic-ai"
         )
+    user = next(filter(None, (each.candidate.user_runner for each in subjects)), None)
     if config.max_spend_usd is not None:
+        refuse_unpriced("played user", [user] if user else [])
         refuse_unpriced("runner", runners)
         refuse_unpriced("judge", [judge] if judge and judged else [])
     return Plan(
@@ -152,6 +157,7 @@ def plan(
         subjects=subjects,
         runners=runners,
         judge=judge if judged else None,
+        user=user,
         facts=facts,
         contents=collected.contents,
         warnings=(*map(str, (*suite.errors, *suite.warnings)), *warnings),
@@ -226,8 +232,11 @@ def _check(subjects: tuple[Subject, ...]) -> list[str]:
         trial = subject.candidate
         capabilities = find_runner(trial.runner.plugin).capabilities
         errors += _preflight.problems(subject.case, trial, capabilities)
-        for ban in doubtful_bans(subject.case, trial, capabilities):
-            warnings[str(ban)] = str(ban)
+        for found in named_tools.problems(subject.case, trial, capabilities):
+            if found.severity == "error":
+                errors.append(found)
+            else:
+                warnings[str(found)] = str(found)
         if trial.id.skill_name not in warnings and (
             warning := _preflight.unreachable_files(subject.case, trial, capabilities)
         ):

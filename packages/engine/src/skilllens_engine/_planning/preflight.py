@@ -3,25 +3,27 @@
 import shlex
 from collections.abc import Iterator
 
-from skilllens_records import Trial
+from skilllens_records import DOCUMENT_SUFFIXES, Trial
 from skilllens_runners import Capabilities
-from skilllens_runners._internal import maker_of
+from skilllens_runners._internal import maker_of, missing_extra
 from skilllens_sandbox import Network
 from skilllens_schema import Case, Diagnostic
 from skilllens_schema._internal import schema_objections
-
-from .named_tools import misspelt_bans, unknown_tools
 
 
 def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
     """Why the candidate `trial` of `case` cannot run."""
     runner = trial.id.runner
-    bans_a_tool = any(check.kind == "tool-used" and check.negated for check in case.assertions)
+    assertions = [check for part in case.parts for check in part.assertions]
+    bans_a_tool = any(check.kind == "tool-used" and check.negated for check in assertions)
     needs = {
         "tools": case.tools and not capabilities.mock_tools,
-        "trajectory": case.trajectory and not capabilities.reports_calls,
+        "trajectory": not capabilities.reports_calls and any(part.trajectory for part in case.parts),
         "tool_not_called": bans_a_tool and capabilities.spends and not capabilities.reports_calls,
         "mode: offered": case.mode == "offered" and not capabilities.offered_mode,
+        "turns": trial.follow_ups and not capabilities.continues,
+        "user": case.user and not capabilities.continues,
+        "shell": case.shell is True and trial.shell and not capabilities.gives_shell,
     }
     for feature in (feature for feature, unmet in needs.items() if unmet):
         message = f"case {case.name!r} uses `{feature}`, which runner {runner!r} cannot serve"
@@ -31,9 +33,8 @@ def problems(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
     if case.problem:
         return
     yield from _hosts_not_granted(case, trial, capabilities)
-    if case.trajectory and not capabilities.own_tools:
-        yield from unknown_tools(case, trial)
-    yield from misspelt_bans(case, trial, capabilities)
+    yield from _variables_not_granted(case, trial)
+    yield from _lacking(case, trial, capabilities)
     if capabilities.reads_model:
         yield from _rejected_tools(case, trial)
     if trial.workspace:
@@ -49,6 +50,31 @@ def _hosts_not_granted(case: Case, trial: Trial, capabilities: Capabilities) -> 
         message = f"case {case.name!r} requires {', '.join(missing)}, which the run does not allow"
         flags = " ".join(f"--allow-host {shlex.quote(host)}" for host in missing)
         yield Diagnostic(case.location, "host-not-allowed", message, f"add {flags}")
+
+
+def _variables_not_granted(case: Case, trial: Trial) -> Iterator[Diagnostic]:
+    runner = trial.runner
+    granted = (*runner.pass_env, *trial.env, *((runner.product and runner.product.pass_env) or ()))
+    if missing := [name for name in (trial.requires.env if trial.requires else ()) if name not in granted]:
+        message = f"case {case.name!r} requires {', '.join(missing)}, which the run does not pass on"
+        flags = " ".join(f"--pass-env {name}" for name in missing)
+        yield Diagnostic(case.location, "variable-not-passed", message, f"add {flags}")
+
+
+def _lacking(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[Diagnostic]:
+    def problem(what: str, fix: str) -> Diagnostic:
+        return Diagnostic(case.location, "unsupported-feature", f"case {case.name!r} {what}", fix)
+
+    if case.user and case.user.is_played and not trial.user_runner:
+        yield problem(
+            "has a played user, and no model to play them", "add --judge pydantic-ai, or --user-model"
+        )
+    runs_scripts = trial.scripts and trial.workspace is not None
+    if case.stand_ins and capabilities.reads_model and not (trial.shell or runs_scripts):
+        yield problem("has `commands`, and its agent has no shell", "add `shell: true`")
+    patterns = (each.lower() for target in case.file_targets for each in target.patterns)
+    if any(each.endswith(DOCUMENT_SUFFIXES) for each in patterns) and (advice := missing_extra()):
+        yield problem("checks a document", advice)
 
 
 def _rejected_tools(case: Case, trial: Trial) -> Iterator[Diagnostic]:

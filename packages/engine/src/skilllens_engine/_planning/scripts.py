@@ -23,13 +23,14 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
         for key, skill in skills.items()
         if skill
     }
+    if any(each.case.git and not (each.candidate.unconfined or each.case.problem) for each in subjects):
+        require_sandbox("`git: true`", "--script-sandbox")
     if not config.allow_scripts:
-        if graded := next(
-            (each for each in subjects if each.case.runs_commands and not each.case.problem), None
-        ):
-            raise UserError(
-                f"{graded.case.location}: case {graded.case.name!r} is graded by a script; read it, then add --allow-scripts"
-            )
+        for each in (each for each in subjects if not each.case.problem):
+            if reason := _needs_consent(each):
+                raise UserError(
+                    f"{each.case.location}: case {each.case.name!r} {reason}; read it, then add --allow-scripts"
+                )
         products = [name for name in config.runner_names if capabilities_of(config, name).own_tools]
         aside = f"{', '.join(products)} can still run them with its own shell" if products else ""
         notes = (
@@ -50,11 +51,18 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
     return replace(facts, scripts=_isolation(config))
 
 
+def _needs_consent(subject: Subject) -> str:
+    if subject.case.runs_commands:
+        return "is graded by a script" if subject.case.scripts else "has a `setup`"
+    return "gives the agent a shell" if subject.candidate.shell else ""
+
+
 def _runs_a_script(subject: Subject, scripts: Mapping[tuple[str, str], list[str]]) -> bool:
     """A product runs a skill's scripts with its own shell, in its own sandbox."""
     bundled = any(scripts.get((trial.id.skill_name, trial.id.arm)) for trial in subject.arms)
     has_tool = subject.case.workspace is not None and not subject.candidate.runner.product
-    return bool(subject.case.scripts) or (bundled and has_tool)
+    trial = subject.candidate
+    return subject.case.runs_commands or trial.shell or bool(trial.requires) or (bundled and has_tool)
 
 
 def _isolation(config: Config) -> ScriptStatus:

@@ -1,6 +1,7 @@
 """From a skill's cases to the trials of both arms."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,7 +25,7 @@ from skilllens_scoring._internal import first_repeats
 from .._baselines.base import Base
 from .._baselines.changes import needs_files
 from .._baselines.finder import Baselines
-from .agents import timeout_of
+from .agents import timeout_of, user_settings
 from .contents import Contents, as_file
 from .skill_files import snapshot
 
@@ -106,6 +107,10 @@ class Subjects:
             each.name: replace(limits, timeout_seconds=timeout_of(config, each.name)) for each in runners
         }
         self._scripts = script_rules(config) if config.allow_scripts else None
+
+    @cached_property
+    def _user(self) -> RunnerSettings | None:
+        return user_settings(self._config)
 
     def add(self, evals: SkillEvals) -> None:
         sees_files = needs_files(self._config, evals.cases)
@@ -195,11 +200,22 @@ class Subjects:
             id=TrialId(name, case.name, runner.name),
             runner=runner,
             prompts=case.prompts,
+            follow_ups=tuple(turn.say for turn in case.turns[1:]),
+            user=case.user,
+            user_runner=self._user if case.user and case.user.is_played else None,
             skill=skill if skill.files else None,
             rivals=self._rivals(skill, case),
             mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,
+            git=case.git,
+            setup=case.setup,
+            shell=not runner.product
+            and (bool(self._scripts) if case.shell == "auto" else case.shell is True),
+            stand_ins=case.stand_ins,
+            requires=case.requires if runner.product or self._scripts else None,
+            unconfined=self._config.script_sandbox == "off"
+            or bool(runner.product and runner.product.sandbox == "off"),
             env=case.env,
             limits=replace(limits, max_tokens=case.budget.max_tokens) if case.budget else limits,
             scripts=self._scripts,

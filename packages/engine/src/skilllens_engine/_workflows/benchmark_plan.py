@@ -85,7 +85,7 @@ def plan_benchmark(suite: Suite, config: Config, flagged: Collection[str]) -> Pl
 
 
 def _only_triggers(case: Case, config: Config) -> bool:
-    checks_result = case.assertions or case.judge or case.scripts
+    checks_result = case.assertions or case.judge or case.scripts or case.turns
     return case.mode == "offered" and not (config.baseline_skill_path and checks_result)
 
 

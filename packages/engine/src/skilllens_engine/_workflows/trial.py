@@ -21,9 +21,10 @@ def plan_trial(suite: Suite, case: str, config: Config, flagged: Collection[str]
     (evals,) = suite.skills
     (chosen,) = evals.cases
     ungraded: tuple[str, ...] = ()
-    if chosen.judge and not judge_settings(config):
-        ungraded = tuple(criterion.text for criterion in chosen.judge.criteria)
-        suite = replace(suite, skills=(replace(evals, cases=(replace(chosen, judge=None),)),))
+    if chosen.rubrics and not judge_settings(config):
+        ungraded = tuple(criterion.text for rubric in chosen.rubrics for criterion in rubric.criteria)
+        chosen = replace(chosen, judge=None, turns=tuple(replace(turn, judge=None) for turn in chosen.turns))
+        suite = replace(suite, skills=(replace(evals, cases=(chosen,)),))
     alone = replace(config.without_baseline(), repeat=1, per_skill_min={}, scheduler="")
     planned = plan(suite, alone, flagged={*flagged, "repeat"})
     return replace(planned, facts=replace(planned.facts, ungraded=ungraded))

@@ -101,6 +101,8 @@ def _totals(report: Report) -> Iterator[tuple[str, str, list[str]]]:
     )
     if summary.judge_cost_usd != 0:
         cost.append(f"plus the judge: {_dollars(summary.judge_cost_usd)}")
+    if summary.user_cost_usd != 0:
+        cost.append(f"plus the played user: {_dollars(summary.user_cost_usd)}")
     if ceiling := report.spend_ceiling:
         cost.append(f"spent {_dollars(ceiling.spent_usd)} of ${ceiling.max_spend_usd:g}")
     yield "Cost", _dollars(summary.total_cost_usd), cost

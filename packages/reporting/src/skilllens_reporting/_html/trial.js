@@ -17,7 +17,7 @@ function eventView(event) {
   const isShort = data.texts[event.arguments].length + (data.texts[event.result] ?? "").length < FOLDED_FROM_CHARS;
   return turn(
     event.failed ? "tool.failed" : "tool",
-    ["Tool call ", el("code", {}, event.tool), event.failed && " failed"],
+    ["Tool call ", el("code", {}, event.tool), event.failed && " failed", event.action && el("span.quiet.action", {}, ` · ${event.action}`)],
     isShort,
     data.texts[event.arguments] !== "{}" && block(event.arguments),
     el("div.label", {}, event.result == null ? "No result" : "Result"),
@@ -27,7 +27,17 @@ function eventView(event) {
 
 function conversation(trial) {
   if (!trial.sessions?.length) return turn("assistant", "Reply", true, block(trial.output));
-  return trial.sessions.map((events, number) => [trial.sessions.length > 1 && el("h4", {}, `Session ${number + 1}`), events.map(eventView)]);
+  return trial.sessions.map((events, number) => [trial.sessions.length > 1 && el("h4", {}, `Session ${number + 1}`), turns(events)]);
+}
+
+function turns(events) {
+  const opensTurn = (event, at) => events.at(-1).turn > 0 && event.role === "user" && !events.slice(0, at).some((each) => each.role === "user" && each.turn === event.turn);
+  return events.map((event, at) => [opensTurn(event, at) && el("h4", {}, `Turn ${event.turn + 1}`), eventView(event)]);
+}
+
+function diffLines(lines) {
+  const kinds = { "+": "added", "-": "removed", "@": "quiet" };
+  return el("pre.diff", {}, lines.map((line) => el(`span.${kinds[line[0]] ?? ""}`, {}, line)));
 }
 
 function checkList(trial) {
@@ -57,6 +67,7 @@ function usage(trial) {
     trial.model || "model unresolved",
     trial.tokens == null ? "tokens not measured" : plural(trial.tokens, "token"),
     trial.cost_usd == null ? "cost not measured" : `$${trial.cost_usd.toFixed(trial.cost_usd > 0 && trial.cost_usd < 0.0001 ? 6 : 4)}`,
+    trial.user_cost_usd !== 0 && `played user ${trial.user_cost_usd == null ? "not measured" : `$${trial.user_cost_usd.toFixed(6)}`}`,
     trial.latency_ms < 1000 ? `${trial.latency_ms} ms` : `${(trial.latency_ms / 1000).toFixed(1)} s`,
     trial.reward != null && `reward ${trial.reward}`,
     trial.reused_from && `reused from run ${trial.reused_from}`,
@@ -76,15 +87,15 @@ function armView(trial, runs) {
     el("h3", {}, "Conversation"),
     conversation(trial),
     hooks,
+    trial.git_changes != null && [el("h3", {}, "Git changes"), diffLines(data.texts[trial.git_changes].trimEnd().split("\n"))],
     trial.files?.length > 0 && [el("h3", {}, "Files produced"), trial.files.map(fileView), trial.more_files > 0 && el("p.quiet", {}, `and ${trial.more_files} more`)],
   );
 }
 
 function diffView({ lines, others }) {
-  const kinds = { "+": "added", "-": "removed", "@": "quiet" };
   return section(
     "SKILL.md, from baseline to candidate",
-    lines.length ? el("pre.diff", {}, lines.map((line) => el(`span.${kinds[line[0]] ?? ""}`, {}, line))) : el("p.quiet", {}, "It is the same in both arms."),
+    lines.length ? diffLines(lines) : el("p.quiet", {}, "It is the same in both arms."),
     others.length > 0 && el("p.quiet", {}, `Other files that differ: ${others.join(", ")}`),
   );
 }

@@ -20,6 +20,7 @@ MAX_TEXT_CHARS = 100_000
 MAX_IMAGE_BYTES = 2_000_000
 MAX_FILES_A_TRIAL = 100
 MAX_FILE_BYTES_A_PAGE = 50_000_000
+_ACTION_CHARS = 120
 _EXPORT = "`skill-lens runs export`"
 _TOO_LARGE = f"too large for this page; {_EXPORT} writes it"
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
@@ -50,6 +51,7 @@ class TrialViews:
             "sessions": [[self._event(event) for event in session.events] for session in recording.sessions],
             "files": [self._file(file) for file in recording.produced[:MAX_FILES_A_TRIAL]],
             "more_files": max(0, len(recording.produced) - MAX_FILES_A_TRIAL),
+            "git_changes": self._text(recording.git_changes) if recording.git_changes else None,
             "stderr": recording.stderr,
         }
 
@@ -69,10 +71,12 @@ class TrialViews:
 
     def _event(self, event: Message | ToolCall) -> dict[str, Any]:
         if isinstance(event, Message):
-            return {"role": event.role, "text": self._text(event.text)}
+            return {"turn": event.turn, "role": event.role, "text": self._text(event.text)}
         arguments = self._text(json.dumps(event.arguments, indent=2, ensure_ascii=False))
         result = None if event.result is None else self._text(event.result)
-        return {"tool": event.name, "arguments": arguments, "result": result, "failed": event.failed}
+        action = event.action and f"{event.action} {' '.join(event.subjects)}".strip()[:_ACTION_CHARS]
+        view = {"turn": event.turn, "tool": event.name, "action": action}
+        return view | {"arguments": arguments, "result": result, "failed": event.failed}
 
     def _file(self, file: File) -> dict[str, Any]:
         view = {"path": file.path, "size": file.size}
@@ -81,13 +85,15 @@ class TrialViews:
             return view | {"unshown": f"a link to {file.target}"}
         if file.content is None or looks_like_credentials(file.path):
             return view | {"unshown": file.unread or "it is named like a credential"}
+        if file.document and (problem := file.document.damage or file.document.unread):
+            return view | {"unshown": problem}
         if kind and file.size > MAX_IMAGE_BYTES:
             return view | {"unshown": _TOO_LARGE}
         try:
             shown = (
                 f"data:image/{kind};base64,{base64.b64encode(file.content).decode()}"
                 if kind
-                else _cut(file.content.decode("utf-8-sig"))
+                else _cut(file.document.text if file.document else file.content.decode("utf-8-sig"))
             )
         except UnicodeDecodeError:
             return view | {"unshown": f"not UTF-8 text or an image; {_EXPORT} writes it"}

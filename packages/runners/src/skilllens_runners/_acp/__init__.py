@@ -24,9 +24,10 @@ async def _describe(settings: RunnerSettings) -> Product:
 
 
 PLUGIN = RunnerPlugin(
-    Capabilities(own_tools=True, is_product=True),
+    Capabilities(own_tools=True, is_product=True, continues=True),
     _open,
     lambda settings: known_agent(settings).why_unpriced,
     _describe,
     lambda settings: endpoint(known_agent(settings).preset(permissive=False), settings),
+    lambda settings: known_agent(settings).preset(permissive=False).lacks,
 )

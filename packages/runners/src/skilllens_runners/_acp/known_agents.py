@@ -36,6 +36,8 @@ class KnownAgent:
     session_meta: Callable[[Setup], dict[str, Any]] = lambda _: {}
     takes_session_servers: bool = True
     counts_whole_turn: bool = True
+    counts_whole_session: bool = False
+    """The tokens that it reports for a turn include the earlier turns."""
     lists_aliases: bool = False
     """Its list of models holds names such as `opus`, which mean another model after each release."""
     resumes_replies: bool = False

@@ -8,6 +8,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any, Protocol
 
 import trio
@@ -31,6 +32,8 @@ class Client(Protocol):
     def feed(self, line: str) -> None: ...
 
     def permit(self, params: Json) -> Json: ...
+
+    async def fill_in(self, form: Json) -> Json: ...
 
 
 class _Queues:
@@ -125,9 +128,17 @@ async def _write(stream: trio.abc.SendStream, queues: _Queues, client: Client) -
 async def _read(stream: trio.abc.ReceiveStream, max_bytes: int, queues: _Queues, client: Client) -> None:
     async for line in lines(stream, max_bytes):
         client.feed(line)
-        with suppress(ValueError, RecursionError):
-            # Notifications need no answer, and the client has read them.
-            if isinstance(message := json.loads(line), dict) and "id" in message:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        # Notifications need no answer, and the client has read them.
+        match message:
+            case {"id": id, "method": "elicitation/create", "params": dict(form)}:
+                # Answered here, so that the trial's timeout and Ctrl-C also stop a played user.
+                answer = {"jsonrpc": "2.0", "id": id, "result": await client.fill_in(form)}
+                await in_asyncio(partial(queues.send, answer))
+            case {"id": _}:
                 await queues.deliver(message)
     await queues.deliver(None)
 

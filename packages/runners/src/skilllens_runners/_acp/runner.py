@@ -1,4 +1,4 @@
-"""One agent process for each prompt."""
+"""One agent process for each conversation."""
 
 import json
 import shutil
@@ -48,6 +48,17 @@ class _Unrecorded:
     def permit(self, params: Json) -> Json:
         return {"outcome": {"outcome": "cancelled"}}
 
+    async def fill_in(self, form: Json) -> Json:
+        return {"action": "cancel"}
+
+
+async def _take_turns(link: Link, session_id: str, first_prompt: str, trace: AcpTrace) -> None:
+    prompt: str | None = first_prompt
+    while prompt is not None:
+        blocks = [{"type": "text", "text": prompt}]
+        trace.end_turn(await link.request("session/prompt", sessionId=session_id, prompt=blocks))
+        prompt = await trace.conversation.next_prompt()
+
 
 class AcpRunner:
     def __init__(self, settings: RunnerSettings) -> None:
@@ -79,7 +90,7 @@ class AcpRunner:
             try:
                 await self._prompt(session.launcher, session.prompt, trace)
             finally:
-                conversation.agent_seconds = trio.current_time() - started
+                conversation.agent_seconds = trio.current_time() - started - conversation.user_seconds
                 trace.close()
                 conversation.spend(trace.usage())
 
@@ -87,14 +98,13 @@ class AcpRunner:
         stderr, session = Stderr(trace.conversation), None
         try:
             async with self._start(launcher, trace, stderr) as link:
-                await initialize(link)
+                await initialize(link, has_user=launcher.setup.has_user)
                 session = await open_session(link, launcher.setup, self._known)
                 trace.advertised_model = session.model
-                blocks = [{"type": "text", "text": prompt}]
-                reply = await link.request("session/prompt", sessionId=session.id, prompt=blocks)
+                await _take_turns(link, session.id, prompt, trace)
                 if self._agent.preset.logged_finish:
                     await link.let_exit()
-            trace.finish(reply)
+            trace.finish()
         except (RequestError, UserError, OSError, *_MISSHAPEN) as error:
             if isinstance(error, RequestError) and trace.conversation.stop:
                 return  # Claude's adapter reports a cut reply as an error.

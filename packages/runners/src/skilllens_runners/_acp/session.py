@@ -20,9 +20,10 @@ class Opened(NamedTuple):
     """The entry of the agent's list that is in force; empty if it lists none."""
 
 
-async def initialize(link: Link) -> str:
-    """Returns the agent's version. We offer it no files and no terminal."""
-    reply = await link.request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities={})
+async def initialize(link: Link, *, has_user: bool = False) -> str:
+    """Returns the agent's version. We offer it no files and no terminal, and forms only if somebody fills them in."""
+    offered: Json = {"elicitation": {"form": {}}} if has_user else {}
+    reply = await link.request("initialize", protocolVersion=PROTOCOL_VERSION, clientCapabilities=offered)
     match reply:
         case {"agentInfo": {"version": str(version)}}:
             return version

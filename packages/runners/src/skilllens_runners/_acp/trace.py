@@ -14,6 +14,7 @@ from .._products.session import ProductSession
 from .._products.trace import Trace
 from .._protocol import RunnerFault
 from .calls import Call
+from .forms import filled_in
 from .known_agents import KnownAgent
 from .link import Json
 from .reach import path_outside
@@ -35,7 +36,8 @@ class AcpTrace(Trace):
         self._chunks: list[str] = []
         """Of the message that is being said."""
         self._message_id: object = None
-        self._has_spoken = False
+        self._has_acted = False
+        """In this turn."""
         self._turn_error: str | None = None
         """What Codex said once its turn had failed. It goes on to end that turn normally."""
         self.advertised_model = ""
@@ -78,8 +80,12 @@ class AcpTrace(Trace):
         outcome = {"outcome": "cancelled"} if option is None else {"outcome": "selected", "optionId": option}
         return {"outcome": outcome}
 
-    def finish(self, reply: Json) -> None:
-        """Take the answer to the prompt."""
+    async def fill_in(self, form: Json) -> Json:
+        return await filled_in(form, self.conversation) if self.setup.has_user else {"action": "decline"}
+
+    def end_turn(self, reply: Json) -> None:
+        """Take the answer to a prompt."""
+        earlier_tokens = self.tokens
         self._count(reply)
         reason, prefix = reply.get("stopReason"), self._known.error_prefix
         if reason in _STOPS:
@@ -92,10 +98,17 @@ class AcpTrace(Trace):
             self.finished(incomplete)
         elif prefix and self._chunks and self._chunks[-1].startswith(prefix):
             raise self.fault(self._chunks.pop().removeprefix(prefix))
-        elif not (self._has_spoken or self._handles or self.tokens):
+        elif not (self._has_acted or self.tokens != earlier_tokens):
             raise RunnerFault(
                 f"{self.runner} ended its turn with no text, call or token, so it may have asked no model"
             )
+        self._end_message()
+        self._has_acted, self._turn_error = False, None
+        if self.failure:
+            raise self.failure
+
+    def finish(self) -> None:
+        """Called once the agent has had time to write its log."""
         self.read_logged_finish()
         if self.failure:
             raise self.failure
@@ -144,7 +157,7 @@ class AcpTrace(Trace):
         id = update["toolCallId"]
         if id not in self._calls:
             self._end_message()
-        call = self._calls[id]
+        call, self._has_acted = self._calls[id], True
         call.merge(update)
         self.called(id, *call.name_and_arguments(), kind=str(call.fields.get("kind", "")))
         if call.finished:
@@ -155,7 +168,7 @@ class AcpTrace(Trace):
         if message_id and message_id != self._message_id and not self._known.resumes_replies:
             self._end_message()
         self._chunks.append(text)
-        self._message_id, self._has_spoken = message_id or self._message_id, True
+        self._message_id, self._has_acted = message_id or self._message_id, True
 
     def _end_message(self) -> None:
         """As on other runners, the last message is the answer, and those before it are narration."""
@@ -176,7 +189,9 @@ class AcpTrace(Trace):
                 f"the model {named} is the one advertised; the agent named none as served"
             )
         if self._known.counts_whole_turn:
-            self.tokens = sum(by_model.values()) or _total(reply.get("usage") or {})
+            counted = sum(by_model.values()) or _total(reply.get("usage") or {})
+            if total := counted + (0 if self._known.counts_whole_session else self.tokens or 0):
+                self.tokens = total
 
 
 def _total(counts: Json) -> int:

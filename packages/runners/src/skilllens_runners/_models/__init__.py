@@ -35,7 +35,7 @@ async def _open_langchain(settings: RunnerSettings) -> AsyncIterator[Runner]:
         yield FrameworkRunner(endpoint, settings)
 
 
-_CAPABILITIES = Capabilities(reads_model=True, continues=True)
+_CAPABILITIES = Capabilities(reads_model=True, continues=True, gives_shell=True)
 LANGCHAIN = RunnerPlugin(
     _CAPABILITIES,
     _open_langchain,

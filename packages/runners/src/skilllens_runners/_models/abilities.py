@@ -13,6 +13,14 @@ def suffers_when_cold(model: str) -> bool:
     return bool(re.match(r"gemini-(?![12]\.)", bare_name(model)))
 
 
+def takes_images(model: str) -> bool:
+    """By its family's name, since the profiles do not say."""
+    families = (
+        r"gpt-(4o|4\.1|4-turbo|[5-9])|^o3(?!-mini)|^o4|claude|gemini|grok-[4-9]|pixtral|llava|vision|-vl\b"
+    )
+    return bool(re.search(families, bare_name(model).lower()))
+
+
 def rejects_temperature(settings: RunnerSettings) -> bool:
     """Whether a request with a temperature would be refused."""
     if provider_of(settings.model) == "anthropic":

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from skilllens_records import Usage
+from skilllens_records import Image, Usage
 
 ANSWER_TOOL = "give_answer"
 """Carries a structured answer from a model that has no other way to give one."""
@@ -26,6 +26,7 @@ class Opening(Struct, frozen=True):
     prompt: str
     tools: tuple[ToolSpec, ...]
     response_schema: dict[str, Any] | None
+    images: tuple[Image, ...] = ()
 
 
 class ToolRequest(Struct, frozen=True):

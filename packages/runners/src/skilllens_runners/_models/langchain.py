@@ -1,5 +1,6 @@
 """The `langchain` endpoint. LangChain needs asyncio, so each request crosses the bridge."""
 
+import base64
 import json
 from collections.abc import Sequence
 from functools import partial
@@ -54,7 +55,7 @@ class LangChainDialogue:
         self._model = model
         self._settings = settings
         self._structured = opening.response_schema is not None
-        self._messages: list[BaseMessage] = [SystemMessage(opening.system), HumanMessage(opening.prompt)]
+        self._messages: list[BaseMessage] = [SystemMessage(opening.system), _first_message(opening)]
         self._call_ids: list[str] = []
         self._needs_responses_api = bool(opening.tools) and tools_need_responses_api(settings)
 
@@ -99,6 +100,14 @@ class LangChainDialogue:
 
     def add_prompt(self, prompt: str) -> None:
         self._messages.append(HumanMessage(prompt))
+
+
+def _first_message(opening: Opening) -> HumanMessage:
+    images = [
+        {"type": "image", "base64": base64.b64encode(each.content).decode(), "mime_type": each.media_type}
+        for each in opening.images
+    ]
+    return HumanMessage([{"type": "text", "text": opening.prompt}, *images] if images else opening.prompt)
 
 
 async def _invoke(model: _Bound, messages: list[BaseMessage]) -> tuple[AIMessage, float]:

@@ -9,12 +9,13 @@ from skilllens_records import RunnerSettings, Stop
 
 from .._conversation import Conversation
 from .._finish import finish_of, promises_calls, stop_for
+from .._places.shell import open_shell
 from .._protocol import RunnerFault
 from .endpoint import Dialogue, Endpoint, Opening, Reply, ToolRequest
 from .lost_context import check_context
 from .prompt import system_prompt
 from .retry import Retrier
-from .toolbox import Tool, ToolRefusal, toolbox
+from .toolbox import Tool, ToolRefusal, readable_files, toolbox
 from .unparsed_calls import unparsed_call
 
 # Recordings are walked recursively, and no real call comes near this.
@@ -29,20 +30,31 @@ class FrameworkRunner:
         self._retrier = Retrier(settings)
 
     async def converse(self, conversation: Conversation) -> None:
-        trial, tools = conversation.trial, toolbox(conversation)
-        system = system_prompt(conversation)
+        trial, place = conversation.trial, conversation.place
+        if not (trial.shell and place):
+            return await self._hold(conversation, toolbox(conversation))
+        async with open_shell(place, trial, readable_files(trial).values()) as shell:
+            return await self._hold(conversation, toolbox(conversation, shell))
+
+    async def _hold(self, conversation: Conversation, tools: dict[str, Tool]) -> None:
+        trial, system = conversation.trial, system_prompt(conversation)
         conversation.say("system", system)
         conversation.say("user", conversation.prompt)
         conversation.agent_seconds = 0
         specs = tuple(tool.spec for tool in tools.values())
-        dialogue = self._endpoint.start(Opening(system, conversation.prompt, specs, trial.response_schema))
-        for _ in range(trial.limits.max_turns):
+        opening = Opening(system, conversation.prompt, specs, trial.response_schema, trial.images)
+        dialogue = self._endpoint.start(opening)
+        await self._turn(conversation, dialogue, tools)
+        while (prompt := await conversation.next_prompt()) is not None:
+            dialogue.add_prompt(prompt)
+            await self._turn(conversation, dialogue, tools)
+
+    async def _turn(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> None:
+        most = conversation.trial.limits.max_turns
+        for _ in range(most):
             if await self._step(conversation, dialogue, tools):
-                if (prompt := await conversation.next_prompt()) is None:
-                    return
-                dialogue.add_prompt(prompt)
-        message = f"still calling tools after {trial.limits.max_turns} turns (max_turns)"
-        conversation.stop = Stop("max_turns", message)
+                return
+        conversation.stop = Stop("max_turns", f"still calling tools after {most} turns (max_turns)")
 
     async def _step(self, conversation: Conversation, dialogue: Dialogue, tools: dict[str, Tool]) -> bool:
         """One request and its tool calls. True if the agent has finished its turn."""

@@ -5,6 +5,7 @@ from functools import partial
 
 from pydantic_ai import direct, exceptions
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -102,9 +103,9 @@ class PydanticAiDialogue:
         self._endpoint = endpoint
         self._parameters = _parameters(opening, endpoint.model)
         self._structured = opening.response_schema is not None
-        self._messages: list[ModelMessage] = [
-            ModelRequest([SystemPromptPart(opening.system), UserPromptPart(opening.prompt)])
-        ]
+        images = [BinaryContent(each.content, media_type=each.media_type) for each in opening.images]
+        prompt = UserPromptPart([opening.prompt, *images] if images else opening.prompt)
+        self._messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(opening.system), prompt])]
         self._calls: list[ToolCallPart] = []
 
     async def request(self) -> Reply:

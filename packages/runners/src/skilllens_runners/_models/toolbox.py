@@ -1,7 +1,7 @@
 """The tools of one conversation: mocks, the offered skill, the workspace and the bundle."""
 
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from posixpath import normpath
 from typing import Any
 
@@ -10,12 +10,14 @@ from msgspec import Struct
 from skilllens_records import File, ScriptRules, SkillSnapshot, Trial
 from skilllens_sandbox import Completed, Refused, Workspace
 from skilllens_schema import MockTool, ToolError
+from skilllens_schema._internal import SHELL_TOOL
 
 from .._conversation import Conversation
 from .._invocation import instructions, listing
 from .._mock_tools import MockAnswers
 from .._places.bundled import run_bundled
 from .._places.place import Place
+from .._places.shell import SKILL_VARIABLE, Shell
 from .._places.traffic import note_traffic
 from .._scrub import valid_unicode
 from .._threads import in_thread
@@ -42,7 +44,7 @@ class Tool(Struct, frozen=True):
     run: Callable[[dict[str, Any]], Awaitable[str]]
 
 
-def toolbox(conversation: Conversation) -> dict[str, Tool]:
+def toolbox(conversation: Conversation, shell: Shell | None = None) -> dict[str, Tool]:
     """Fresh tools by name, so that mock sequences restart in each session."""
     trial, place = conversation.trial, conversation.place
     answers = MockAnswers(conversation)
@@ -53,17 +55,22 @@ def toolbox(conversation: Conversation) -> dict[str, Tool]:
         conversation.skill_triggered = False
         if not skill.model_invocable:
             conversation.notes.append("the skill was not offered, because it sets `disable-model-invocation`")
-            skill = None
     if place:
         tools += _workspace_tools(place.workspace)
-        if skill and (bundle := _readable_files(skill)):
+        if shell:
+            tools.append(_shell_tool(shell, conversation))
+        if bundle := readable_files(trial):
             tools += _bundle_tools(bundle, trial.limits.max_file_bytes)
             if trial.scripts and any(map(trial.scripts.interpreter, bundle)):
                 tools.append(_script_tool(bundle, place, trial.scripts, conversation))
     return {tool.spec.name: tool for tool in tools}
 
 
-def _readable_files(skill: SkillSnapshot) -> dict[str, File]:
+def readable_files(trial: Trial) -> dict[str, File]:
+    """The files of the skill that the agent may read, by path."""
+    skill = trial.skill
+    if not skill or (trial.mode == "offered" and not skill.model_invocable):
+        return {}
     # Through SKILL.md, or a link to it, an offered agent could read the skill without triggering it.
     withheld = {file.digest for file in skill.files if file.path.lower() == "skill.md"}
     return {file.path: file for file in skill.files if file.digest not in withheld}
@@ -90,7 +97,7 @@ def _in_seeded_order(trial: Trial) -> list[SkillSnapshot]:
 
 def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
     def load() -> str:
-        conversation.skills_loaded.append(skill.name)
+        conversation.loads.append((conversation.turn, skill.name))
         if skill is conversation.trial.skill:
             conversation.skill_triggered = True
         return instructions(skill, conversation)
@@ -159,6 +166,27 @@ def _script_tool(
     return Tool(ToolSpec("run_script", "Run one of the skill's scripts in the working folder.", schema), run)
 
 
+def _shell_tool(shell: Shell, conversation: Conversation) -> Tool:
+    async def run(arguments: dict[str, Any]) -> str:
+        command, rules = arguments.get("command"), conversation.trial.scripts
+        assert rules
+        if not isinstance(command, str) or "\0" in command:
+            raise ToolRefusal("bash needs command as text", rejected=True)
+        if len(command) > _MAX_ARGUMENT_CHARS:
+            raise ToolRefusal(
+                f"a command may have {_MAX_ARGUMENT_CHARS:,} characters; put long text in a file"
+            )
+        done = await shell.run(valid_unicode(command))
+        note_traffic(conversation, done.traffic)
+        return _describe(done, rules)
+
+    description = (
+        "Run a bash command. Each starts afresh in the working folder. "
+        f"The files that come with a skill, if any, are in ${SKILL_VARIABLE}."
+    )
+    return Tool(ToolSpec(SHELL_TOOL, description, _texts_schema(["command"])), run)
+
+
 def _describe(done: Completed, rules: ScriptRules) -> str:
     stopped = f"stopped at script_timeout_seconds ({rules.timeout_seconds:g})"
     lines = [stopped if done.timed_out else f"exit code: {done.exit_code}"]
@@ -185,13 +213,16 @@ def _built_in(name: str, description: str, function: Callable[..., str], *parame
         except Refused as refusal:
             raise ToolRefusal(str(refusal)) from refusal
 
-    schema = {
+    return Tool(ToolSpec(name, description, _texts_schema(parameters)), run)
+
+
+def _texts_schema(parameters: Sequence[str]) -> dict[str, Any]:
+    return {
         "type": "object",
         "properties": dict.fromkeys(parameters, _TEXT),
         "required": list(parameters),
         "additionalProperties": False,
     }
-    return Tool(ToolSpec(name, description, schema), run)
 
 
 def _lines(paths: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from .._threads import in_thread
 from .place import Command, Place
 from .workspace import write_files
 
+_PROGRAMS = ("bash", "git", "python3", "python", "node", "jq", sys.executable)
 _INHERITED = ("PATH", "HOME", "LANG", "LANGUAGE", "TZ")
 
 
@@ -23,7 +25,7 @@ def basic_environment() -> dict[str, str]:
 
 def script_command(trial: Trial, argv: Sequence[str], scratch: Path) -> Command:
     """A command under the run's rules for scripts. Its temporary files go to `scratch`."""
-    rules = trial.scripts or ScriptRules(interpreters={})
+    rules = trial.scripts or ScriptRules(interpreters={}, sandbox="off" if trial.unconfined else "auto")
     return Command(
         argv=argv,
         programs=argv[:1],
@@ -35,6 +37,13 @@ def script_command(trial: Trial, argv: Sequence[str], scratch: Path) -> Command:
         timeout_seconds=rules.timeout_seconds,
         max_output_bytes=rules.max_output_bytes,
     )
+
+
+def bash_command(trial: Trial, text: str, scratch: Path, **variables: str) -> Command:
+    """As `script_command`, for a line of bash, which may start the usual interpreters."""
+    command = script_command(trial, ["bash", "-c", text], scratch)
+    first_word = (word for word in text.split()[:1] if word.isalnum())
+    return replace(command, programs=(*_PROGRAMS, *first_word), env={**command.env, **variables})
 
 
 async def run_bundled(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ from skilllens_records import File, Recording, ScriptRun, Trial
 from skilllens_schema import ScriptCheck
 
 from .._threads import in_thread
-from .bundled import script_command
+from .bundled import bash_command
 from .place import Command, Place
 from .sandboxed_folder import open_place
 from .traffic import as_allowed
@@ -23,7 +22,8 @@ from .workspace import write_files
 TIMEOUT_SECONDS = 120
 _MAX_OUTPUT_BYTES = 1_000_000
 _REPLY, _TRANSCRIPT = "reply.txt", "transcript.json"
-_PROGRAMS = ("bash", "python3", "python", "node", "jq", sys.executable)
+# The agent could write `.git/config`, and these two would start its programs inside a check's `git status`.
+_INERT_GIT = {"GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false' 'core.hooksPath=/dev/null'"}
 
 
 async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Recording) -> list[ScriptRun]:
@@ -45,12 +45,9 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
 
 
 def _command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
-    command = script_command(trial, ["bash", "-c", script.run], scratch)
     said = {"SKILL_LENS_REPLY": str(scratch / _REPLY), "SKILL_LENS_TRANSCRIPT": str(scratch / _TRANSCRIPT)}
     return replace(
-        command,
-        env={**command.env, **said},
-        programs=(*_PROGRAMS, *(word for word in script.run.split()[:1] if word.isalnum())),
+        bash_command(trial, script.run, scratch, **said, **_INERT_GIT),
         folder=script.folder,
         timeout_seconds=TIMEOUT_SECONDS,
         max_output_bytes=_MAX_OUTPUT_BYTES,
@@ -66,9 +63,8 @@ def _what_was_said(recording: Recording) -> list[File]:
 def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -> None:
     """The graders win over the agent's files of the same name, and links come last so that none is written through."""
     graders = {file.path: file for script in scripts for file in script.files}
-    produced = {
-        file.path: file for file in recording.files if file.content is not None and file.path not in graders
-    }
+    left = (*recording.files, *recording.repository)
+    produced = {file.path: file for file in left if file.content is not None and file.path not in graders}
     write_files(work, produced.values())
     write_files(
         work,
@@ -82,7 +78,11 @@ def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -
             (produced[name].content for name in names if name in produced), recording.output.encode()
         )
         write_files(work, (File(path=name, content=result) for name in names))
-    _link(work, (file for file in recording.files if file.kind == "link"))
+    # Git knows a repository by these folders, and a recording lists no empty one.
+    for head in (work / path for path in produced if path.endswith(".git/HEAD")):
+        for name in ("objects", "refs"):
+            head.with_name(name).mkdir(exist_ok=True)
+    _link(work, (file for file in left if file.kind == "link"))
 
 
 def _link(work: Path, links: Iterable[File]) -> None:

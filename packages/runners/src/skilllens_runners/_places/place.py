@@ -1,7 +1,7 @@
 """What a place is: a trial's files, and the only way to start a process among them."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -45,6 +45,16 @@ class Place(Protocol):
 
     def spawn(self, command: Command) -> AbstractAsyncContextManager[Running]:
         """A live process, whose whole tree ends with the block. Its time and output are left to the caller."""
+
+    def first_on_path(self, folder: Path, host: str) -> AbstractContextManager[None]:
+        """For the block, each command finds the programs in `folder` before others, and may reach `host`."""
+
+    async def begin(self) -> None:
+        """Take the workspace as it is now for what the agent starts with."""
+
+    @property
+    def start(self) -> Sequence[File]:
+        """The files that the agent starts with."""
 
     async def files(self, left_out: Sequence[str]) -> tuple[File, ...]:
         """The workspace as it is now, without the folders `left_out`."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+import trio
 
 from skilllens_records import Hook, ProductSettings, SkillSnapshot, Stop
 
@@ -71,6 +72,10 @@ def _prepare(setup: Setup) -> list[str]:
     arguments = ["--model", setup.model] if setup.model else []
     if setup.answers_question:
         arguments += ["--tools", "", "--disable-slash-commands"]
+    if setup.has_user:
+        # `dontAsk` would deny its question tool. Now it asks us about each tool that is not allowed.
+        arguments += ["--input-format", "stream-json", "--permission-mode", "default"]
+        arguments += ["--permission-prompt-tool", "stdio"]
     if setup.mock_server:
         server = {"command": setup.mock_server[0], "args": setup.mock_server[1:]}
         arguments += [
@@ -105,6 +110,9 @@ PRESET = Preset(
     background_hosts=("api.anthropic.com",),  # Paths beside the model's, which get no key.
     set_variables=_set_variables,
     prepare=_prepare,
+    forgetting=("--no-session-persistence",),
+    resume=lambda session: ["--resume", session],
+    counts_whole_session=True,
 )
 
 
@@ -112,9 +120,40 @@ class ClaudeTrace(Trace):
     _last_text = ""
     _cut_text = ""
     """The start of a reply that hit the output limit. Its result holds only the rest."""
+    _request: tuple[str, dict[str, Any]] | None = None
+    """The id and content of a request for permission, on which it waits."""
+
+    async def send(self, prompt: str, stdin: trio.abc.SendStream) -> None:
+        if not self.setup.has_user:
+            return await super().send(prompt, stdin)
+        message = {"role": "user", "content": prompt}
+        return await _send_line(stdin, {"type": "user", "message": message, "parent_tool_use_id": None})
+
+    async def attend(self, stdin: trio.abc.SendStream) -> None:
+        if self._request:
+            (id, request), self._request = self._request, None
+            response = {"subtype": "success", "request_id": id, "response": await self._decide(request)}
+            await _send_line(stdin, {"type": "control_response", "response": response})
+        elif self.ended and self.setup.has_user:
+            await stdin.aclose()
+
+    async def _decide(self, request: dict[str, Any]) -> dict[str, Any]:
+        match request:
+            case {"tool_name": "AskUserQuestion", "input": {"questions": list(questions)} as given}:
+                answers = {}
+                for each in questions:
+                    options = ", ".join(option["label"] for option in each["options"])
+                    answers[each["question"]] = await self.conversation.ask_user(
+                        f"{each['question']} ({options})"
+                    )
+                return {"behavior": "allow", "updatedInput": given | {"answers": answers}}
+        return {"behavior": "deny", "message": "This tool is not allowed here."}
 
     def read(self, event: dict[str, Any]) -> None:
+        self.session_id = event.get("session_id") or self.session_id
         match event:
+            case {"type": "control_request", "request_id": id, "request": dict(request)}:
+                self._request = id, request
             case {"type": "system", "subtype": "init", "skills": list(names)}:
                 self.found_skills(names)
             case {"type": "system", "subtype": "api_retry", "error_status": 401 | 402 | 403 | 404 as status}:
@@ -179,6 +218,10 @@ class ClaudeTrace(Trace):
             answer = self._cut_text + msgspec.convert(event.get("result") or "", str)
             if without_reasoning(answer) != conversation.output:
                 self.said(answer)
+
+
+async def _send_line(stdin: trio.abc.SendStream, message: dict[str, Any]) -> None:
+    await stdin.send_all(msgspec.json.encode(message) + b"\n")
 
 
 def unfinished_reason(result: dict[str, Any]) -> str:

@@ -101,12 +101,18 @@ PRESET = Preset(
     signs_in_at_any_base_url=True,
     check_setup=_check_own_sandbox,
     prepare=_prepare,
+    forgetting=("--ephemeral",),
+    resume=lambda thread: ["resume", thread, "-"],
+    counts_whole_session=True,
+    lacks=("read", "search", "skill", "ask"),
 )
 
 
 class CodexTrace(Trace):
     def read(self, event: dict[str, Any]) -> None:
         match event:
+            case {"type": "thread.started", "thread_id": thread}:
+                self.session_id = thread
             case {"type": "item.started" | "item.completed" as kind, "item": item}:
                 self._item(item, is_complete=kind == "item.completed")
             case {"type": "turn.completed"}:

@@ -67,6 +67,9 @@ PRESET = Preset(
     set_variables=_set_variables,
     logged_finish=_logged_finish,
     prepare=_prepare,
+    resume=lambda session: [f"--resume={session}"],
+    counts_whole_session=True,
+    lacks=("ask",),
 )
 
 
@@ -90,7 +93,7 @@ class CopilotTrace(Trace):
                     data.get("message") or data.get("errorType"), data.get("statusCode")
                 )
             case "result":
-                self.ended = True
+                self.ended, self.session_id = True, event.get("sessionId", "")
 
     def _tool_result(self, data: dict[str, Any]) -> None:
         error = data.get("error") or {}

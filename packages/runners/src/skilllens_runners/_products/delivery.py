@@ -1,19 +1,23 @@
 """Putting a skill where a product finds it, and telling whether the product used it."""
 
 import json
+import os
 import re
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from skilllens_records import CANDIDATE, SkillSnapshot, ToolCall
+from skilllens_records import CANDIDATE, File, SkillSnapshot, ToolCall
+from skilllens_sandbox import Quota, Workspace
 
 from .._conversation import Conversation
 from .._invocation import instructions
-from .._places.workspace import write_files
 from .._protocol import RunnerFault
 from .preset import Preset
 
 _BODY_PROOF_CHARS = 200
+_EXCLUDE = ".git/info/exclude"
+_NO_QUOTA = Quota(max_file_bytes=sys.maxsize, max_files=sys.maxsize, max_total_bytes=sys.maxsize)
 
 
 def folder_name(skill: SkillSnapshot) -> str:
@@ -24,13 +28,24 @@ def deliver(conversation: Conversation, preset: Preset, workspace: Path) -> None
     """Once for a trial: a later session finds the folder as the earlier one left it."""
     if conversation.harness_paths:
         return
-    conversation.harness_paths.append(".git")
-    if not (workspace / ".git").exists():
+    if not os.path.lexists(workspace / ".git"):
         _start_repository(workspace / ".git")
+    files: dict[str, File] = {}
     for skill in filter(None, (*conversation.trial.rivals, conversation.trial.skill)):
         for folder in preset.skills_dirs:
-            conversation.harness_paths.append(str(Path(folder, folder_name(skill))))
-            write_files(workspace / conversation.harness_paths[-1], skill.files)
+            conversation.harness_paths.append(home := str(Path(folder, folder_name(skill))))
+            files |= {f"{home}/{file.path}": file for file in skill.files}
+    # A case's `setup` may have left links, which a workspace does not write through.
+    ours = Workspace(workspace, _NO_QUOTA)
+    ours.write_many(
+        {path: file.content or b"" for path, file in files.items()},
+        executables={path for path, file in files.items() if file.mode & 0o100},
+    )
+    # Otherwise `git status` would differ between the arms, and the agent would commit the skill.
+    if (workspace / ".git").is_dir():
+        earlier = ours.read(_EXCLUDE) if (workspace / _EXCLUDE).exists() else b""
+        lines = "".join(f"\n/{path}" for path in conversation.harness_paths)
+        ours.write(_EXCLUDE, earlier + f"{lines}\n".encode())
 
 
 def _start_repository(folder: Path) -> None:
@@ -96,8 +111,11 @@ def observe(conversation: Conversation) -> None:
         conversation.skill_triggered = any(not call.failed for call in loads)
         conversation.skill_load_failed = any(call.failed for call in loads)
     offered = [skill for skill in (trial.skill, *trial.rivals) if skill]
-    conversation.skills_loaded += (
-        skill.name for call in calls for skill in offered if not call.failed and _loads(call, skill)
+    conversation.loads += (
+        (call.turn, skill.name)
+        for call in calls
+        for skill in offered
+        if not call.failed and _loads(call, skill)
     )
     if trial.id.arm != CANDIDATE and trial.role == "agent":
         copies = trial.hidden if trial.skill else (*trial.hidden, trial.id.skill_name)

@@ -79,6 +79,8 @@ PRESET = Preset(
     set_variables=_set_variables,
     logged_finish=_logged_finish,
     prepare=_prepare,
+    resume=lambda session: ["--resume", session],
+    lacks=("ask",),
 )
 
 
@@ -87,10 +89,13 @@ class GeminiTrace(Trace):
         super().__init__(session)
         self._deltas: list[str] = []
         self._last_error = ""
-        _configure(self.setup, self.conversation.harness_paths)
+        if not self.conversation.turn:
+            _configure(self.setup, self.conversation.harness_paths)
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
+            case {"type": "init", "session_id": session}:
+                self.session_id = session
             case {"type": "message", "role": "assistant", "content": str(delta)}:
                 self._deltas.append(delta)
             case {"type": "tool_use"}:

@@ -27,11 +27,12 @@ class Launcher:
         own = {"TMPDIR": str(_folder(root / "tmp")), "PWD": str(workspace)}
         self.setup = Setup(
             settings=installed.settings,
-            env=(trial.env if trial else {}) | self._inherited(home) | own,
+            env=self._inherited(home) | own,
             workspace=workspace,
             scratch=_folder(root / "scratch"),
             home=home,
             answers_question=bool(trial and trial.role != "agent"),
+            has_user=bool(trial and trial.user),
         )
         self.preset.set_variables(self.setup)
         for name, text in installed.logins.home_files.items() if installed.logins else ():

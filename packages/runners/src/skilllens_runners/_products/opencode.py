@@ -18,8 +18,6 @@ _OWN_COMMANDS = ("init", "review")
 def _prepare(setup: Setup) -> list[str]:
     setup.env.setdefault("OPENCODE_DISABLE_AUTOUPDATE", "1")
     arguments = ["--model", setup.model] if setup.model else []
-    if setup.forced_skill:
-        arguments += ["--command", setup.forced_skill]
     if setup.answers_question:
         setup.env |= {"OPENCODE_PERMISSION": '{"*": "deny"}', "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1"}
     if setup.mock_server:
@@ -57,11 +55,14 @@ PRESET = Preset(
     variables=("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OPENCODE_DISABLE_*", "OPENCODE_MODELS_URL"),
     background_hosts=("models.opencode.ai", "registry.npmjs.org"),
     prepare=_prepare,
+    opening=lambda setup: ["--command", setup.forced_skill] if setup.forced_skill else [],
+    resume=lambda session: ["--session", session],
 )
 
 
 class OpenCodeTrace(Trace):
     def read(self, event: dict[str, Any]) -> None:
+        self.session_id = self.session_id or event.get("sessionID", "")
         match event:
             case {"type": "step_start"}:
                 self.ended = False

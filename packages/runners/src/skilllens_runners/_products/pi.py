@@ -40,6 +40,9 @@ PRESET = Preset(
         *("GEMINI_API_KEY", "OPENROUTER_API_KEY"),
     ),
     prepare=_prepare,
+    forgetting=("--no-session",),
+    resume=lambda session: ["--session-id", session],
+    lacks=("web", "ask", "skill", "delegate"),
 )
 
 
@@ -48,6 +51,8 @@ class PiTrace(Trace):
 
     def read(self, event: dict[str, Any]) -> None:
         match event:
+            case {"type": "session", "id": session}:
+                self.session_id = session
             case {"type": "agent_start" | "agent_end" as kind}:
                 self.ended = kind == "agent_end"
             case {"type": "message_end", "message": {"role": "user", "content": content}}:
@@ -61,7 +66,7 @@ class PiTrace(Trace):
 
     def _prompt(self, text: str) -> None:
         """The command for a skill that it did not find goes to the model as plain text."""
-        if self.setup.forced_skill and not self._prompted:
+        if self.setup.forced_skill and not (self._prompted or self.conversation.turn):
             self.found_skills(re.findall(r'^<skill name="(.*?)" location=', text))
         self._prompted = True
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skilllens_records import ProductSettings, SkillSnapshot
 from skilllens_sandbox import Completed
+from skilllens_schema import Action
 
 from .setup import Setup
 
@@ -52,3 +53,13 @@ class Preset:
     """For a product whose trace does not say how the reply ended: the reason in its log, or "" if there is none."""
     prepare: Callable[[Setup], list[str]] = lambda _: []
     """Writes the files and variables for one conversation, and returns its extra arguments."""
+    forgetting: tuple[str, ...] = ()
+    """The flags of `command` that keep it from saving its session. A conversation does without them."""
+    opening: Callable[[Setup], list[str]] = lambda _: []
+    """More arguments for the first turn alone."""
+    resume: Callable[[str], list[str]] | None = None
+    """The last arguments for a later turn, given the id of the session. `None` if it cannot continue one."""
+    counts_whole_session: bool = False
+    """In a later turn, the usage that it reports includes the earlier ones."""
+    lacks: tuple[Action, ...] = ()
+    """The actions for which it has no tool, though its shell may do them."""

@@ -21,6 +21,8 @@ class Setup:
     """`None` without a sandbox, where the product runs in the user's own home and nothing may be written there."""
     answers_question: bool = False
     """It is a judge or the like, which gets no tools and no skills."""
+    has_user: bool = False
+    """Somebody answers the agent's questions."""
     forced_skill: str = ""
     """The name of the delivered skill, if the case has it loaded."""
     mock_server: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ import re
 from typing import Annotated, Any
 
 import msgspec
+import trio
 
 from skilllens_records import Usage
 from skilllens_schema import Price
@@ -46,6 +47,7 @@ class Trace:
         """The product's own end record was seen. Without one, the trace was cut."""
         self.failure: RunnerFault | None = None
         """The failure that it reported, unless it went on to recover."""
+        self.session_id = ""
         self._tokens: int | None = None
         self._cost_usd: float | None = None
         self._handles: dict[str, int] = {}
@@ -71,6 +73,14 @@ class Trace:
     def read(self, event: dict[str, Any]) -> None:
         """Take one event. Raise `self.fault(...)` to stop a product that would retry in vain."""
         raise NotImplementedError
+
+    async def send(self, prompt: str, stdin: trio.abc.SendStream) -> None:
+        """Give the product its prompt."""
+        async with stdin:
+            await stdin.send_all(prompt.encode())
+
+    async def attend(self, stdin: trio.abc.SendStream) -> None:
+        """Called after each event, for a product that may wait for an answer to it."""
 
     def close(self) -> None:
         """Called once the process is over, however it ended, while its files still exist."""

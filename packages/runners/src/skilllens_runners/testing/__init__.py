@@ -1,7 +1,7 @@
 """The checks that every runner must pass. They need no test framework: a failure is an `AssertionError`."""
 
 from ._checks import check_runner, checks_for
-from ._script import CallMock, Hang, LoadSkill, Model, RejectKey, Reply, Step, WriteFile
+from ._script import CallMock, Hang, LoadSkill, Model, RejectKey, Reply, RunCommand, Step, WriteFile
 
 __all__ = [
     "CallMock",
@@ -10,6 +10,7 @@ __all__ = [
     "Model",
     "RejectKey",
     "Reply",
+    "RunCommand",
     "Step",
     "WriteFile",
     "check_runner",

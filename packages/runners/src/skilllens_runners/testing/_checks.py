@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Iterable
 
 import msgspec
 
-from skilllens_records import Limits, Recording, RunnerSettings, TrialId
-from skilllens_schema import MockTool
+from skilllens_records import Limits, Message, Recording, RunnerSettings, ScriptRules, TrialId
+from skilllens_schema import Answer, MockTool, StandIn, User
 
 from .._protocol import RunnerPlugin
 from ._bench import SKILL, TASK, Bench, expect
-from ._script import CallMock, Hang, LoadSkill, Model, RejectKey, Reply, WriteFile
+from ._script import CallMock, Hang, LoadSkill, Model, RejectKey, Reply, RunCommand, WriteFile
 
 _DONE = Reply('Done: "é" <b>\n✓')
 
@@ -81,6 +81,36 @@ async def produced_file_is_listed(bench: Bench) -> None:
     expect(files == {write.path: write.content.encode()}, f"the manifest holds {files}")
 
 
+async def conversation_continues(bench: Bench) -> None:
+    first, follow_up, answer = Reply("Which bittercress?"), "ragwort", "toadflax"
+    steps = [first, Reply("And which vetch?"), _DONE]
+    user = User(answers=(Answer("Which bittercress", "unused"), Answer("vetch", answer)))
+    once = (await bench.complete([_DONE])).usage.tokens
+    recording = await bench.complete(steps, follow_ups=(follow_up,), user=user)
+    messages = (each for each in recording.sessions[0].events if isinstance(each, Message))
+    said = [(each.turn, each.text.strip()) for each in messages if each.role == "assistant"]
+    expect(said == [(turn, step.text) for turn, step in enumerate(steps)], f"the agent's turns are {said}")
+    expect(bench.heard(follow_up) and bench.heard(answer), "the model never got the user's later messages")
+    tokens = recording.usage.tokens
+    expect(tokens == (once and 3 * once), f"one reply has {once} tokens, and three have {tokens}")
+
+
+async def shell_commands_are_actions(bench: Bench) -> None:
+    command, printed = "gh pr view > seen.txt", "loosestrife"
+    stand_ins = (StandIn("gh", "pr view", printed),)
+    surroundings = {
+        "workspace": (),
+        "scripts": ScriptRules(interpreters={}),
+        "shell": True,
+        "stand_ins": stand_ins,
+    }
+    recording = await bench.complete([RunCommand(command), _DONE], **surroundings)
+    ran = {subject for call in recording.tool_calls if call.action == "shell" for subject in call.subjects}
+    expect(ran == {command, "gh pr view"}, f"the shell actions are {ran}, of {recording.tool_calls}")
+    files = {file.path: file.content for file in recording.files}
+    expect(files == {"seen.txt": f"{printed}\n".encode()}, f"the stand-in's answer did not arrive: {files}")
+
+
 async def provider_failure_is_a_fault(bench: Bench) -> None:
     recording = await bench.attempt([RejectKey()])
     expect(bench.heard(TASK), f"the model never got the task: {recording.fault}")
@@ -138,6 +168,8 @@ def _applicable(plugin: RunnerPlugin, scripted: bool) -> dict[str, Callable[[Ben
         offered_skill_is_left: can.offered_mode,
         mock_tool_is_answered: scripted and can.mock_tools,
         produced_file_is_listed: scripted,
+        conversation_continues: scripted and can.continues,
+        shell_commands_are_actions: scripted and can.reports_calls and (can.gives_shell or can.is_product),
         provider_failure_is_a_fault: scripted,
         timeout_is_a_fault: scripted,
         unmeasured_usage_is_none: can.spends,

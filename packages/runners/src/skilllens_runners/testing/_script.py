@@ -34,6 +34,12 @@ class WriteFile(Struct, frozen=True):
     content: str
 
 
+class RunCommand(Struct, frozen=True):
+    """Run this line with the agent's own shell tool."""
+
+    command: str
+
+
 class RejectKey(Struct, frozen=True):
     """Answer every request with HTTP 401."""
 
@@ -42,14 +48,14 @@ class Hang(Struct, frozen=True):
     """Never answer."""
 
 
-Step = Reply | CallMock | LoadSkill | WriteFile | RejectKey | Hang
+Step = Reply | CallMock | LoadSkill | WriteFile | RunCommand | RejectKey | Hang
 
 
 class Model(Protocol):
     """The stand-in for the model behind a runner, which the runner's author supplies."""
 
     def play(self, steps: Sequence[Step]) -> None:
-        """Forget what was heard, and answer the next conversation with one step a turn."""
+        """Forget what was heard, and answer the next conversation with one step a request, through all its turns."""
 
     def heard(self) -> str:
         """All that the agent has sent since `play`: prompts, tool declarations and tool results."""

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
 from .calls import known_calls, rejections
 from .kind import CheckKind, Evidence, Pattern, SeenCall, Undecidable
+from .shell_commands import commands_in, subjects_in
 from .text import Times
 from .words import clip, listing
 
 Action = Literal["shell", "read", "write", "search", "web", "ask", "skill", "delegate"]
 """What a tool call does, whatever its agent calls the tool."""
+_ALSO_BY_SHELL = ("read", "write", "search", "web")
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -33,6 +35,9 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
         async def in_any(pattern: str, texts: Sequence[str]) -> bool:
             return not pattern or any([await evidence.count(pattern, text, 1) for text in texts])
 
+        if call.action == "shell" and self.action in _ALSO_BY_SHELL and not (self.tool or self.arguments):
+            subjects = [each for command in call.subjects for each in subjects_in(command, str(self.action))]
+            return bool(subjects) and await in_any(self.matches, subjects)
         if self.action not in (None, call.action) or not await in_any(self.tool, call.names):
             return False
         for name, pattern in self.arguments.items():
@@ -41,6 +46,22 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if self.matches and call.action and not call.subjects:
             raise Undecidable(f"the agent did not reveal what its call of {call.name} was about")
         return await in_any(self.matches, call.subjects or [_as_text(call.arguments)])
+
+    async def left_in_files(self, evidence: Evidence) -> list[str]:
+        """The files that show a write like this one, whichever call made it."""
+        if self.action != "write" or self.tool or self.arguments:
+            return []
+        changed = [
+            *(path for path, is_written in evidence.paths("**").items() if is_written),
+            *evidence.recording.removed,
+        ]
+        return [path for path in changed if not self.matches or await evidence.count(self.matches, path, 1)]
+
+    def blind_spot(self, calls: Sequence[SeenCall]) -> str:
+        """A clause for evidence, if the shell may have done it unseen."""
+        if self.action in _ALSO_BY_SHELL and any(call.action == "shell" for call in calls):
+            return f"; a {self.action} inside a program that the shell ran cannot be seen"
+        return ""
 
 
 class Did(CheckKind, frozen=True, kw_only=True):
@@ -58,9 +79,14 @@ class Did(CheckKind, frozen=True, kw_only=True):
         least, most = (0, 0) if negated else (self.min, self.max)
         if most is not None and len(found) > most:
             return f"happened {len(found)} time(s): {_shown(found)}"
-        if (ran := sum(not call.rejection for call in found)) < least:
+        ran = sum(not call.rejection for call in found)
+        files = [] if ran else await self.call.left_in_files(evidence)
+        if most is not None and len(files) > most:
+            return f"happened: the agent changed {listing(files)}"
+        if (ran or len(files)) < least:
             alike = [call for call in calls if self.call.action in (None, call.action)]
-            return f"happened {ran} time(s); the agent did: {_shown(alike)}{rejections(found)}"
+            unseen = self.call.blind_spot(calls)
+            return f"happened {ran} time(s); the agent did: {_shown(alike)}{rejections(found)}{unseen}"
         return None
 
     def shown_options(self) -> list[str]:
@@ -78,13 +104,21 @@ class InOrder(CheckKind, frozen=True, kw_only=True):
         ran = [call for call in known_calls(evidence) if not call.rejection]
         waiting = list(self.calls)
         for call in ran:
-            if waiting and await waiting[0].fits(call, evidence):
+            # One command line may take several steps, as `touch test_a.py && pytest` does.
+            before = len(waiting)
+            for part in _parts(call):
+                if waiting and await waiting[0].fits(part, evidence):
+                    waiting.pop(0)
+            if waiting and len(waiting) == before and await waiting[0].fits(call, evidence):
                 waiting.pop(0)
-        return (
-            f"was not followed: {waiting[0]} did not come in its place; got {_shown(ran)}"
-            if waiting
-            else None
-        )
+        if not waiting:
+            return None
+        step = waiting[0]
+        if not any([await step.fits(call, evidence) for call in ran]) and (
+            files := await step.left_in_files(evidence)
+        ):
+            raise Undecidable(f"a program wrote {listing(files)}, and when it did so cannot be seen")
+        return f"was not followed: {step} did not come in its place; got {_shown(ran)}"
 
     def shown_options(self) -> list[str]:
         return [" -> ".join(map(str, self.calls))]
@@ -101,6 +135,25 @@ class SkillUsed(CheckKind, frozen=True, kw_only=True):
         if (was_used := evidence.used_skill(self.value)) is None or was_used != negated:
             return None
         return "did not hold: the agent " + ("loaded it" if was_used else "did not load it")
+
+
+class _Part(NamedTuple):
+    """One of the commands of a shell call."""
+
+    subjects: Sequence[str]
+    name: str = ""
+    arguments: dict[str, Any] = {}  # noqa: RUF012
+    rejection: str = ""
+    action: str = "shell"
+    names: Sequence[str] = ()
+
+    def is_of(self, tool: str) -> bool:
+        return False
+
+
+def _parts(call: SeenCall) -> list[_Part]:
+    lines = call.subjects if call.action == "shell" else ()
+    return [_Part([command]) for line in lines for command in commands_in(line)]
 
 
 def _as_text(value: Any) -> str:

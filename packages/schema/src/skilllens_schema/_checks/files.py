@@ -14,8 +14,9 @@ class FileProduced(CheckKind, frozen=True, kw_only=True):
     takes_file = "must"
     file_must_be = "new"
 
-    async def problem(self, evidence: Evidence) -> None:
-        evidence.file()
+    async def problem(self, evidence: Evidence) -> str | None:
+        path = evidence.file()
+        return None if evidence.paths().get(path, True) else f"{MISSED}: {path} is as `setup` left it"
 
 
 class FileAbsent(CheckKind, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from .._model.hosts import HOST_ADVICE, is_host
 
+_OWN_VARIABLES = re.compile(r"HOME|USERPROFILE|TMPDIR|XDG_\w+_HOME|CODEX_HOME|COPILOT_HOME|CLAUDE_CONFIG_DIR")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -51,6 +52,14 @@ def interpreters(value: dict[str, tuple[str, ...]]) -> str | None:
 
 def paths(value: tuple[str, ...]) -> str | None:
     return None if all(path.strip() for path in value) else "must not hold a blank path"
+
+
+def variables(value: tuple[str, ...]) -> str | None:
+    refused = (name for name in value if _OWN_VARIABLES.fullmatch(name) or not name.isidentifier())
+    return next(
+        (f"cannot pass {name!r}; give names of variables, apart from HOME and its kin" for name in refused),
+        None,
+    )
 
 
 def hosts(value: tuple[str, ...]) -> str | None:

@@ -1,13 +1,11 @@
 """What is wrong with a `[runners.NAME]` table as a whole."""
 
-import re
 import string
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from .rules import variables
 from .table import RunnerConfig
-
-_OWN_VARIABLES = re.compile(r"HOME|USERPROFILE|TMPDIR|XDG_\w+_HOME|CODEX_HOME|COPILOT_HOME|CLAUDE_CONFIG_DIR")
 
 
 def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
@@ -20,12 +18,8 @@ def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]
         yield "command", "must hold {prompt} as exactly one element, and not the first"
     if any("{prompt}" in argument for argument in table.args):
         yield "args", "must not hold {prompt}; put it in `command`"
-    for variable in table.pass_env or ():
-        if _OWN_VARIABLES.fullmatch(variable) or not variable.isidentifier():
-            yield (
-                "pass_env",
-                f"cannot pass {variable!r}; give names of variables, apart from HOME and its kin",
-            )
+    if problem := variables(table.pass_env or ()):
+        yield "pass_env", problem
     if not all(map(_stays_inside, table.home_files)):
         yield "home_files", "must have relative paths inside the home folder as its keys"
     yield from _delivery_problems(name, table)

@@ -202,6 +202,16 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ModelSettings,
         Setting("What each request asks of the judge's model.", page="runners.md#model-settings"),
     ] = ModelSettings()
+    judge_images: Annotated[
+        bool | None,
+        Setting("Whether the judge's model is shown images.", default="yes, for models known to take them"),
+    ] = None
+    user_model: Annotated[
+        str,
+        Setting(
+            "The model that plays a case's user.", Flag("Agent and judge", "MODEL"), default="the judge's"
+        ),
+    ] = ""
     prices: Annotated[
         dict[str, Price],
         Setting(
@@ -346,7 +356,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     allow_scripts: Annotated[
         bool,
         Setting(
-            "Let the agent run the skill's bundled scripts, and run script checks, in a sandbox.",
+            "Run bundled scripts, script checks, and a case's `setup` and `shell`, in a sandbox.",
             Flag("Sandbox"),
             needs_trust=rules.always,
             page="runners.md#bundled-scripts",
@@ -386,6 +396,17 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "More paths that sandboxed scripts and products may read.",
             rule=rules.paths,
             needs_trust=rules.always,
+        ),
+    ] = ()
+    pass_env: Annotated[
+        tuple[str, ...],
+        Setting(
+            "Give the agent's shell, scripts and products these variables. Their values are redacted.",
+            Flag("Sandbox", "NAME"),
+            rule=rules.variables,
+            needs_trust=rules.always,
+            flag_adds=True,
+            page="real-work.md#what-a-skill-needs",
         ),
     ] = ()
     allow_hosts: Annotated[

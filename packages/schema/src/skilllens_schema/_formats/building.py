@@ -3,14 +3,14 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from .._checks.actions import Step
-from .._model.case import Assertion, Budget, Case, Criterion, FileTarget, Rubric, ScriptCheck, SeedFile
+from .._model.case import Assertion, Budget, Case, Criterion, FileTarget, Rubric, ScriptCheck, SeedFile, Turn
 from .._parsing.tree import Node
 from .._parsing.validity import pattern_problem
 from .foreign import ForeignReader, as_prose, listed
@@ -137,7 +137,36 @@ def finish(reader: ForeignReader, node: Node, case: Case) -> None:
         reader.unusable(node, "blank", "the case has no prompt")
     if case.runs_commands and not reader.shared.config.allow_scripts:
         reader.set_aside(_NO_SCRIPTS)
-    reader.finish(node, case)
+    # They are written for agents that have a shell.
+    reader.finish(node, case if case.workspace is None else replace(case, shell="auto"))
+
+
+def with_turns(case: Case, messages: Sequence[str], checks: Mapping[int, Sequence[Check]]) -> Case:
+    """`checks` has those that see one turn alone, by its position."""
+    if len(messages) < 2 and not checks:
+        return replace(case, prompts=tuple(messages) or case.prompts)
+    turns = []
+    for position, message in enumerate(messages):
+        own = with_checks(case, checks.get(position, ()), Rubric((), transcript=True))
+        turns.append(Turn(message, own.assertions, judge=own.judge))
+    return replace(case, prompts=(messages[0],), turns=tuple(turns))
+
+
+def sees_only_a_turn(check: Check) -> bool:
+    """Files, commands and budgets are of the whole trial."""
+    if not isinstance(check, Assertion):
+        return isinstance(check, Criterion)
+    parts = check.options.get("assertions", ())
+    return not check.file and check.kind != "file-exists" and all(map(sees_only_a_turn, parts))
+
+
+def one_after_another(commands: Iterable[str]) -> str:
+    """As a `setup`. Each has a shell of its own, so its `cd` does not reach the next."""
+    return "\n".join(f"bash -c {shlex.quote(command)}" for command in commands)
+
+
+def script_as_setup(reader: ForeignReader, node: Node, path: Path) -> str:
+    return one_after_another([reader.content_of(node, path)])
 
 
 def beside(reader: ForeignReader, names: Iterable[str]) -> tuple[str, ...]:

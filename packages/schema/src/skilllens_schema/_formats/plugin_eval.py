@@ -15,11 +15,12 @@ from .._parsing.reader import Fields, collecting
 from .._parsing.skill_file import read_frontmatter
 from .._parsing.text import read_text
 from .._parsing.tree import Node, parse_yaml
+from .building import script_as_setup
 from .foreign import TOP, ForeignReader, as_prose, distinct, first, listed, under
+from .history import retold
 from .weights import read_weight
 
 _UNAPPLIED = ("model", "allowed_tools", "disallowed_tools", "plugins")
-_UNSUPPORTED = ("scaffold_script", "history_file")
 _SETTINGS = (
     *(
         "schema_version",
@@ -40,7 +41,8 @@ _SETTINGS = (
         "env",
         "add_dirs",
         *_UNAPPLIED,
-        *_UNSUPPORTED,
+        "scaffold_script",
+        "history_file",
     ),
 )
 _GRADER_KEYS = (
@@ -87,7 +89,10 @@ def read(reader: ForeignReader) -> None:
             with reader.inside(path):
                 fields |= _settings(reader)
         with reader.inside(files[-1]):
-            reader.finish(TOP, _case(reader, folder, fields))
+            case = _case(reader, folder, fields)
+            if case.setup and not reader.shared.config.allow_scripts:
+                reader.set_aside("it has a `scaffold_script`; read it, then add --allow-scripts")
+            reader.finish(TOP, case)
 
 
 def _skill_of_the_plugin(reader: ForeignReader) -> Tie | None:
@@ -125,9 +130,11 @@ def _case(reader: ForeignReader, folder: Path, fields: Fields) -> Case:
     if not graders or "prompt" not in fields:
         reader.error(TOP, "missing-key", "a case needs a prompt and a grader")
     criteria = tuple(each for each in checks if isinstance(each, Criterion))
+    script = fields.get("scaffold_script")
     return Case(
         name=reader.text(fields.get("name"), "`name`", folder.name),
-        prompts=("\n\n".join(map(as_prose, under(fields, ("append_system_prompt", "prompt")))),),
+        prompts=(_prompt(reader, fields, folder),),
+        setup=script_as_setup(reader, script, folder / as_prose(script)) if script else "",
         tags=tuple(map(as_prose, listed(fields.get("tags")))),
         mode="installed",
         workspace=_added_folders(reader, fields, folder),
@@ -149,6 +156,13 @@ def _case(reader: ForeignReader, folder: Path, fields: Fields) -> Case:
     )
 
 
+def _prompt(reader: ForeignReader, fields: Fields, folder: Path) -> str:
+    parts = [*map(as_prose, under(fields, ("append_system_prompt", "prompt")))]
+    if node := fields.get("history_file"):
+        parts.insert(-1, retold(reader, node, folder / as_prose(node)))
+    return "\n\n".join(parts)
+
+
 def _settings(reader: ForeignReader) -> Fields:
     path = reader.path
     root = (
@@ -163,9 +177,6 @@ def _settings(reader: ForeignReader) -> Fields:
         reader.warn_once(
             node, "not-applied", "a case's model and tool lists are not applied: the runner decides them"
         )
-    for key in _UNSUPPORTED:
-        if key in fields:
-            reader.unusable(fields[key], "unsupported-feature", f"`{key}` is not supported")
     return fields
 
 

@@ -4,16 +4,21 @@ import glob
 import json
 import os
 import re
+import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from .._checks.actions import Step
 from .._model.case import Assertion, Case, Criterion, FileTarget, Rubric, SeedFile
+from .._model.surroundings import MAX_USER_TURNS, User
 from .._parsing.reader import Fields
 from .._parsing.tree import Node
 from . import building
 from .building import Check, negation, phrases, text_check, translated
-from .foreign import ForeignReader, as_prose, distinct, listed
+from .foreign import ForeignReader, as_prose, distinct, listed, under
 from .patterns import from_go_or_dotnet
 from .recognise import top_of
 from .variables import read_variables
@@ -54,6 +59,12 @@ _SCRIPT_VARIABLES = (
     f"EVAL_TRANSCRIPT_PATH={building.TRANSCRIPT_FILE}"
 )
 _INTERPRETERS = {".py": ["python3"], ".ps1": ["pwsh", "-File"], ".js": ["node"], ".sh": ["bash"]}
+_TURN_RULES = (
+    "turn_response_contains",
+    "turn_response_not_contains",
+    "tool_called_in_turn",
+    "tool_not_called_in_turn",
+)
 _ALWAYS = Assertion("length", text="The agent ended normally")
 
 
@@ -79,6 +90,7 @@ def read(reader: ForeignReader, root: Node) -> None:
 class _Case:
     def __init__(self, reader: ForeignReader, suite: Fields, home: Path, file: Path) -> None:
         self._reader, self._suite, self._home, self._file = reader, suite, home, file
+        self._of_turns: dict[int, list[Check]] = defaultdict(list)
 
     def read(self, node: Node, others: tuple[str, ...]) -> None:
         reader, suite = self._reader, self._suite
@@ -86,9 +98,9 @@ class _Case:
         environment = _under(suite, "environment")
         if reader.text(environment.get("type"), "`type`", "none") != "none":
             reader.unusable(environment["type"], "unsupported-feature", "the suite needs a container")
-        for part, key in ((environment, "setup_steps"), (_under(suite, "mcp"), "servers")):
-            if key in part and part[key].value:
-                reader.unusable(part[key], "unsupported-feature", f"`{key}` is not supported")
+        if (servers := _under(suite, "mcp").get("servers")) and servers.value:
+            reader.unusable(servers, "unsupported-feature", "`servers` is not supported")
+        steps = [as_prose(top_of(each).get("run", each)) for each in listed(environment.get("setup_steps"))]
         checks, rubric = list[Check](self._expect(defaults)), None
         if "type" not in _under(top_of(node), "judge"):
             rubric = self._judge(_under(suite, "judge"), checks)
@@ -104,7 +116,9 @@ class _Case:
             case = Case(
                 name=reader.text(fields.get("id"), "`id`", self._file.stem),
                 label=reader.text(fields.get("title"), "`title`"),
-                prompts=(self._prompt(fields),),
+                prompts=("",),
+                git=bool(git := _under(_under(fields, "context"), "git")),
+                setup=building.one_after_another([*steps, *_git_commands(git)]),
                 tags=tuple(map(as_prose, listed(fields.get("tag")))),
                 mode="installed",
                 skills=others,
@@ -113,21 +127,32 @@ class _Case:
                 timeout_seconds=reader.number(limits.get("timeout_seconds"), "`timeout_seconds`", 1) or 300,
                 max_turns=reader.integer(limits.get("max_turns"), "`max_turns`", 1) or 12,
             )
-            building.finish(reader, node, building.with_checks(case, checks, rubric))
+            building.finish(
+                reader, node, self._with_input(building.with_checks(case, checks, rubric), fields)
+            )
 
-    def _prompt(self, fields: Fields) -> str:
+    def _with_input(self, case: Case, fields: Fields) -> Case:
         reader = self._reader
         given = reader.section(fields, "input", ("prompt", "turns", "user_simulator"))
-        turns = listed(given.get("turns"))
-        if (
-            len(turns) > 1
-            or "user_simulator" in given
-            or any("post_condition" in top_of(each) for each in turns)
-        ):
-            reader.unusable(fields["input"], "unsupported-feature", "a conversation is not supported")
         if _under(fields, "mcp"):
             reader.unusable(fields["mcp"], "unsupported-feature", "`mcp` is not supported")
-        return reader.text(top_of(turns[0]).get("content") if turns else given.get("prompt"), "`prompt`")
+        turns = [
+            reader.known(each, "a turn", ("role", "content", "post_condition", "capture"), ("content",))
+            for each in listed(given.get("turns"))
+        ]
+        for position, turn in enumerate(turns):
+            if "capture" in turn:
+                reader.unusable(turn["capture"], "unsupported-feature", "`capture` is not supported")
+            if conditions := list(_post_conditions(reader, turn)):
+                self._of_turns[position][:0] = conditions
+        messages = [reader.text(each.get("content"), "`content`") for each in turns]
+        messages = messages or [reader.text(given.get("prompt"), "`prompt`")]
+        if max(self._of_turns, default=0) >= len(messages):
+            reader.cannot_check(fields["input"], "a rule about a turn that the case does not script")
+        if scenario := _under(given, "user_simulator").get("scenario"):
+            turns_in_all = min(max(2, case.max_turns or 0), MAX_USER_TURNS)
+            case = replace(case, user=User(persona=as_prose(scenario), max_turns=turns_in_all))
+        return building.with_turns(case, messages, self._of_turns)
 
     def _seeds(self, fields: Fields) -> Iterator[SeedFile]:
         reader = self._reader
@@ -136,8 +161,6 @@ class _Case:
             yield from reader.copy(folder, self._home / as_prose(folder), "")
         for path, content in _under(context, "files").items():
             yield from reader.seed(content, path)
-        if "git" in context:
-            reader.unusable(context["git"], "unsupported-feature", "`git` is not supported")
 
     def _expect(self, fields: Fields) -> Iterator[Assertion]:
         reader = self._reader
@@ -163,8 +186,8 @@ class _Case:
         reader, found = self._reader, list[Check]()
         match kind := reader.text(judge.get("type"), "`type`"):
             case "rule_based":
-                found += self._rules(judge.get("success"))
-                found += map(negation, self._rules(judge.get("failure")))
+                found += self._rules(judge.get("success"), must_hold=True)
+                found += self._rules(judge.get("failure"), must_hold=False)
             case "agent_judge":
                 found += (Criterion(line, required=False) for line in phrases(reader, judge.get("criteria")))
             case "script" if "script_path" in judge:
@@ -177,10 +200,15 @@ class _Case:
         share = reader.number(judge.get("pass_threshold"), "`pass_threshold`", 0, 1)
         return Rubric((), transcript=True, produced=True, pass_share=0.7 if share is None else share)
 
-    def _rules(self, node: Node | None) -> Iterator[Assertion]:
-        for rule in listed(node):
-            parts = [part for key, operand in top_of(rule).items() if (part := self._rule(key, operand))]
-            yield from [building.all_of(parts)] if parts else []
+    def _rules(self, node: Node | None, *, must_hold: bool) -> Iterator[Assertion]:
+        """Those about one turn go to that turn."""
+        for key, operand in (pair for rule in listed(node) for pair in top_of(rule).items()):
+            claim = _turn_rule(self._reader, key, operand) if key in _TURN_RULES else self._rule(key, operand)
+            if claim and key in _TURN_RULES:
+                number = self._reader.integer(top_of(operand).get("turn"), "`turn`", 1) or 1
+                self._of_turns[number - 1].append(claim if must_hold else negation(claim))
+            elif claim:
+                yield claim if must_hold else negation(claim)
 
     def _rule(self, key: str, node: Node) -> Assertion | None:
         reader = self._reader
@@ -219,6 +247,43 @@ def _under(fields: Fields, key: str) -> Fields:
         if key in fields
         else {}
     )
+
+
+def _turn_rule(reader: ForeignReader, key: str, node: Node) -> Assertion | None:
+    if key.startswith("tool_"):
+        return Assertion("did", options={"call": _call(reader, node)}, negated="_not_" in key)
+    fields = top_of(node)
+    claims = list(_phrase_checks(reader, *map(fields.get, ("contains_all", "contains_any", "not_contains"))))
+    return building.all_of(claims) if claims else None
+
+
+def _post_conditions(reader: ForeignReader, turn: Fields) -> Iterator[Assertion]:
+    keys = ("must_contain_all", "must_contain_any", "must_not_contain")
+    fields = reader.section(turn, "post_condition", (*keys, "on_fail"))
+    if reader.text(fields.get("on_fail"), "`on_fail`") == "skip_remaining":
+        reader.not_applied(
+            fields["on_fail"], "`skip_remaining` is not applied: the case fails, and its turns go on"
+        )
+    return _phrase_checks(reader, *map(fields.get, keys))
+
+
+def _phrase_checks(
+    reader: ForeignReader, every: Node | None, some: Node | None, none: Node | None
+) -> Iterator[Assertion]:
+    yield from (text_check("contains", phrase) for phrase in phrases(reader, every))
+    if either := [text_check("contains", phrase) for phrase in phrases(reader, some)]:
+        yield building.any_of(either)
+    yield from (text_check("not_contains", phrase) for phrase in phrases(reader, none))
+
+
+def _git_commands(git: Fields) -> Iterator[str]:
+    for remote in map(top_of, listed(git.get("remotes"))):
+        yield shlex.join(["git", "remote", "add", *map(as_prose, under(remote, ("name", "url")))])
+    if "checkout" in git:
+        branch = shlex.quote(as_prose(git["checkout"]))
+        yield f"git checkout --quiet {branch} 2>/dev/null || git checkout --quiet -b {branch}"
+    if "apply_diff" in git:
+        yield f"printf %s {shlex.quote(str(git['apply_diff'].value))} | git apply"
 
 
 def _call(reader: ForeignReader, node: Node) -> Step:

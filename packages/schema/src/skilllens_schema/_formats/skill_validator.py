@@ -47,14 +47,13 @@ def read(reader: ForeignReader, root: Node) -> None:
 
 def _case(reader: ForeignReader, fields: Fields) -> Case:
     setup = reader.section(fields, "setup", _SETUP_KEYS)
-    if "commands" in setup:
-        reader.unusable(setup["commands"], "unsupported-feature", "`commands` is not supported")
     case = Case(
         name=reader.words(fields.get("name"), "`name`"),
         prompts=(reader.words(fields.get("prompt"), "`prompt`"),),
         mode="installed",
         skills=building.beside(reader, phrases(reader, setup.get("additional_required_skills"))),
         workspace=distinct(_seeds(reader, setup)),
+        setup=building.one_after_another(phrases(reader, setup.get("commands"))),
         timeout_seconds=reader.number(fields.get("timeout"), "`timeout`", 1) or 120,
     )
     return building.with_checks(case, _checks(reader, fields))

@@ -57,8 +57,8 @@ def _case(reader: ForeignReader, folder: Path, others: tuple[str, ...]) -> Case:
     scenario = (
         top_of(reader.open(folder / "scenario.json")) if os.path.isfile(folder / "scenario.json") else {}
     )
-    if "setup" in scenario or os.path.isfile(folder / "setup.sh"):
-        reader.unusable(TOP, "unsupported-feature", "a set-up script is not supported")
+    scripts = [folder / as_prose(each) for each in listed(scenario.get("setup"))]
+    scripts += [folder / "setup.sh"] if os.path.isfile(folder / "setup.sh") else []
     mark = reader.shared.config.tessl_threshold
     message = f"Tessl has no pass mark; its scenarios pass here at a score of {mark:g}, which `tessl_threshold` sets"
     if mark == Config().tessl_threshold and not reader.shared.memory.get(message):
@@ -71,6 +71,7 @@ def _case(reader: ForeignReader, folder: Path, others: tuple[str, ...]) -> Case:
         mode="installed",
         skills=others,
         workspace=distinct(_seeds(reader, folder, scenario)),
+        setup="\n".join(building.script_as_setup(reader, TOP, path) for path in dict.fromkeys(scripts)),
         threshold=mark,
         pass_rule="weighted",
     )

@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -47,6 +48,12 @@ def read(reader: ForeignReader, root: Node) -> None:
             building.finish(reader, node, stimulus.case())
 
 
+class _Grader(NamedTuple):
+    kind: str
+    check: Check
+    turn: int | None = None
+
+
 class _Stimulus:
     def __init__(self, reader: ForeignReader, file: Fields, node: Node) -> None:
         self._reader, self._file, self._node = reader, file, node
@@ -74,14 +81,9 @@ class _Stimulus:
         settings = self._merged("defaults") | self._merged("config") | fields
         limits = self._merged("constraints")
         for key, node in (
-            (key, each[key])
-            for _, each in self._environments
-            for key in ("commands", "git", "mcpServers")
-            if key in each
+            (key, each[key]) for _, each in self._environments for key in ("git", "mcpServers") if key in each
         ):
             reader.unusable(node, "unsupported-feature", f"`{key}` is not supported")
-        if "turns" in fields:
-            reader.unusable(fields["turns"], "unsupported-feature", "`turns` is not supported")
         scoring = reader.section(self._file, "scoring", ("threshold", "weights"))
         threshold = reader.number(scoring.get("threshold"), "`threshold`", 0, 1)
         tags = [
@@ -98,6 +100,9 @@ class _Stimulus:
             workspace=distinct(
                 seed for home, each in self._environments for seed in _files(reader, home, each)
             ),
+            setup=building.one_after_another(
+                command for _, each in self._environments for command in phrases(reader, each.get("commands"))
+            ),
             env={
                 name: value
                 for _, each in self._environments
@@ -109,7 +114,14 @@ class _Stimulus:
             timeout_seconds=_seconds(reader, first(limits, _CONSTRAINTS[:2]) or settings.get("timeout"))
             or 120,
         )
-        return building.with_checks(case, self._weighted(self._graders(limits), scoring.get("weights")))
+        messages = phrases(reader, fields.get("turns")) or case.prompts
+        by_turn: dict[int | None, list[Check]] = defaultdict(list)
+        for turn, check in self._weighted(self._graders(limits, len(messages)), scoring.get("weights")):
+            by_turn[turn].append(check)
+        case = building.with_checks(case, by_turn[None])
+        return building.with_turns(
+            case, messages, {turn: own for turn, own in by_turn.items() if turn is not None}
+        )
 
     def _merged(self, key: str) -> Fields:
         """The file's mapping under `key`, and over it the stimulus's."""
@@ -143,38 +155,44 @@ class _Stimulus:
         )
         return [self._reader.ties.at(path, "`environment.skills`") for path in dict.fromkeys(paths)]
 
-    def _graders(self, limits: Fields) -> Iterator[tuple[str, Check]]:
-        """One check for each grader, after its type."""
+    def _graders(self, limits: Fields, turns: int) -> Iterator[_Grader]:
         reader = self._reader
         for node in listed(self._fields.get("graders")):
             fields = reader.known(
                 node, "a grader", ("type", "name", "turn", "config", "description"), ("type",)
             )
             kind, config = reader.text(fields.get("type"), "`type`"), top_of(fields.get("config", node))
-            check = None if "turn" in fields else _check(reader, kind, config, self._fields)
-            if check is None:
-                reader.cannot_check(node, f"a grader of type {kind!r}")
+            check = _check(reader, kind, config, self._fields)
+            turn = reader.integer(fields.get("turn"), "`turn`", 0, turns - 1)
+            if check is None or (turn is not None and not building.sees_only_a_turn(check)):
+                reader.cannot_check(
+                    node, f"a grader of type {kind!r}{'' if turn is None else ' for one turn'}"
+                )
             else:
                 name = reader.text(fields.get("name"), "`name`")
-                yield kind, replace(check, text=name) if isinstance(check, Assertion) else check
+                yield _Grader(
+                    kind, replace(check, text=name) if isinstance(check, Assertion) else check, turn
+                )
         for kind, subject, build in (
             ("skill-invocation", "skills", _invocation),
             ("tool-calls", "tools", _calls),
         ):
             old = {"required": limits.get(f"expect_{subject}"), "disallowed": limits.get(f"reject_{subject}")}
             if claim := build(reader, {key: node for key, node in old.items() if node}):
-                yield kind, claim
+                yield _Grader(kind, claim)
 
-    def _weighted(self, graders: Iterator[tuple[str, Check]], weights: Node | None) -> Iterator[Check]:
+    def _weighted(
+        self, graders: Iterator[_Grader], weights: Node | None
+    ) -> Iterator[tuple[int | None, Check]]:
         """Each type of grader is averaged first. One that `weights` does not list weighs nothing."""
         found, reader = list(graders), self._reader
-        counts = Counter(kind for kind, _ in found)
-        for kind, check in found:
+        counts = Counter(each.kind for each in found)
+        for kind, check, turn in found:
             if weights and not isinstance(check, Budget):
                 check = replace(
                     check, weight=(reader.number(top_of(weights).get(kind), "a weight") or 0) / counts[kind]
                 )
-            yield check
+            yield turn, check
 
 
 def _files(reader: ForeignReader, home: Path, environment: Fields) -> Iterator[SeedFile]:

@@ -198,16 +198,17 @@ class _Task:
         prompt = reader.text(inputs.get("prompt"), "`prompt`")
         if named := inputs.get("prompt_file"):
             prompt = reader.content_of(named, self._file.parent / as_prose(named))
-        for key in inputs.keys() & {"follow_up_prompts", "repos", "workdir"}:
+        for key in inputs.keys() & {"repos", "workdir"}:
             reader.unusable(inputs[key], "unsupported-feature", f"`{key}` is not supported")
         fixtures = self._home / reader.text(fields.get("context_dir"), "`context_dir`", "fixtures")
-        return Case(
+        case = Case(
             name=reader.text(fields.get("id"), "`id`", self._file.stem),
             prompts=(prompt,),
             workspace=distinct(
                 seed for each in listed(inputs.get("files")) for seed in self._seeds(each, fixtures)
             ),
         )
+        return building.with_turns(case, [prompt, *phrases(reader, inputs.get("follow_up_prompts"))], {})
 
     def _seeds(self, node: Node, fixtures: Path) -> list[SeedFile]:
         fields = top_of(node) or {"path": node}

@@ -45,7 +45,11 @@ def _echoes(case: Case) -> Iterator[Diagnostic]:
         and check.file is None
         and any(check.value in prompt for prompt in case.prompts)
     ]
-    if in_task and len(in_task) == len(sought) and not (case.judge or case.scripts or case.trajectory):
+    if (
+        in_task
+        and len(in_task) == len(sought)
+        and not (case.judge or case.scripts or case.trajectory or case.turns)
+    ):
         message = f"the task of {case.name!r} holds {in_task[0]!r}, so repeating the task passes the case"
         advice = "look for something that only a good answer says"
         yield Diagnostic(case.location, "value-in-task", message, advice, "warning")

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from .._checks.actions import Step
 from .._checks.kind import CheckKind
 from .._checks.registry import find_kind
 from .._diagnostics import Location
 from .globs import glob_matches
+from .surroundings import Requirements, StandIn, User
 from .tools import MockTool
 
 Mode = Literal["loaded", "offered", "installed"]
@@ -24,6 +27,7 @@ _SLUG_BYTES = 200
 MAX_REPEAT = 1_000
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
+SHELL_TOOL = "bash"
 
 
 class FileTarget(Struct, frozen=True):
@@ -89,6 +93,9 @@ class Trajectory(Struct, frozen=True):
     max_calls: int | None = None
     skill_triggered: bool | None = None
     call_args: tuple[CallArgs, ...] = ()
+    did: tuple[Step, ...] = ()
+    never: tuple[Step, ...] = ()
+    in_order: tuple[Step, ...] = ()
 
 
 class Budget(Struct, frozen=True):
@@ -161,6 +168,15 @@ class ScriptCheck(Weighted, frozen=True):
     """Names for the agent's result: the first of them that it wrote, or else its reply."""
 
 
+class Turn(Struct, frozen=True):
+    """What the user says, and the checks that see only the agent's response to it."""
+
+    say: str
+    assertions: tuple[Assertion, ...] = ()
+    trajectory: Trajectory | None = None
+    judge: Rubric | None = None
+
+
 class Case(Struct, frozen=True, kw_only=True):
     """A task for the agent and the checks on what it does."""
 
@@ -171,12 +187,24 @@ class Case(Struct, frozen=True, kw_only=True):
     """A second name, which `--case` also matches."""
     prompts: tuple[str, ...]
     """One prompt per session. Sessions are fresh conversations in one workspace."""
+    turns: tuple[Turn, ...] = ()
+    """Of one conversation. The first says the one prompt."""
+    user: User | None = None
+    """Goes on after the prompts and turns."""
     tags: tuple[str, ...] = ()
     mode: Mode = "loaded"
     workspace: tuple[SeedFile, ...] | None = None
     """`None` gives the agent no workspace; `()` gives it an empty one."""
+    git: bool = False
+    """The workspace is a repository, with its files in one commit."""
+    setup: str = ""
+    """Bash that runs in the workspace before the agent."""
+    shell: bool | Literal["auto"] = False
+    """Whether a model API gets a `bash` tool. With `auto` it does if the run allows scripts."""
+    stand_ins: tuple[StandIn, ...] = ()
+    requires: Requirements | None = None
     env: dict[str, str] = {}
-    """Variables for a product's process. They never replace one that the run sets."""
+    """Variables for the agent's processes. They never replace one that the run sets."""
     hosts: tuple[str, ...] = ()
     """The servers that it must reach. Only a run can allow them."""
     tools: tuple[MockTool, ...] = ()
@@ -208,10 +236,46 @@ class Case(Struct, frozen=True, kw_only=True):
 
     @property
     def runs_commands(self) -> bool:
-        """Whether it needs --allow-scripts."""
-        return bool(self.scripts)
+        """Whether it needs --allow-scripts on every runner."""
+        return bool(self.scripts or self.setup)
+
+    @property
+    def parts(self) -> tuple["Case", ...]:
+        """The case itself, and then each turn as a case that has only that turn's checks."""
+        return self, *(
+            replace(
+                self,
+                prompts=(turn.say,),
+                turns=(),
+                assertions=turn.assertions,
+                trajectory=turn.trajectory,
+                judge=turn.judge,
+                budget=None,
+                scripts=(),
+            )
+            for turn in self.turns
+        )
+
+    @property
+    def rubrics(self) -> list[Rubric]:
+        """Its own, and those of its turns."""
+        return list(filter(None, [self.judge, *(turn.judge for turn in self.turns)]))
+
+    @property
+    def file_targets(self) -> list[FileTarget]:
+        """The files that its assertions and its rubric name."""
+        waiting, found = list(self.assertions), list(self.judge.artifacts if self.judge else ())
+        while waiting:
+            assertion = waiting.pop()
+            found += [assertion.file] if assertion.file else []
+            waiting += assertion.options.get("assertions", ())
+        return found
+
+    def names_file(self, path: str) -> bool:
+        return any(target.names(path) for target in self.file_targets)
 
     @property
     def has_checks(self) -> bool:
         """Whether anything that the agent does could fail the case."""
-        return bool(self.assertions or self.trajectory or self.budget or self.judge or self.scripts)
+        own = self.assertions or self.trajectory or self.budget or self.judge or self.scripts
+        return bool(own) or any(turn.assertions or turn.trajectory or turn.judge for turn in self.turns)

@@ -189,3 +189,17 @@ def glob_problem(pattern: str, *, alone: bool) -> str | None:
     if alone and pattern and not _WILDCARD.search(pattern):
         return "has no wildcard, so give it as a plain path"
     return None
+
+
+# `regex` reads `{d}` as fuzzy matching and any `[:name:]` as a class, where `re` sees literal characters.
+# A backspace is what YAML and JSON make of `\b` in double quotes.
+_SPECIAL = re.compile(
+    rf"\\[NpP]\{{[^}}]*\}}|\\.|\{{\d*,?\d*\}}|{POSIX_CLASS}|(?P<brace>\{{)|(?P<colon>\[:)|(?P<backspace>\x08)",
+    re.DOTALL,
+)
+_AS_MEANT: dict[str | None, str] = {"brace": r"\{", "colon": r"[\:", "backspace": r"\b"}
+
+
+def as_meant(pattern: str) -> str:
+    """An author's pattern, spelt so that the `regex` library reads it as they meant it."""
+    return _SPECIAL.sub(lambda token: _AS_MEANT.get(token.lastgroup, token[0]), pattern)

@@ -14,7 +14,7 @@ from skilllens_schema._internal import clip, listing
 
 from . import files, patterns
 from .calls import Calls
-from .reply import earlier_messages
+from .reply import earlier_messages, messages_of
 
 T = TypeVar("T")
 
@@ -87,7 +87,9 @@ class _Evidence:
         if self.source == "transcript":
             return "\n".join(msgspec.json.encode(line).decode() for line in self.recording.transcript())
         if self.source == "all-messages":
-            return "\n".join([*earlier_messages(self.recording), self.recording.output])
+            return "\n".join(
+                text for session in self.recording.sessions[-1:] for text in messages_of(session)
+            )
         return self.recording.output
 
     @property
@@ -99,15 +101,22 @@ class _Evidence:
         return {file.path: file.content for file in self.recording.files}
 
     def file(self) -> str:
-        return files.find(self._own_target(), self.recording.files).path
+        file = files.find(self._own_target(), self.recording.files)
+        files.refuse_damaged(file)
+        return file.path
 
     def paths(self, glob: str | None = None) -> Mapping[str, bool]:
         target = self._own_target() if glob is None else FileTarget((glob,), glob=True)
         return {file.path: not file.untouched for file in self.recording.files if target.names(file.path)}
 
     def removed(self) -> Sequence[str]:
-        seeded, left = (seed.path for seed in self._observed.case.workspace or ()), self.files
-        return [path for path in seeded if path not in left and self._own_target().names(path)]
+        case, left = (
+            self._observed.case,
+            {file.path for file in (*self.recording.files, *self.recording.repository)},
+        )
+        # The first recordings do not list them, and had no `setup` that could change the seeds.
+        gone = self.recording.removed if case.setup else [seed.path for seed in case.workspace or ()]
+        return [path for path in gone if path not in left and self._own_target().names(path)]
 
     def used_skill(self, name: str) -> bool | None:
         trial, sessions = self._observed.trial, self.recording.sessions

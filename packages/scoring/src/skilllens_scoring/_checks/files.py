@@ -17,6 +17,10 @@ class Missing(Unreadable):
     """Nothing in the workspace answers to the target."""
 
 
+class NotText(Unreadable):
+    """The file may be sound, but has no text."""
+
+
 class Unrecorded(Exception):
     """The file is there, but the recording lacks its content. That is no fault of the skill."""
 
@@ -44,10 +48,21 @@ def read_text(file: File) -> str:
     """The text of a file that `find` returned, with any line ending as a newline."""
     if file.content is None:
         raise Unrecorded(f"{file.path} could not be read: {file.unread}")
+    if file.is_document:
+        refuse_damaged(file)
+        if file.document is None or file.document.unread:
+            why = file.document.unread if file.document else "its text was not taken"
+            raise Unrecorded(f"{file.path} could not be read: {why}")
+        return file.document.text
     try:
         return io.TextIOWrapper(io.BytesIO(file.content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        raise Unreadable(f"{file.path} is not UTF-8 text") from None
+        raise NotText(f"{file.path} is not UTF-8 text") from None
+
+
+def refuse_damaged(file: File) -> None:
+    if file.document and file.document.damage:
+        raise Unreadable(f"{file.path} is damaged: {file.document.damage}")
 
 
 def _follow_links(file: File, files: Sequence[File]) -> File:

@@ -1,6 +1,5 @@
 """`re.search` with a time limit."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -9,21 +8,13 @@ from typing import TYPE_CHECKING
 import trio
 
 from skilllens_schema import Undecidable
-from skilllens_schema._internal import POSIX_CLASS, clip
+from skilllens_schema._internal import as_meant, clip
 
 if TYPE_CHECKING:
     import regex
 
 LIMIT_SECONDS = 2.0
 _INLINE_SECONDS = 0.005
-
-# `regex` reads `{d}` as fuzzy matching and any `[:name:]` as a class, where `re` sees literal characters.
-# A backspace is what YAML and JSON make of `\b` in double quotes.
-_SPECIAL = re.compile(
-    rf"\\[NpP]\{{[^}}]*\}}|\\.|\{{\d*,?\d*\}}|{POSIX_CLASS}|(?P<brace>\{{)|(?P<colon>\[:)|(?P<backspace>\x08)",
-    re.DOTALL,
-)
-_AS_MEANT: dict[str | None, str] = {"brace": r"\{", "colon": r"[\:", "backspace": r"\b"}
 
 
 async def search(pattern: str, text: str) -> bool:
@@ -62,8 +53,7 @@ def _time_limit(pattern: str) -> Iterator[None]:
 def _compile(pattern: str) -> "regex.Pattern[str]":
     import regex
 
-    plain = _SPECIAL.sub(lambda token: _AS_MEANT.get(token.lastgroup, token[0]), pattern)
     try:
-        return regex.compile(plain, regex.VERSION0)
+        return regex.compile(as_meant(pattern), regex.VERSION0)
     except regex.error as error:
         raise Undecidable(f"the pattern {clip(pattern)!r} is not valid: {error}") from None

@@ -4,17 +4,16 @@ from skilllens_records import Message, Recording, Session
 
 
 def earlier_messages(recording: Recording) -> list[str]:
-    """What it said beside its tool calls in the last session."""
-    said = messages_of(recording.sessions[-1]) if recording.sessions else []
+    """What it said beside its tool calls in the last turn."""
+    last = recording.sessions[-1] if recording.sessions else Session()
+    said = messages_of(last, from_turn=last.last_turn)
     return [text for text in said if text.strip() != recording.output.strip()]
 
 
-def messages_of(session: Session) -> list[str]:
+def messages_of(session: Session, *, from_turn: int = 0) -> list[str]:
     """All that the agent said in one conversation."""
-    said = (
-        event.text for event in session.events if isinstance(event, Message) and event.role == "assistant"
-    )
-    return [text for text in said if text.strip()]
+    events = (event for event in session.events if isinstance(event, Message) and event.turn >= from_turn)
+    return [event.text for event in events if event.role == "assistant" and event.text.strip()]
 
 
 def whole_reply(recording: Recording) -> str:

@@ -105,5 +105,9 @@ def _in_range(printed: object) -> float:
 
 def _check_whole(recording: Recording) -> None:
     """A script may fail for want of a file, or pass because it could not search it."""
-    if unread := [file for file in recording.files if file.kind == "file" and file.content is None]:
+    if unread := [
+        file
+        for file in (*recording.files, *recording.repository)
+        if file.kind == "file" and file.content is None
+    ]:
         raise Undecidable(f"it was given the workspace without {unread[0].path}: {unread[0].unread}")

@@ -3,11 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from skilllens_records import Check, Recording, Score
-from skilllens_schema import CallArgs, Trajectory
+from msgspec.structs import replace
+
+from skilllens_records import Check, Score
+from skilllens_schema import Assertion, CallArgs, Trajectory
 from skilllens_schema._internal import arguments_match, clip, listing, rejections
 
+from .assertions import decide_each
 from .calls import Calls
+from .evidence import Observed
 from .tally import tally
 
 _CANNOT_TELL = (
@@ -16,11 +20,13 @@ _CANNOT_TELL = (
 )
 
 
-def score_trajectory(claims: Trajectory | None, recording: Recording, calls: Calls) -> Score:
+async def score_trajectory(claims: Trajectory | None, observed: Observed) -> Score:
     """Check the calls of all sessions, in order. A tool that ran and failed was still called."""
     if claims is None:
         return tally("trajectory", ())
-    checks, undecided = list(_check_names(claims, calls)), []
+    recording, calls = observed.recording, observed.calls
+    of_actions, undecided = await _check_actions(claims, observed)
+    checks = [*_check_names(claims, calls), *of_actions]
     if claims.skill_triggered is not None:
         seen = [session.skill_triggered for session in recording.sessions]
         if not claims.skill_triggered and any(s.skill_load_failed for s in recording.sessions):
@@ -34,6 +40,25 @@ def score_trajectory(claims: Trajectory | None, recording: Recording, calls: Cal
     for index, claim in enumerate(claims.call_args):
         checks.append(Check(f"call_args[{index}]", *_match_arguments(claim, calls)))
     return tally("trajectory", checks, undecided)
+
+
+async def _check_actions(claims: Trajectory, observed: Observed) -> tuple[list[Check], list[str]]:
+    bans = {f"never[{index}]": step for index, step in enumerate(claims.never)}
+    assertions = {
+        **{
+            f"did[{index}]": Assertion("did", options={"call": step}) for index, step in enumerate(claims.did)
+        },
+        **{id: Assertion("did", options={"call": step}, negated=True) for id, step in bans.items()},
+        **(
+            {"in_order": Assertion("in-order", options={"calls": claims.in_order})} if claims.in_order else {}
+        ),
+    }
+    checks, undecided = await decide_each(assertions, observed)
+    for position, check in enumerate(checks):
+        if step := bans.get(check.id):
+            unseen = step.blind_spot(observed.calls) if check.passed else ""
+            checks[position] = replace(check, evidence=check.evidence.replace("not did", "never", 1) + unseen)
+    return checks, undecided
 
 
 def _check_names(claims: Trajectory, calls: Calls) -> Iterator[Check]:

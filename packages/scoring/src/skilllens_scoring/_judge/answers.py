@@ -1,6 +1,6 @@
 """Read the judge's reply."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 import msgspec
@@ -35,9 +35,15 @@ def read_verdicts(reply: str, criteria: Mapping[str, Criterion]) -> list[Check]:
     return [_as_check(by_id[id_], criteria[id_]) for id_ in ids]
 
 
-def settled_ids(reply: str) -> set[str]:
-    """Of a reply that `read_verdicts` took: the verdicts that no missing material could change."""
-    return {verdict.id for verdict in only_object(reply, _Reply).checks if verdict.settled}
+def unsettled_ids(reply: str, in_doubt: Collection[str]) -> list[str]:
+    """Of a reply that `read_verdicts` took: the verdicts that missing material could change.
+
+    Those `in_doubt` count only if the judge says that it could not.
+    """
+    verdicts = only_object(reply, _Reply).checks
+    return [
+        each.id for each in verdicts if each.settled is False or (each.id in in_doubt and not each.settled)
+    ]
 
 
 def is_finished(reply: str) -> bool:

@@ -1,10 +1,11 @@
 """What the judge is shown of a trial, and what it cannot be shown."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from skilllens_records import File, Recording, ToolCall
+from skilllens_records import File, Image, Recording, ToolCall
 from skilllens_schema import FileTarget, Rubric
 
 from .._checks import files as _files
@@ -13,6 +14,15 @@ from .._checks.reply import earlier_messages, messages_of
 # About 75,000 tokens, which leaves room for the task and the reply in a context of 128,000.
 _BYTES_IN_ALL = 300_000
 _PRODUCED_FILES = 200
+_MOST_IMAGES = 8
+# In base 64 this is the 5 MB that Anthropic takes.
+_IMAGE_BYTES = 3_750_000
+_IMAGE_STARTS = {
+    "png": rb"\x89PNG\r\n",
+    "jpeg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"RIFF....WEBP",
+}
 
 
 class Block(NamedTuple):
@@ -20,11 +30,14 @@ class Block(NamedTuple):
 
     title: str
     text: str
-    gap: Literal["cut", "unreadable"] | None = None
-    """`cut`: it looks like evidence, but some is left out. `unreadable`: the judge is told that it has none."""
+    gap: Literal["cut", "unreadable", "text only"] | None = None
+    """`cut`: there is evidence that is left out. `unreadable`: there is none. `text only`: of a document."""
+    image: Image | None = None
 
 
-def material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> list[Block]:
+def material(
+    tasks: Sequence[str], rubric: Rubric, recording: Recording, *, shows_images: bool = False
+) -> list[Block]:
     """The task and the reply are whole. The other blocks share an allowance."""
     blocks = [
         Block("task" if len(tasks) == 1 else f"task of session {number} of {len(tasks)}", task)
@@ -39,13 +52,30 @@ def material(tasks: Sequence[str], rubric: Rubric, recording: Recording) -> list
         Block(f"what the agent said in session {number}", "\n\n".join(messages_of(session)))
         for number, session in enumerate(recording.sessions[:-1], 1)
     ]
-    work += [
+    work += _conversation(recording) or [
         Block(f"message {number} of the agent to the user, before its final reply", text)
         for number, text in enumerate(earlier_messages(recording), 1)
     ]
-    shown = _within_allowance([*work, *_workspace(rubric, recording)])
+    shown = _within_allowance([*work, *_workspace(rubric, recording, _MOST_IMAGES if shows_images else 0)])
     reply = Block("the agent's final reply", recording.output)
     return [*blocks, *shown[: len(work)], reply, *shown[len(work) :]]
+
+
+def _conversation(recording: Recording) -> list[Block]:
+    """What was said between the task and the final reply, if the user spoke again."""
+    said = []
+    for event in recording.sessions[-1].events if recording.sessions else ():
+        if isinstance(event, ToolCall):
+            said += [(event.turn, "assistant", each) for each in event.subjects if event.action == "ask"]
+        elif event.role in ("user", "assistant") and event.text.strip():
+            said.append((event.turn, event.role, event.text))
+    between = said[1 : -1 if recording.output.strip() else None]
+    if not any(role == "user" for _, role, _ in between):
+        return []
+    return [
+        Block(f"turn {turn + 1}, the {'user' if role == 'user' else 'agent'} says", text)
+        for turn, role, text in between
+    ]
 
 
 def _within_allowance(blocks: Sequence[Block]) -> list[Block]:
@@ -95,8 +125,12 @@ def _call(title: str, call: ToolCall) -> Iterator[Block]:
         yield Block(f"{title}, {'error' if call.failed else 'result'}", call.result)
 
 
-def _workspace(rubric: Rubric, recording: Recording) -> Iterator[Block]:
-    paths = [file.path for file in recording.produced] if rubric.produced else []
+def _workspace(rubric: Rubric, recording: Recording, most_images: int) -> Iterator[Block]:
+    paths = (
+        [file.path for file in recording.produced if not file.path.endswith(".pyc")]
+        if rubric.produced
+        else []
+    )
     if rubric.produced:
         title, names = "the files that the agent made or changed", ", ".join(paths) or "nothing"
         if len(paths) > _PRODUCED_FILES:
@@ -104,18 +138,37 @@ def _workspace(rubric: Rubric, recording: Recording) -> Iterator[Block]:
         else:
             yield Block(title, names)
     produced = [FileTarget((path,)) for path in paths[:_PRODUCED_FILES]]
+    images = 0
     for target in dict.fromkeys([*rubric.artifacts, *produced]):
-        yield _file(target, recording.files)
+        block = _file(target, recording.files, images + 1 if images < most_images else 0)
+        images += block.image is not None
+        yield block
+    if rubric.produced and recording.git_changes:
+        yield Block("the agent's commits, and the diff from where it started", recording.git_changes)
 
 
-def _file(target: FileTarget, files: Sequence[File]) -> Block:
+def _file(target: FileTarget, files: Sequence[File], image_number: int) -> Block:
+    """`image_number` is 0 if no further image can be shown."""
     excuse = f"why file {json.dumps(_files.describe(target))} cannot be shown"
     try:
         file = _files.find(target, files)
-        return Block(f"file {json.dumps(file.path)}", _files.read_text(file))
+        title = f"file {json.dumps(file.path)}"
+        if image_number and (image := _as_image(file)):
+            return Block(title, f"It is attached image number {image_number}.", image=image)
+        if file.is_document:
+            return Block(
+                f"{title} (its text, without its look or pictures)", _files.read_text(file), "text only"
+            )
+        return Block(title, _files.read_text(file))
     except _files.Missing as reason:
         return Block(excuse, str(reason))
-    except _files.Unrecorded as reason:
+    except (_files.Unrecorded, _files.NotText) as reason:
         return Block(excuse, str(reason), "cut")
     except _files.Unreadable as reason:
         return Block(excuse, str(reason), "unreadable")
+
+
+def _as_image(file: File) -> Image | None:
+    content = file.content or b""
+    kind = next((kind for kind, start in _IMAGE_STARTS.items() if re.match(start, content, re.DOTALL)), None)
+    return Image(f"image/{kind}", content) if kind and file.size <= _IMAGE_BYTES else None

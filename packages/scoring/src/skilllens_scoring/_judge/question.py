@@ -60,7 +60,7 @@ def build_question(rubric: Rubric, blocks: Sequence[Block]) -> Question:
     if any(criterion.graded for criterion in rubric.criteria):
         instructions.append(_GRADING)
         fields["score"] = "number"
-    if in_doubt(rubric, blocks):
+    if in_doubt(rubric, blocks) or any(block.gap == "text only" for block in blocks):
         instructions.append(_SETTLING)
         fields["settled"] = "boolean"
     verdict = closed(**{name: {"type": kind} for name, kind in fields.items()}, passed={"type": "boolean"})
@@ -68,6 +68,7 @@ def build_question(rubric: Rubric, blocks: Sequence[Block]) -> Question:
         instructions="\n\n".join(instructions),
         prompt="\n\n".join(parts),
         response_schema=closed(checks={"type": "array", "items": verdict}),
+        images=tuple(block.image for block in blocks if block.image),
     )
 
 

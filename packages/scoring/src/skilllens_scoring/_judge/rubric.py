@@ -10,13 +10,13 @@ from skilllens_schema import Case, Rubric
 from skilllens_schema._internal import listing
 
 from .._checks.tally import tally
-from .answers import is_finished, read_verdicts, settled_ids
+from .answers import is_finished, read_verdicts, unsettled_ids
 from .asking import Judge, ask
 from .material import Block, material
 from .question import build_question, criterion_ids, in_doubt
 
 
-async def score_rubric(case: Case, recording: Recording, judge: Judge | None) -> Score:
+async def score_rubric(case: Case, recording: Recording, judge: Judge | None, *, shows_images: bool) -> Score:
     """The judge's verdicts, with what they cost."""
     if case.judge is None:
         return tally("judge", ())
@@ -25,7 +25,9 @@ async def score_rubric(case: Case, recording: Recording, judge: Judge | None) ->
         return Score(evaluator="judge", passed=False, score=0.0, detail=detail)
     if judge is None:
         return _errored("this case has a rubric but no judge is set; choose one with --judge")
-    return await _ask(judge, case.judge, material(case.prompts, case.judge, recording))
+    return await _ask(
+        judge, case.judge, material(case.prompts, case.judge, recording, shows_images=shows_images)
+    )
 
 
 async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
@@ -35,13 +37,15 @@ async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
     )
     read = partial(read_verdicts, criteria=criteria)
     answer = await ask(judge, build_question(rubric, blocks), read, reminder, is_whole=is_finished)
+    gaps = [block.title for block in blocks if block.gap]
     if (checks := answer.value) is None:
         result = replace(_errored(answer.failure), setup_fault=answer.is_setup_fault)
-    elif unsettled := [id_ for id_ in in_doubt(rubric, blocks) if id_ not in settled_ids(answer.text)]:
-        result = _partly_seen(checks, unsettled, blocks)
+    elif gaps and (unsettled := unsettled_ids(answer.text, in_doubt(rubric, blocks))):
+        result = _partly_seen(checks, unsettled, gaps)
     else:
         detail = f"{sum(check.passed for check in checks)} of {len(checks)} rubric checks held"
         detail += answer.failure and f"; after giving them, {answer.failure}"
+        detail += f"; the judge was not shown everything: {listing(gaps)}" if gaps else ""
         result = replace(tally("judge", checks), detail=detail)
         if rubric.pass_share is not None:
             result = replace(result, passed=result.score >= rubric.pass_share)
@@ -50,10 +54,9 @@ async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
     return replace(result, cost_usd=cost, cost_note=paid.cost_note)
 
 
-def _partly_seen(checks: Sequence[Check], unsettled: Sequence[str], blocks: Sequence[Block]) -> Score:
-    gaps = listing([block.title for block in blocks if block.gap])
+def _partly_seen(checks: Sequence[Check], unsettled: Sequence[str], gaps: Sequence[str]) -> Score:
     reasons = [f"{id_} could not be decided" for id_ in unsettled]
-    reasons[-1] += f": the judge was not shown all that may bear on it: {gaps}"
+    reasons[-1] += f": the judge was not shown all that may bear on it: {listing(gaps)}"
     return tally("judge", [check for check in checks if check.id not in unsettled], reasons)
 
 

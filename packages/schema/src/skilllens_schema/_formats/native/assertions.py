@@ -1,5 +1,6 @@
 """Claims about the reply, a file or the calls. What is particular to each kind is in `_checks`."""
 
+from functools import cache
 from typing import get_args
 
 from msgspec.structs import replace
@@ -14,21 +15,28 @@ from ..._parsing.tree import Node
 from ..weights import read_weight
 from .files import Targets
 
+_SOURCES = get_args(Source)
+_FURTHER_KEYS = frozenset(ASSERTION_KEYS) - {"kind"}
+
+
+def read_assertions(reader: Reader, node: Node | None, targets: Targets) -> tuple[Assertion, ...]:
+    found = [read_assertion(reader, item, targets) for item in reader.items(node, "`assertions`")]
+    return tuple(filter(None, found))
+
 
 def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | None:
     before = len(reader.problems)
     if not (found := _read_kind(reader, node)):
         return None
     name, kind = found
-    declared = options_of(kind)
-    needed = [key for key, option in declared.items() if option.required]
-    fields = reader.fields(node, f"a {name} assertion", (*ASSERTION_KEYS, *declared), needed)
+    fields = reader.fields(node, f"a {name} assertion", *_keys_of(kind))
     if len(reader.problems) > before:
         return None
     options = read_options(reader, kind, fields, lambda part: read_assertion(reader, part, targets))
-    target = _read_target(reader, node, fields, targets)
+    is_plain = fields.keys().isdisjoint(_FURTHER_KEYS)
+    target = None if is_plain else _read_target(reader, node, fields, targets)
     _check_target(reader, node, name, kind, target, targets)
-    if any(each.severity == "error" for each in reader.problems[before:]):
+    if len(reader.problems) > before and any(each.severity == "error" for each in reader.problems[before:]):
         return None
     try:
         for doubt in kind(**options).doubts():
@@ -37,16 +45,27 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
             )
     except Exception as error:
         reader.error(node, "bad-value", f"this {name} assertion is not valid: {error}")
+    value = options.pop("value") if isinstance(options.get("value"), str) else ""
+    # Large suites are mostly of these, and reading absent keys is much of the time that they take.
+    if is_plain:
+        return Assertion(name, value, options)
     return Assertion(
         name,
-        options.pop("value") if isinstance(options.get("value"), str) else "",
+        value,
         options,
         file=target,
-        source=reader.choice(fields.get("source"), "`source`", get_args(Source)) or "reply",
+        source=reader.choice(fields.get("source"), "`source`", _SOURCES) or "reply",
         text=reader.text(fields.get("description"), "`description`"),
         negated=bool(reader.flag(fields.get("negate"), "`negate`")),
         **read_weight(reader, fields.get("weight")),
     )
+
+
+@cache
+def _keys_of(kind: type[CheckKind]) -> tuple[tuple[str, ...], list[str]]:
+    """All that it takes, and those that it needs."""
+    declared = options_of(kind)
+    return (*ASSERTION_KEYS, *declared), [key for key, option in declared.items() if option.required]
 
 
 def _read_kind(reader: Reader, node: Node) -> tuple[str, type[CheckKind]] | None:
@@ -89,6 +108,6 @@ def _check_target(
     elif kind.file_must_be == "new" and (seeded := targets.seeded(target)):
         message = f"{seeded!r} is there from the start, so {name} can never fail"
         reader.error(node, "empty-check", message, "check its content instead")
-    elif kind.file_must_be == "seeded" and not targets.seeded(target):
+    elif kind.file_must_be == "seeded" and not (targets.is_prepared or targets.seeded(target)):
         message = f"the workspace does not start with such a file, so {name} has nothing to check"
         reader.error(node, "empty-check", message, "name one of its files")

@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
 from ..._diagnostics import nearest
 from ..._loading.places import unread
-from ..._model.case import BUNDLE_TOOLS, MAX_REPEAT, WORKSPACE_TOOLS, Case, Mode, PassRule, Threshold
-from ..._model.hosts import HOST_ADVICE, is_host
+from ..._model.case import (
+    BUNDLE_TOOLS,
+    MAX_REPEAT,
+    SHELL_TOOL,
+    WORKSPACE_TOOLS,
+    Case,
+    Mode,
+    PassRule,
+    Threshold,
+)
 from ..._model.suite import Skill
 from ..._model.tools import MockTool
 from ..._parsing.reader import Fields, Reader
@@ -17,38 +26,26 @@ from ..dialects import CASE, FILE
 from ..foreign import ForeignReader
 from ..recognise import entries_have, top_of
 from ..variables import read_variables
-from .assertions import read_assertion
+from .assertions import read_assertions
 from .disk import read_scripts
-from .files import Targets, read_workspace
+from .files import WORKSPACE_KEYS, Targets, read_seeds
 from .library import Libraries
 from .rubric import read_rubric
+from .surroundings import read_requirements, read_stand_ins, read_user
 from .tools import read_tools
 from .trajectory import read_budget, read_trajectory
+from .turns import read_turns
 
 _TOP_KEYS = ("cases", "tool_libraries")
+_PROMPT_KEYS = ("task", "turns", "sessions")
 _CHECKS = ("assertions", "trajectory", "budget", "judge", "script")
+_RULE_KEYS = ("repeat", "threshold", "pass_rule")
+_SETTING_KEYS = ("label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run")
+_SURROUNDING_KEYS = ("user", "shell", "commands", "requires")
 _CASE_KEYS = (
-    "name",
-    "task",
-    "sessions",
-    "tags",
-    "label",
-    "mode",
-    "skills",
-    "env",
-    "max_turns",
-    "timeout_seconds",
-    "cannot_run",
-    "workspace",
-    "requires",
-    "tools",
-    "repeat",
-    "threshold",
-    "pass_rule",
-    *_CHECKS,
+    *("name", *_PROMPT_KEYS, "tags", "mode", "workspace", "tools"),
+    *(*_SETTING_KEYS, *_SURROUNDING_KEYS, *_RULE_KEYS, *_CHECKS),
 )
-_RULE_KEYS = {"repeat", "threshold", "pass_rule"}
-_SETTING_KEYS = {"label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run"}
 _PASS_RULES: tuple[PassRule, ...] = ("all-graders", "weighted")
 _MODES: tuple[Mode, ...] = ("loaded", "offered", "installed")
 _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace tool")
@@ -56,7 +53,7 @@ _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace
 
 def recognises(root: Node, path: Path) -> bool:
     """A native file with a mistake must get the strict reader, and not pass for a dialect."""
-    top, own = top_of(root), {"task", "sessions"}
+    top, own = top_of(root), set(_PROMPT_KEYS)
     if path.suffix.startswith(".json"):
         return False
     if path.stem.endswith(".eval") or "tool_libraries" in top:
@@ -102,43 +99,46 @@ def _read_case(
 ) -> Case:
     before = len(reader.problems)
     fields = reader.fields(node, "a case", _CASE_KEYS, ("name",))
-    if len(reader.problems) == before and ("task" in fields) == ("sessions" in fields):
-        reader.error(
-            node, "conflict", "a case needs exactly one of `task` and `sessions`", "give it one `task`"
-        )
+    if len(reader.problems) == before and len(fields.keys() & _PROMPT_KEYS) != 1:
+        message = "a case needs exactly one of `task`, `turns` and `sessions`"
+        reader.error(node, "conflict", message, "give it one `task`")
     mode = reader.choice(fields.get("mode"), "`mode`", _MODES)
-    workspace = read_workspace(reader, fields.get("workspace"))
-    targets = Targets(reader, workspace, skill.own_name if skill else None)
-    reserved = {} if workspace is None else _BUILT_INS
+    shell = _read_shell(reader, fields.get("shell"))
+    place = reader.fields(fields["workspace"], "`workspace`", WORKSPACE_KEYS) if "workspace" in fields else {}
+    workspace = read_seeds(reader, place) if "workspace" in fields or shell else None
+    targets = Targets(reader, workspace, skill.own_name if skill else None, is_prepared="setup" in place)
+    reserved = {} if workspace is None else _BUILT_INS | ({SHELL_TOOL: "the shell"} if shell else {})
     if skill and mode not in (None, "loaded"):
         if skill.tool_name in reserved:
             message = f"the skill would be offered as {skill.tool_name!r}, the name of a workspace tool"
             reader.error(node, "duplicate-tool", message, "rename the skill")
         reserved = {**reserved, skill.tool_name: "the offered skill"}
-    assertions = [
-        read_assertion(reader, item, targets)
-        for item in reader.items(fields.get("assertions"), "`assertions`")
-    ]
     # After a misspelt mode, nobody knows whether `skill_triggered` is wrong too.
     maybe_offered = "mode" in fields and mode != "loaded"
+    turns = read_turns(reader, fields["turns"], offered=maybe_offered) if "turns" in fields else ()
     case = Case(
         name=reader.words(fields.get("name"), "`name`"),
-        prompts=_read_prompts(reader, fields),
+        prompts=(turns[0].say,) if turns else _read_prompts(reader, fields),
+        turns=turns,
         tags=tuple([reader.text(tag, "a tag") for tag in reader.items(fields.get("tags"), "`tags`")]),
         mode=mode or "loaded",
         workspace=workspace,
-        hosts=_read_hosts(reader, fields.get("requires")),
+        git=bool(reader.flag(place.get("git"), "`git`")),
+        setup=reader.text(place.get("setup"), "`setup`"),
+        shell=shell,
         tools=tuple([tool for _, tool in read_tools(reader, fields.get("tools"), library, reserved)]),
-        assertions=tuple(filter(None, assertions)),
+        assertions=read_assertions(reader, fields.get("assertions"), targets),
         trajectory=read_trajectory(reader, fields.get("trajectory"), offered=maybe_offered),
         budget=read_budget(reader, fields.get("budget")),
         judge=read_rubric(reader, fields.get("judge"), targets),
         scripts=read_scripts(reader, fields.get("script"), private),
         location=reader.at(node),
     )
-    if not _SETTING_KEYS.isdisjoint(fields):
+    if not fields.keys().isdisjoint(_SURROUNDING_KEYS):
+        case = _with_surroundings(reader, fields, case)
+    if not fields.keys().isdisjoint(_SETTING_KEYS):
         case = _with_settings(reader, fields, case)
-    if not _RULE_KEYS.isdisjoint(fields):
+    if not fields.keys().isdisjoint(_RULE_KEYS):
         case = _with_rule(reader, fields, case)
     if case.judge or case.scripts:
         _check_decisive(reader, node, case)
@@ -163,15 +163,19 @@ def _with_settings(reader: Reader, fields: Fields, case: Case) -> Case:
     )
 
 
-def _read_hosts(reader: Reader, node: Node | None) -> tuple[str, ...]:
-    if node is None:
-        return ()
-    items = reader.items(reader.fields(node, "`requires`", ("hosts",), ()).get("hosts"), "`hosts`")
-    hosts = tuple(reader.text(item, "a host") for item in items)
-    for item, host in zip(items, hosts, strict=True):
-        if not is_host(host):
-            reader.error(item, "bad-value", f"{host!r} is not a host", HOST_ADVICE)
-    return hosts
+def _read_shell(reader: Reader, node: Node | None) -> bool | Literal["auto"]:
+    return "auto" if node and node.value == "auto" else bool(reader.flag(node, "`shell`"))
+
+
+def _with_surroundings(reader: Reader, fields: Fields, case: Case) -> Case:
+    requires, hosts = read_requirements(reader, fields.get("requires"))
+    return replace(
+        case,
+        user=read_user(reader, fields.get("user")),
+        stand_ins=read_stand_ins(reader, fields.get("commands")),
+        requires=requires,
+        hosts=hosts,
+    )
 
 
 def _with_rule(reader: Reader, fields: Fields, case: Case) -> Case:
@@ -192,7 +196,7 @@ def _with_rule(reader: Reader, fields: Fields, case: Case) -> Case:
 def _check_decisive(reader: Reader, node: Node, case: Case) -> None:
     weighted = [*case.scripts, *(case.judge.criteria if case.judge else ())]
     counts = any(each.weight if case.pass_rule == "weighted" else each.required for each in weighted)
-    if weighted and not (counts or case.assertions or case.trajectory or case.budget):
+    if weighted and not (counts or case.assertions or case.trajectory or case.budget or case.turns):
         reader.warn(
             node,
             "no-checks",

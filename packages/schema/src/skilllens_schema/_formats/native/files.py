@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ..._model.case import FileTarget, SeedFile
-from ..._parsing.reader import Reader
+from ..._parsing.reader import Fields, Reader
 from ..._parsing.tree import Node
 from ..._parsing.validity import glob_problem, path_problem
 from .disk import read_copies
@@ -12,10 +12,10 @@ from .disk import read_copies
 _DELIVERY_FOLDERS = (".agents", ".claude")
 
 
-def read_workspace(reader: Reader, node: Node | None) -> tuple[SeedFile, ...] | None:
-    if node is None:
-        return None
-    fields = reader.fields(node, "`workspace`", ("files", "copy"))
+WORKSPACE_KEYS = ("files", "copy", "git", "setup")
+
+
+def read_seeds(reader: Reader, fields: Fields) -> tuple[SeedFile, ...]:
     files = fields.get("files")
     seeds: dict[PurePosixPath, SeedFile] = {}
     folders: set[PurePosixPath] = set()
@@ -37,7 +37,18 @@ def read_workspace(reader: Reader, node: Node | None) -> tuple[SeedFile, ...] | 
 class Targets:
     """Reads the file that a check is about."""
 
-    def __init__(self, reader: Reader, seeds: tuple[SeedFile, ...] | None, skill_name: str | None) -> None:
+    def __init__(
+        self,
+        reader: Reader,
+        seeds: tuple[SeedFile, ...] | None,
+        skill_name: str | None,
+        *,
+        is_prepared: bool = False,
+    ) -> None:
+        self.is_prepared = is_prepared
+        """A command adds to the seeds, so nobody knows yet what the workspace starts with."""
+        self.named = False
+        """Whether any check has named a file."""
         self._reader = reader
         self._seeds = seeds
         self._skill_name = skill_name
@@ -71,6 +82,7 @@ class Targets:
         return next((seed.path for seed in self._seeds or () if target.names(seed.path)), None)
 
     def _reachable(self, node: Node, target: FileTarget) -> FileTarget:
+        self.named = True
         if self._seeds is None:
             self._reader.error(
                 node,

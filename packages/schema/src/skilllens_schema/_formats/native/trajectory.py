@@ -1,10 +1,22 @@
 """Claims about tool calls, and budgets."""
 
+from ..._checks.actions import Step
+from ..._checks.options import read_step
 from ..._model.case import Budget, CallArgs, Trajectory
-from ..._parsing.reader import Reader
+from ..._parsing.reader import Fields, Reader
 from ..._parsing.tree import Node
 
-_KEYS = ("called", "forbidden", "order", "max_calls", "skill_triggered", "call_args")
+_KEYS = (
+    "called",
+    "forbidden",
+    "order",
+    "max_calls",
+    "skill_triggered",
+    "call_args",
+    "did",
+    "never",
+    "in_order",
+)
 _NO_CLAIMS, _NO_LIMITS = Trajectory(), Budget()
 
 
@@ -23,8 +35,17 @@ def read_trajectory(reader: Reader, node: Node | None, *, offered: bool) -> Traj
         max_calls=reader.integer(fields.get("max_calls"), "`max_calls`"),
         skill_triggered=reader.flag(fields.get("skill_triggered"), "`skill_triggered`"),
         call_args=tuple(entries),
+        did=_read_steps(reader, fields, "did"),
+        never=_read_steps(reader, fields, "never"),
+        in_order=_read_steps(reader, fields, "in_order"),
     )
     return None if claims == _NO_CLAIMS else claims
+
+
+def _read_steps(reader: Reader, fields: Fields, key: str) -> tuple[Step, ...]:
+    return tuple(
+        read_step(reader, item, f"an item of `{key}`") for item in reader.items(fields.get(key), f"`{key}`")
+    )
 
 
 def _read_call_args(reader: Reader, node: Node) -> CallArgs:
