@@ -75,6 +75,7 @@ async def test_a_careless_runner_fails_the_checks_that_it_breaks(model):
         "baseline_hides_the_skill",
         "offered_skill_is_left",
         "produced_file_is_listed",
+        "shell_commands_are_actions",
         "provider_failure_is_a_fault",
         "timeout_is_a_fault",
         "unmeasured_usage_is_none",

@@ -7,6 +7,7 @@ import pytest
 
 from settings_table import settings_table
 from skilllens_schema import parse_config, parse_evals
+from support import real_work
 from support.manual import ROOT, blocks, follow_the_guide, pages, run_script, scripts
 from test_examples import GOOD_AGENT
 
@@ -14,6 +15,11 @@ SCRIPTS = scripts(with_products=False)
 
 
 def follows_the_examples(request):
+    is_of_real_work = real_work.is_user(request) or any(
+        phrase in request.prompt for phrase in real_work.GOOD_AGENT
+    )
+    if is_of_real_work:
+        return real_work.playing(real_work.GOOD_AGENT)(request)
     turns = next((turns for phrase, turns in GOOD_AGENT.items() if phrase in request.prompt), None)
     step = turns and turns[request.turn]
     return step(request) if callable(step) else step

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from support.format_suites import SUITES, TASK, bad_agent, good_agent, write
+from support.format_suites import CONVERSATIONS, GOOD, SUITES, TASK, bad_agent, good_agent, write
+from support.model import Say
+from support.real_work import as_user, is_user
 
 
 @pytest.fixture
@@ -31,6 +33,24 @@ def test_each_kind_of_check_passes_a_good_reply_and_fails_a_bad_one_before_and_a
     converted = project.run("convert", "skills/sum", "--output", "native/sum.yaml")
     assert converted.code == 0 and "not carried over" not in converted.stderr
     assert [statuses(agent, "--evals", "native/sum.yaml") for agent in (good_agent, bad_agent)] == [good, bad]
+
+
+def test_conversations_and_set_up_steps_of_other_formats_run(project, statuses):
+    def answering(total):
+        def agent(request):
+            if is_user(request):
+                return as_user(request, None if TASK in request.prompt else TASK)
+            if request.response_schema:
+                return good_agent(request)
+            return Say(total if TASK in request.prompt else "La la.")
+
+        return agent
+
+    write(project, CONVERSATIONS)
+    names = ["waza", "vally", "skill-up", "simulated", "skill-validator", "tessl", "plugin"]
+    assert statuses(answering(GOOD)) == dict.fromkeys(names, "passed")
+    assert statuses(answering("No.")) == dict.fromkeys(names, "failed")
+    assert "not carried over" not in project.run("convert").stderr
 
 
 UNRUNNABLE = {

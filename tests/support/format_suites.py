@@ -249,6 +249,84 @@ def _skill_validator():
     return {"tests/sum/eval.yaml": {"scenarios": scenarios}}
 
 
+def _conversations():
+    """The second message asks for the total, and the workspace must have been prepared."""
+    turns, prepare = ["Sing.", TASK], "echo ready > prepared.txt"
+    session = [{"type": "user", "message": {"role": "user", "content": [{"type": "text", "text": TASK}]}}]
+    of_turn = {"turn_response_contains": {"turn": 2, "contains_all": ["42"]}}
+    ready = {"type": "file_contains", "path": "prepared.txt", "value": "ready"}
+    return {
+        "evals/sum/eval.yaml": {"skill": "sum", "tasks": ["task.yaml"]},
+        "evals/sum/task.yaml": {
+            "id": "waza",
+            "inputs": {"prompt": turns[0], "follow_up_prompts": turns[1:]},
+            "expected": {"output_contains": ["42"]},
+        },
+        "evals/sum/vally.eval.yaml": {
+            "stimuli": [
+                {
+                    "name": "vally",
+                    "turns": turns,
+                    "environment": {"commands": ["cd /", prepare]},
+                    "graders": [
+                        {"type": "output-not-contains", "turn": 0, "config": {"substring": "42"}},
+                        {"type": "output-contains", "turn": 1, "config": {"substring": "42"}},
+                        {"type": "file-exists", "config": {"path": "prepared.txt"}},
+                    ],
+                }
+            ]
+        },
+        "skills/sum/evals/eval.yaml": {
+            "schema_version": "v1alpha1",
+            "environment": {"setup_steps": [{"run": prepare}]},
+            "cases": {"files": ["evals/cases/skill-up.yaml", "evals/cases/simulated.yaml"]},
+        },
+        "skills/sum/evals/cases/skill-up.yaml": {
+            "input": {
+                "turns": [
+                    {"content": turns[0], "post_condition": {"must_not_contain": ["42"]}},
+                    {"content": TASK},
+                ]
+            },
+            "context": {
+                "git": {"init": True, "checkout": "work", "remotes": [{"name": "origin", "url": "x"}]}
+            },
+            "expect": {"files_exist": ["prepared.txt"]},
+            "judge": {"type": "rule_based", "success": [of_turn]},
+        },
+        "skills/sum/evals/cases/simulated.yaml": {
+            "input": {"prompt": turns[0], "user_simulator": {"scenario": "Wants a total."}},
+            "expect": {"must_contain": ["42"]},
+        },
+        "tests/sum/eval.yaml": {
+            "scenarios": [
+                {
+                    "name": "skill-validator",
+                    "prompt": TASK,
+                    "setup": {"commands": [prepare]},
+                    "expect_activation": False,
+                    "assertions": [ready, {"type": "output_contains", "value": "42"}],
+                }
+            ]
+        },
+        "skills/sum/evals/tessl/task.md": TASK,
+        "skills/sum/evals/tessl/setup.sh": prepare,
+        "skills/sum/evals/tessl/criteria.json": {"checklist": [{"name": "total", "max_score": 1}]},
+        "skills/sum/evals/plugin/case.yaml": {
+            "prompt": "Do as I said.",
+            "runs": 1,
+            "context": {"scaffold_script": "start.sh", "history_file": "earlier.jsonl"},
+            "graders": [
+                {"type": "regex", "pattern": "42"},
+                {"type": "regex", "pattern": "ready", "target": {"source": "file", "path": "prepared.txt"}},
+            ],
+        },
+        "skills/sum/evals/plugin/start.sh": prepare,
+        "skills/sum/evals/plugin/earlier.jsonl": "\n".join(map(json.dumps, session)),
+    }
+
+
+CONVERSATIONS = _conversations()
 SUITES = {
     "waza": _waza(),
     "vally": _vally(),

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from support import acp_agent
 from support.browser import chromium, tab
 from support.model import Call, Fail, Hang, Say
+from support.real_work import bash, workbook
 
 pytestmark = pytest.mark.slow
 
@@ -248,3 +249,20 @@ def test_each_session_has_its_prompt_and_conversation(page, project, model, show
     expect(page.locator("h4, .assistant pre")).to_have_text(
         ["Session 1", "Hello One", "Session 2", "Hello Two"]
     )
+
+
+def test_a_trial_shows_its_turns_actions_git_changes_and_documents(project, model, page, show):
+    turns = {"turns": ["Start.", "Make the sheet."], "shell": True, "workspace": {"git": True}}
+    project.skill(cases=[{"name": "work", "assertions": [{"kind": "length", "min": 1}]} | turns])
+    commit = bash("echo '<b>new</b>' > a.txt; git add .; git commit -qm 'Add a'")
+    steps = iter([commit, Say("Which?"), workbook("=SUM(B2:B3)"), Say("Done.")])
+    model.script = lambda _: next(steps)
+
+    show("run", *model.flags, "--allow-scripts")
+    page.get_by_role("link", name="work", exact=True).click()
+
+    expect(page.locator("h4")).to_have_text(["Turn 1", "Turn 2"])
+    expect(page.locator(".action").first).to_contain_text("shell echo")
+    expect(page.locator("pre.diff .added", has_text="+<b>new</b>")).to_be_visible()
+    expect(page.locator("pre.diff")).to_contain_text("Add a")
+    expect(page.locator(".file", has_text="expenses.xlsx")).to_contain_text("B4: =SUM(B2:B3)")

@@ -36,6 +36,11 @@ cases:
     budget: {max_cost_usd: 1e-3}
     judge: {rubric: [Kind, {criterion: Rude, weight: 2, negate: true}], artifacts: [{glob: '*.md'}], produced: true}
     script: [{run: 'true', weight: important}]
+  - name: talks
+    turns: [{say: Hi, trajectory: {never: [{action: shell}]}}, Bye]
+    user: {answers: [{when: a, say: b}], knows: [c]}
+    shell: auto
+    commands: [{name: gh, exit: 1}]
 tool_libraries: [tools.yaml]
 """
 

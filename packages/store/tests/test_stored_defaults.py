@@ -24,14 +24,21 @@ def test_the_defaults_that_stores_rely_on():
         "max_files": 200,
         "max_total_bytes": 5_000_000,
     }
-    usage = {"tokens": 0, "cost_usd": 0, "retry_cost_usd": 0, "usage_note": "", "cost_note": ""}
+    usage = {
+        "tokens": 0,
+        "cost_usd": 0,
+        "retry_cost_usd": 0,
+        "user_cost_usd": 0,
+        "usage_note": "",
+        "cost_note": "",
+    }
     not_empty = {
         Trial: {"role": "agent", "mode": "loaded", "limits": limits},
         Recording: {"usage": usage, "calls_known": True},
         Session: {},
     }
     unknown = {
-        Trial: {"skill", "workspace", "scripts", "response_schema"},
+        Trial: {"skill", "workspace", "scripts", "response_schema", "user", "user_runner", "requires"},
         Recording: {"fault", "stop", "workspace"},
         Session: {"skill_triggered"},
     }

@@ -48,6 +48,9 @@ def with_action(call: ToolCall, trial: Trial, kind: str = "") -> ToolCall:
             return replace(call, action="skill", subjects=(skill.name,))
     if not (action := action_of(call.name) or _ACTION_OF.get(kind)):
         return call
+    # Of a command that only reads or searches, Codex's ACP adapter tells that and hides the command.
+    if action == "shell" and kind in ("read", "search") and "command" not in call.arguments:
+        action = "read" if kind == "read" and "path" in call.arguments else "search"
     return replace(call, action=action, subjects=tuple(dict.fromkeys(_subjects(call, action))))
 
 

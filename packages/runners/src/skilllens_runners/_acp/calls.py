@@ -49,7 +49,8 @@ class Call:
             return name, {"name": self.fields.get("title", "").partition(":")[0].strip('"')}
         if paths := [each["path"] for each in self.fields.get("locations", ())]:
             return name, {"path": paths[0]} if len(paths) == 1 else {"paths": paths}
-        return name, {"command": self.fields.get("title")} if self.fields.get("kind") == "execute" else {}
+        key = {"execute": "command", "search": "query"}.get(self.fields.get("kind", ""))
+        return name, {key: self.fields.get("title")} if key else {}
 
     def request(self) -> dict[str, Any]:
         """All that says where the call will reach."""

@@ -131,6 +131,7 @@ _KNOWN_AGENTS = {
         invoke="/{name} {task}",
         prepare=_prepare_copilot,
         takes_session_servers=False,
+        counts_whole_session=True,
         why_unpriced=_NO_COST,
         notice_prefixes=("Info: Request failed",),
         error_prefix="Error: ",

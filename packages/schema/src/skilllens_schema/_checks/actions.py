@@ -38,6 +38,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
         if call.action == "shell" and self.action in _ALSO_BY_SHELL and not (self.tool or self.arguments):
             subjects = [each for command in call.subjects for each in subjects_in(command, str(self.action))]
             return bool(subjects) and await in_any(self.matches, subjects)
+        if self == Step(action="shell") and call.is_of("bash"):
+            return True  # Some agents report a simple command as the read or search that it is.
         if self.action not in (None, call.action) or not await in_any(self.tool, call.names):
             return False
         for name, pattern in self.arguments.items():

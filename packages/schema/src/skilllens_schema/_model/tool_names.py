@@ -5,7 +5,7 @@ _SAME_JOB = (
     {"read", "read_file", "view"},
     {"write", "write_file", "create", "apply_patch", "file_change"},
     {"edit", "multiedit", "replace", "apply_patch", "file_change"},
-    {"bash", "shell", "run_shell_command", "command_execution", "run_script"},
+    {"bash", "shell", "run_shell_command", "command_execution", "exec_command", "execute", "run_script"},
     {"glob", "list_files", "list_directory", "ls"},
     {"grep", "grep_search"},
     {"webfetch", "web_fetch"},
