@@ -67,7 +67,7 @@ def test_a_flag_beats_the_config_which_beats_the_default(project):
         (["--model", "opnai:gpt-4o"], "opnai"),
         (["--model", "azure:gpt-4o"], "takes no base URL"),
         (["--model", "anthropic:claude-haiku-4-5"], "ANTHROPIC_API_KEY"),
-        (["--model", "openai:a", "--model", "openai:b"], "--model specified multiple times"),
+        (["--model", "openai:a", "--model", "openai:a"], "names a model twice"),
         (["--allow-scripts", "--no-allow-scripts"], "multiple times"),
         (["--judge-model", "openai:gpt-4o"], "judge 'fake'"),
         (["--min-pass-rate", "1.5"], "--min-pass-rate"),

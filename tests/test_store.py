@@ -105,7 +105,7 @@ def test_after_a_quota_and_a_judge_outage_only_what_is_missing_is_done(project, 
 
     result = project.run("run", *flags, "--resume", "--reuse")
     assert (result.code, sent(model)) == (0, ([f"task {n}" for n in range(3, 10)], 7))
-    assert "3 trial(s) kept from run" in result.stdout and "from history about $" in result.stdout
+    assert "3 trial(s) kept from run" in result.stdout and "from history $" in result.stdout
 
 
 def test_reuse_pays_only_for_what_changed(project, model):

@@ -31,6 +31,12 @@ inputs:
   # The flags of `skill-lens run`. An empty one is left to skill-lens.toml. A switch takes true or false.
   evals:
     description: Take the cases from this file or folder, not the skill's own.
+  skill:
+    description: Only these skills' cases, one on each line. The others stay as rivals.
+  rivals:
+    description: With all, each offered case has every skill under the paths beside its own.
+  dry-run:
+    description: Check everything, show the likely cost, and send no request.
   tag:
     description: Only cases with one of these tags, one on each line.
   case:
@@ -38,13 +44,15 @@ inputs:
   runner:
     description: "The agents that run each case, one on each line. Default: fake, which is offline."
   model:
-    description: "The model, as provider:name. Default: openai:gpt-6-luna."
+    description: "The models, as provider:name, one on each line. Default: openai:gpt-6-luna."
   base-url:
     description: Send model requests here, such as to a local server.
   judge:
     description: "The runner that grades rubrics. Default: fake, which grades nothing."
   judge-model:
     description: "The judge's model. Default: the agent's."
+  user-model:
+    description: "The model that plays a case's user. Default: the judge's."
   min-pass-rate:
     description: "The share of outcomes that must pass, from 0 to 1. Default: 1."
   pass-rule:
@@ -83,6 +91,8 @@ inputs:
     description: The servers that the agent and scripts may reach beside the model, one on each line.
   expose-login:
     description: The variables and home files whose real credentials a product gets, one on each line.
+  pass-env:
+    description: The variables that the agent's shell, scripts and products get, one on each line.
   trust:
     description: "Trust the config file's servers, commands and permissions. Default: yes, unless they may be a fork's in a job with secrets."
   permissive:

@@ -29,7 +29,7 @@ OWN_INPUTS = {
     "set-up-sandbox",
 }
 # Each line of these is one use of the flag.
-REPEATED_FLAGS = ("runner", "tag", "case", "allow-host", "expose-login")
+REPEATED_FLAGS = ("runner", "model", "skill", "tag", "case", "allow-host", "expose-login", "pass-env")
 # GitHub applies a default only to an input that is absent, and an unset variable or workflow input arrives empty.
 DEFAULTS = {
     "name": "skill-lens",

@@ -6,8 +6,10 @@ from itertools import product
 from statistics import fmean
 
 from .simulation import CASES, Scenario, simulate
+from .two_runs import false_alarms
 
 RUNS = {1: 2_000, 20: 400}
+PAIRS = 500
 STEADY = (0.8,) * CASES
 CHANGES = {
     "Every case from 0.8 to 0.5": (STEADY, (0.5,) * CASES, 0.90),
@@ -19,6 +21,8 @@ def rows():
     """Each truth with its scenario, and the least share of runs that must catch it."""
     for repeat, skills, rate in product((3, "auto"), RUNS, (0.5, 0.8, 0.95)):
         yield f"No change, at {rate}", Scenario(skills, repeat, (rate,) * CASES, (rate,) * CASES), None
+    for setting, skills in (("rivals", 20), ("three models", 1)):
+        yield f"No change, at 0.8, with {setting}", Scenario(skills, "auto", STEADY, STEADY, setting), None
     for (truth, (before, after, power)), skills in product(CHANGES.items(), RUNS):
         yield truth, Scenario(skills, "auto", before, after), power
 
@@ -46,6 +50,21 @@ def line(row):
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def no_gain_line(setting):
+    repeat, without = setting
+    results = simulate(Scenario(1, repeat, (without,) * CASES, (without + 0.2,) * CASES), RUNS[1])
+    claim = f"The skill adds 20 points to {without}, repeats {repeat}: “does as well without”"
+    return short_line(claim, RUNS[1], fmean(result.no_gain for result in results))
+
+
+def two_runs_line(rate):
+    return short_line(f"No change, at {rate}: `runs compare` fails", PAIRS, false_alarms(rate, PAIRS))
+
+
+def short_line(claim, runs, share):
+    return f"| {claim} | {runs} | {share:.1%} | at most 5% | {'met' if share <= 0.05 else 'MISSED'} |"
+
+
 if __name__ == "__main__":
     print(
         "| Truth | Skills | Repeats | Runs | Says worse | Target | Trials a skill | Interval covers | Result |"
@@ -53,5 +72,8 @@ if __name__ == "__main__":
     print("| --- " * 9 + "|")
     with ProcessPoolExecutor() as pool:
         lines = list(pool.map(line, rows()))
+        lines += ["", "| Truth, and what is said | Runs | Share | Target | Result |", "| --- " * 5 + "|"]
+        lines += pool.map(no_gain_line, product((1, 3, "auto"), (0.4, 0.8)))
+        lines += pool.map(two_runs_line, (0.5, 0.8))
     print("\n".join(lines))
     sys.exit(any("MISSED" in each for each in lines))

@@ -1,6 +1,7 @@
 """A run against an agent with known pass rates, through the real planner, scoring and gate."""
 
 import random
+import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 import trio
+from msgspec.structs import replace
 
 from skilllens_engine import plan, repeat_cases
 from skilllens_records import Recording, Session
@@ -26,6 +28,8 @@ class Scenario:
     repeat: int | str
     before: tuple[float, ...]
     after: tuple[float, ...]
+    setting: str = ""
+    """Empty for one model against no skill; or `rivals`, or `three models`."""
 
     @property
     def true_delta(self):
@@ -49,25 +53,39 @@ class Scenario:
 class Result:
     gate_failed: bool
     caught: bool
+    no_gain: bool
     trials_per_skill: float
     covered: float
     """The share of intervals that hold the truth: of every skill, or of the one that changed."""
 
 
 @cache
-def planned(skills, repeat):
+def planned(skills, repeat, setting=""):
+    mode = "offered" if setting == "rivals" else "loaded"
     cases = "".join(
-        f"- {{name: '{n}', task: t, assertions: [{{kind: equals, value: good}}]}}\n" for n in range(CASES)
+        f"- {{name: '{n}', task: t, mode: {mode}, assertions: [{{kind: equals, value: good}}]}}\n"
+        for n in range(CASES)
     )
+    config = Config(default_runner="fake", baseline="none", repeat=repeat, fail_on_regression=True)
     with tempfile.TemporaryDirectory() as folder:
         for number in range(skills):
             (skill := Path(folder, f"s{number:02}")).mkdir()
             (skill / "SKILL.md").write_text("Be good.")
             (skill / "a.eval.yaml").write_text(f"cases:\n{cases}")
-        return plan(
-            load_suite([folder]),
-            Config(default_runner="fake", baseline="none", repeat=repeat, fail_on_regression=True),
-        )
+        if setting == "three models":
+            config = replace(config, default_runner="pydantic-ai", model=("openai:a", "openai:b", "openai:c"))
+        elif setting == "rivals":
+            config = replace(config, baseline="", baseline_ref="HEAD", changed="HEAD", rivals="all")
+            _edit_one_description(folder)
+        return plan(load_suite([folder]), config)
+
+
+def _edit_one_description(folder):
+    """Every other skill is then compared too, beside the old description and beside the new."""
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for words in (["init"], ["add", "."], [*identity, "commit", "--message", "Start"]):
+        subprocess.run(["git", *words], cwd=folder, check=True, capture_output=True)
+    Path(folder, SUBJECT, "SKILL.md").write_text("---\ndescription: Another.\n---\nBe good.")
 
 
 _SCORED = {}
@@ -88,7 +106,7 @@ class SimulatedRun:
     not_run, why_stopped = (), ""
 
     def __init__(self, scenario, dice):
-        self.plan, self.outcomes = planned(scenario.skills, scenario.repeat), []
+        self.plan, self.outcomes = planned(scenario.skills, scenario.repeat, scenario.setting), []
         self._scenario, self._dice = scenario, dice
 
     async def trials(self, jobs):
@@ -105,6 +123,7 @@ async def one_run(scenario, dice):
     return Result(
         gate_failed=not report.gate.passed,
         caught=report.verdicts[0].verdict == "worse",
+        no_gain=report.verdicts[0].no_gain,
         trials_per_skill=fmean(verdict.trials for verdict in of_interest),
         covered=fmean(map(scenario.covers, of_interest)),
     )

@@ -10,6 +10,7 @@ from support import acp_agent
 from support.browser import chromium, tab
 from support.model import Call, Fail, Hang, Say
 from support.real_work import bash, workbook
+from support.routing import choice, describe, write_repository
 
 pytestmark = pytest.mark.slow
 
@@ -266,3 +267,23 @@ def test_a_trial_shows_its_turns_actions_git_changes_and_documents(project, mode
     expect(page.locator("pre.diff .added", has_text="+<b>new</b>")).to_be_visible()
     expect(page.locator("pre.diff")).to_contain_text("Add a")
     expect(page.locator(".file", has_text="expenses.xlsx")).to_contain_text("B4: =SUM(B2:B3)")
+
+
+def test_models_are_plotted_and_a_cell_of_the_heat_map_opens_its_trials(project, model, page, show):
+    write_repository(project, tested=["topic00", "topic01"])
+    describe(project, "skill-00", "topic00", "topic01")
+
+    def route(request):
+        chosen = choice(request, {name: tool["description"] for name, tool in request.tools.items()})
+        return Call(chosen) if chosen else Say("Done")
+
+    model.script = route
+    models = ["--model", "openai:gpt-4o-mini", "--model", "openai:gpt-4o"]
+    show("run", *model.flags, *models, "--rivals", "all", "--min-pass-rate", 0.5)
+
+    expect(page.locator("table.runners tbody tr")).to_have_count(2)
+    cheap, dear = (point.bounding_box() for point in page.locator(".scatter .point").all())
+    assert cheap["x"] < dear["x"] and cheap["y"] == dear["y"]
+    page.get_by_role("button", name="For skill-01, chose skill-00: 6 trials").first.click()
+    page.locator(".opened a").first.click()
+    expect(page.locator(".checks")).to_contain_text("the agent chose skill-00")

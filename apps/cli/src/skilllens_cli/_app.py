@@ -30,7 +30,7 @@ _COMMANDS = {
     },
     "Stored runs": {
         "view": "Open a stored run as an HTML page.",
-        "runs": "List, show, export, repair and prune stored runs.",
+        "runs": "List, show, compare, export, repair and prune stored runs.",
         "regrade": "Score a stored run against today's evals, with no agent.",
         "grade": "Record your own verdict on a trial.",
         "measurements": "Show a skill's pass rates over its stored trials.",

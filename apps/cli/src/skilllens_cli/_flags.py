@@ -58,6 +58,10 @@ CaseName = Annotated[
         "Repeat it for several.",
     ),
 ]
+SkillName = Annotated[
+    list[str] | None,
+    Parameter(group=CASES, metavar="NAME", help="Only this skill's cases. The others stay as its rivals."),
+]
 ConfigFile = Annotated[Path | None, Parameter(help="The config file. Default: the nearest skill-lens.toml.")]
 Runner = Annotated[str | None, Parameter(group=AGENT, metavar="NAME")]
 Model = Annotated[str | None, Parameter(group=AGENT, metavar="MODEL")]
@@ -78,7 +82,11 @@ class SettingFlags:
     def given(self) -> dict[str, Any]:
         """The config keys that were set on the command line."""
         keys = (field.name for field in fields(self) if field.name in EVERY_SETTING)
-        return {key: value for key in keys if (value := getattr(self, key)) is not None}
+        given = {key: value for key in keys if (value := getattr(self, key)) is not None}
+        match given.get("model"):
+            case [only]:
+                given["model"] = only
+        return given
 
 
 def with_settings(

@@ -49,10 +49,17 @@ def render_page(store: Store, report: Report) -> str:
     def captured(id: TrialId) -> tuple[Trial, Recording] | None:
         return (store.trial(entries[id].key), store.recording(entries[id].key)) if id in entries else None
 
+    def has_rivals(*names: str) -> bool:
+        entry = entries.get(TrialId(names[0], names[1], names[2])) if report.routing else None
+        return bool(entry and store.trial(entry.key, contents=False).rivals)
+
     def rerun(skill: str, case: str, runner: str) -> str:
         given = settings.get(runner) or _settings(origin, runner, "")
+        # Its rivals are the skills under the run's paths.
+        among_rivals = [*map(str, origin.options.get("paths") or ["."]), "--skill", skill]
+        place = among_rivals if has_rivals(skill, case, runner) else [folders.get(skill, skill)]
         # The second `=` asks for this name alone, and not for every name that contains it.
-        words = [folders.get(skill, skill), f"--case=={case}", "--runner", runner, *_options(given)]
+        words = [*place, f"--case=={case}", "--runner", runner, *_options(given)]
         command = shlex.join(["skill-lens", "run", *words])
         return f"{command} {_ASK_FOR_BASE_URL}" if "base_url" in given else command
 
@@ -83,6 +90,11 @@ def _folders(origin: Origin) -> dict[str, str]:
 def _settings(origin: Origin, runner: str, model: str) -> dict[str, Any]:
     """What `run` must be told to repeat the trials of one runner."""
     settings: dict[str, Any] = origin.options | origin.options.get("flags", {})
+    if isinstance(models := settings.get("model"), list):
+        # The runner's name holds its model, and the first one is the judge's.
+        settings = settings | {"model": models[0]}
+    if "@" in runner:
+        return settings
     if runner in _MODEL_APIS:
         return settings | ({"model": model} if model else {})
     if settings.get("judge") in _MODEL_APIS and not settings.get("judge_model"):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from skilllens_engine import Forecast, Plan, Sink
 from skilllens_records import NotRun, Outcome
+from skilllens_reporting._internal import dollars
 
 from ._terminal import is_live, show, tell
 
@@ -37,7 +38,7 @@ class Tally(Sink):
         self._started = time.monotonic()
 
     def expected(self, forecast: Forecast) -> None:
-        self._announce(_forecast_line(forecast))
+        self._announce(forecast_line(forecast))
 
     def scheduled(self, count: int) -> None:
         self.total += count
@@ -141,13 +142,13 @@ def _plan_line(plan: Plan) -> str:
     )
 
 
-def _forecast_line(forecast: Forecast) -> str:
+def forecast_line(forecast: Forecast) -> str:
     source = f"kept from run {forecast.resumed_run}" if forecast.resumed_run else "reused"
     line = f"{forecast.stored} trial(s) {source}, {forecast.fresh} to run"
-    if not forecast.fresh:
+    line += f", and up to {forecast.further} more" if forecast.further else ""
+    if not (forecast.fresh or forecast.further):
         return line
-    if forecast.seconds is None:
-        return f"{line}; no history to estimate from"
-    cost = "cost unknown" if forecast.cost_usd is None else f"about ${forecast.cost_usd:.4f}"
-    minutes, seconds = divmod(round(forecast.seconds), 60)
-    return f"{line}; from history {cost}, about {minutes}:{seconds:02}"
+    usd = forecast.cost_usd
+    cost = f"{dollars(usd.low)} to {dollars(usd.high)}" if usd else "cost unknown"
+    low, high = (divmod(round(seconds), 60) for seconds in (forecast.seconds.low, forecast.seconds.high))
+    return f"{line}; from {forecast.basis} {cost}, {low[0]}:{low[1]:02} to {high[0]}:{high[1]:02} minutes"

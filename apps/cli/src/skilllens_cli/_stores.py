@@ -40,8 +40,10 @@ class StoreFlags:
     offline: bool = False
     """Like --reuse, with no request and no key. A trial that is not stored is errored."""
 
-    def opened(self, origin: Origin, config_file: Path | None) -> AbstractContextManager[Keeping]:
-        return Storing(**asdict(self)).keeping(origin, config_file, tell)
+    def opened(
+        self, origin: Origin, config_file: Path | None, *, rehearsal: bool = False
+    ) -> AbstractContextManager[Keeping]:
+        return Storing(**asdict(self)).keeping(origin, config_file, tell, rehearsal=rehearsal)
 
 
 def origin_of(kind: str, **options: Any) -> Origin:

@@ -29,6 +29,7 @@ def evaluate(
     evals: AnyPath | None = None,
     tag: str | Sequence[str] | None = None,
     case: str | Sequence[str] | None = None,
+    skill: str | Sequence[str] | None = None,
     config: AnyPath | None = None,
     trust: Trust = None,
     store: AnyPath | bool = True,
@@ -55,7 +56,7 @@ def evaluate(
         config_file = Path(config) if config else find_config()
         loaded = load_config(config_file, given)
         suite = load_suite(paths or ["."], evals=evals, config=loaded, keep_going=True)
-        selection = Selection(tag=tag, case=case)
+        selection = Selection(tag=tag, case=case, skill=skill)
         selection.refuse_unmatched(suite)
         planned = plan(suite, loaded, selection, given, config_file, trust=trust)
 

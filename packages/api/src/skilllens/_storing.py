@@ -31,15 +31,26 @@ class Storing:
 
     @contextmanager
     def keeping(
-        self, origin: Origin, config_file: Path | None, tell: Callable[[str], None]
+        self,
+        origin: Origin,
+        config_file: Path | None,
+        tell: Callable[[str], None],
+        *,
+        rehearsal: bool = False,
     ) -> Iterator[Keeping]:
-        """An open store for a run. It is a copy if the run must not write to the one named. Raises `UserError`."""
+        """An open store: a copy for a `rehearsal`, or if the one named must not be written. Raises `UserError`."""
         if self.no_store and (self.store or self.resume or self.reuse or self.offline):
             raise UserError("--no-store cannot go with --store, --resume, --reuse or --offline")
         with ExitStack() as stack:
             stack.enter_context(_as_user_errors())
-            if self.no_store:
+            named = self.store or default_store(config_file)
+            if self.no_store or (rehearsal and not self.offline and not (named / DATABASE).exists()):
                 store = stack.enter_context(temporary_store())
+            elif rehearsal:
+                copy = stack.enter_context(scratch_folder()) / "copy"
+                with Store(named) as original:
+                    make_working_copy(original, copy)
+                store = stack.enter_context(Store(copy))
             else:
                 folder = self._writable_folder(config_file, stack, tell)
                 store = stack.enter_context(Store(folder, create=not self.offline))

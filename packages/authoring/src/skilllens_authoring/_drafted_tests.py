@@ -86,7 +86,7 @@ def _positives(path: Path, skill: Skill) -> list[str]:
     parsed = parse_evals(read_text(path), path, skill=skill)
     if parsed.value is None:
         raise InvalidInput(parsed.diagnostics)
-    firing = (case for case in parsed.value if case.trajectory and case.trajectory.skill_triggered)
+    firing = (case for case in parsed.value if case.trajectory and case.trajectory.skill_triggered is True)
     return [as_query(case.prompts[0]) for case in firing][:_MOST_EXAMPLES]
 
 

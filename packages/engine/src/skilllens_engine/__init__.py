@@ -6,12 +6,14 @@ from ._execution.sink import Sink
 from ._history.forecast import Forecast
 from ._history.ledger import Keeping
 from ._history.outline import stored_report
+from ._history.two_runs import RunComparison, compare_runs
 from ._planning.plan import Plan, plan
 from ._planning.selection import Selection
 from ._planning.subjects import Job, Subject
 from ._planning.trust import Trust, trusted
 from ._workflows.benchmark import BenchmarkResult, run_benchmark
 from ._workflows.benchmark_plan import benchmark_config, plan_benchmark
+from ._workflows.dry_run import dry_run
 from ._workflows.questions import plan_questions
 from ._workflows.regrade import plan_regrade
 from ._workflows.repeats import repeat_cases, run
@@ -24,11 +26,14 @@ __all__ = [
     "Keeping",
     "Plan",
     "Run",
+    "RunComparison",
     "Selection",
     "Sink",
     "Subject",
     "Trust",
     "benchmark_config",
+    "compare_runs",
+    "dry_run",
     "open_run",
     "plan",
     "plan_benchmark",

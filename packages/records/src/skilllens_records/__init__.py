@@ -25,14 +25,16 @@ from ._delta import (
 )
 from ._files import DOCUMENT_SUFFIXES, Document, File, Image, SkillSnapshot
 from ._history import Entry, Grade, Measurement, Observation, Origin, StoredRun
-from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Score
+from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Route, Score
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
 from ._report import (
+    Agent,
     Gate,
     Product,
     ProductSandbox,
     Report,
     RunFacts,
+    RunnerSummary,
     ScriptNote,
     ScriptStatus,
     SkillSummary,
@@ -42,12 +44,13 @@ from ._report import (
 )
 from ._trial import BASELINE, CANDIDATE, Limits, Question, Role, ScriptRules, Trial, TrialId
 from ._variant import Contrast, Variant
-from ._verdict import Misfire, MovedCase, Reliability, Triggering, Verdict
+from ._verdict import Misfire, MovedCase, Reliability, Routing, Triggering, Verdict
 
 __all__ = [
     "BASELINE",
     "CANDIDATE",
     "DOCUMENT_SUFFIXES",
+    "Agent",
     "ArmResult",
     "ArmStats",
     "AssertionResult",
@@ -92,9 +95,12 @@ __all__ = [
     "Reliability",
     "Report",
     "Role",
+    "Route",
+    "Routing",
     "RunFacts",
     "RunnerDelta",
     "RunnerSettings",
+    "RunnerSummary",
     "Score",
     "ScriptNote",
     "ScriptRules",

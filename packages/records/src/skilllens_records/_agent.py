@@ -31,6 +31,8 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     """Which agent runs a trial. Credentials are never here: they stay in the environment."""
 
     name: str
+    kind: str = ""
+    """The runner that it is, if its user has given it another name."""
     model: str = ""
     base_url: str = ""
     temperature: float | None = None
@@ -50,9 +52,14 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     price: Price | None = None
     """The user's price for the model, which wins over a known one."""
 
-    not_in_fingerprint: ClassVar = ("price",)
+    not_in_fingerprint: ClassVar = ("price", "kind")
+
+    @property
+    def own_name(self) -> str:
+        """What its trials are known by, whatever a run calls it."""
+        return self.kind or self.name
 
     @property
     def plugin(self) -> str:
         """The name of the runner plug-in. An ACP agent is named by its user, and served by `acp`."""
-        return (self.product and self.product.protocol) or self.name
+        return (self.product and self.product.protocol) or self.kind or self.name

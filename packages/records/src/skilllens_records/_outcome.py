@@ -53,6 +53,13 @@ class Call(Struct, frozen=True):
     """What the agent was told, if the call failed."""
 
 
+class Route(Struct, frozen=True):
+    """The skill that a query is for, and the one that the agent chose. `None` is no skill."""
+
+    expected: str | None
+    chosen: str | None
+
+
 class Outcome(Struct, frozen=True, kw_only=True):
     """One repetition of a case, on one runner, in one arm."""
 
@@ -81,6 +88,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
     reward: float | None = None
     """The weighted mean of the checks, in a case with a pass rule."""
     skill_triggered: bool | None = None
+    skills_loaded: tuple[str, ...] = ()
+    route: Route | None = None
+    """Set if the case says which skill should be chosen, and the trial shows which was."""
     reused_from: str = ""
     """The earlier run that paid for the agent. Its cost is still shown, and is not spend."""
     notes: tuple[str, ...] = ()

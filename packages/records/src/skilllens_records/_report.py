@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ._delta import BaselineNote, Delta, SuiteChange
 from ._outcome import CaseResult, NotRun, Outcome
-from ._verdict import Reliability, Triggering, Verdict
+from ._verdict import Reliability, Routing, Triggering, Verdict
 
 StopCause = Literal["SIGINT", "SIGTERM", "store", "caller"]
 """A signal, a store that cannot be written, or the program that holds the run."""
@@ -28,6 +28,31 @@ class SkillSummary(Struct, frozen=True, kw_only=True):
     measured_pass_rate: float | None = None
     interval: tuple[float, float] | None = None
     """The 95% Wilson interval of `measured_pass_rate`, which leaves errors out."""
+
+
+class Agent(Struct, frozen=True, kw_only=True):
+    """A runner, or the judge, as the run set it up."""
+
+    runner: str
+    plugin: str = ""
+    model: str = ""
+    """As it was asked for; empty if a product chose."""
+
+
+class RunnerSummary(Agent, frozen=True, kw_only=True):
+    """One runner and model. Its figures are of the candidate arm, and hold no other runner's trials."""
+
+    served_models: tuple[str, ...] = ()
+    results: SkillSummary
+    """Over all skills, so its `skill_name` is empty."""
+    skills: tuple[SkillSummary, ...] = ()
+    gain: float | None = None
+    """The change of its pass rate over the baseline."""
+    cost_per_pass_usd: float | None = None
+    """What all its trials cost, for each one that passed. `None` if none did, or one has no price."""
+    latency_per_pass_ms: float | None = None
+    works: bool = False
+    """It meets the required pass rate, or else 100%, and has left no trial unrun."""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -86,6 +111,8 @@ class ScriptStatus(Struct, frozen=True, kw_only=True):
 
     sandbox: str
     detail: str
+    hardening: None = None
+    """A key of skill-lens 0.25.0's report, for which we have nothing to say."""
 
 
 class ScriptNote(Struct, frozen=True, kw_only=True):
@@ -146,6 +173,10 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     scripts: ScriptStatus | None = None
     script_notes: tuple[ScriptNote, ...] = ()
     products: tuple[Product, ...] = ()
+    agents: tuple[Agent, ...] = ()
+    judge: Agent | None = None
+    changed_rivals: tuple[str, ...] = ()
+    """The skills that were other than today's, or absent, beside a skill of the baseline arm."""
     unscored_cost_usd: float = 0.0
     """Paid to agents for work that no outcome shows, such as a trial that was interrupted."""
     unscored_judge_cost_usd: float = 0.0
@@ -165,4 +196,8 @@ class Report(RunFacts, frozen=True, kw_only=True):
     verdicts: tuple[Verdict, ...] = ()
     reliability: tuple[Reliability, ...] = ()
     triggering: tuple[Triggering, ...] = ()
+    routing: tuple[Routing, ...] = ()
+    runners: tuple[RunnerSummary, ...] = ()
+    cheapest_runner: str | None = None
+    """Of those that work and have a price, the one with the lowest cost for each pass."""
     spend_ceiling: SpendCeiling | None = None

@@ -47,6 +47,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
     """About how many repetitions would settle a change of the size that was seen."""
     reason: str = ""
     """Why it is incomplete, or why its interval seems to say something else."""
+    taken_by: tuple[str, ...] = ()
+    """The skills that won more of the fallen cases' queries than they did in the baseline."""
+    no_gain: bool = False
+    """The model does as well without the skill: its gain is shown to be under 10 points."""
     reused: bool = False
     earlier: tuple[str, ...] = ()
     """The verdicts of earlier runs on the same two versions."""
@@ -62,7 +66,18 @@ class Reliability(Struct, frozen=True, kw_only=True):
     pass_hat_k: float
 
 
+class Routing(Struct, frozen=True, kw_only=True):
+    """One cell of the expected-by-chosen table, over the candidate's trials. `None` is no skill."""
+
+    runner: str
+    expected: str | None
+    chosen: str | None
+    count: int
+
+
 class Misfire(Struct, frozen=True, kw_only=True):
+    of_skill: str = ""
+    """The skill that the case belongs to, if that is another."""
     case_name: str
     query: str
     should_trigger: bool

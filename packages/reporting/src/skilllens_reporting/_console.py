@@ -6,7 +6,7 @@ from textwrap import indent
 
 from skilllens_records import CaseDelta, CaseResult, Report
 
-from . import _figures, _notes, _verdicts
+from . import _figures, _notes, _runners, _verdicts
 from ._excerpt import candidate_runs, causes, distinct_misses, excerpt, has_miss
 from ._standing import caveats, standing
 from ._text import one_line, plain_text
@@ -45,12 +45,34 @@ def render_console(report: Report, *, full_output: bool = False, color: bool = F
     sections += caveats(report)
     for title, lines in (section for section in sections if not (folds and section[0].startswith(_FOLDED))):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
-    stands = standing(report)
-    verdict = stands.title + (":" if stands.reasons else ".")
-    reasons = (f"  - {one_line(reason)}" for reason in stands.reasons)
-    blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), verdict, *reasons]))
+    if rows := _runners.rows(report):
+        blocks.append("\n".join([*_aligned([_runners.HEADINGS, *rows]), one_line(_runners.cheapest(report))]))
+    blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), *_gate_lines(report)]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
+
+
+def render_comparison(report: Report, differences: Sequence[str], *, with_gate: bool) -> str:
+    """The verdicts between two stored runs."""
+    blocks = [
+        list(_verdict_lines(report)),
+        ["What differs:", *(f"  {one_line(line)}" for line in differences)],
+    ]
+    blocks += [_gate_lines(report)] if with_gate else []
+    return plain_text("\n\n".join(map("\n".join, blocks))) + "\n"
+
+
+def _gate_lines(report: Report) -> list[str]:
+    stands = standing(report)
+    return [
+        stands.title + (":" if stands.reasons else "."),
+        *(f"  - {one_line(each)}" for each in stands.reasons),
+    ]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return (one_line("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows)
 
 
 def _verdict_lines(report: Report) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
+from ._console import render_comparison
+from ._figures import dollars
 from ._iteration_folder import IterationFolder, render_benchmark
 from ._json import json_text
 from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
@@ -9,7 +11,9 @@ __all__ = [
     "TrialFolder",
     "add_grade",
     "close_abandoned",
+    "dollars",
     "json_text",
     "keep_version",
     "render_benchmark",
+    "render_comparison",
 ]

@@ -10,7 +10,7 @@ from skilllens_records import CaseResult, NotRun, Outcome, Report
 
 from . import _verdicts
 from ._excerpt import candidate_runs, causes, excerpt, has_miss
-from ._figures import against_threshold, progress
+from ._figures import against_threshold, pass_rate, progress
 from ._notes import Names, headline
 from ._standing import standing, suite_changes
 from ._text import one_line
@@ -36,11 +36,15 @@ def render_junit(report: Report, *, full_output: bool = False) -> str:
         suites[_GATE_SUITE].append(test)
     totals = _totals("skill-lens", [test for tests in suites.values() for test in tests])
     root = Element("testsuites", {key: value for key, value in totals.items() if key != "skipped"})
+    by_runner = _verdicts.skill_rows(report) if len(report.runners) > 1 else []
     for skill, tests in suites.items():
         suite = SubElement(root, "testsuite", _totals(skill, tests))
         suite.extend(tests)
         verdicts = (_verdicts.line(each, report) for each in report.verdicts if each.skill_name == skill)
-        _add_output(suite, [*verdicts, *report.notes])
+        rates = (
+            f"{name}: pass rate {pass_rate(each)}" for name, each in by_runner if each.skill_name == skill
+        )
+        _add_output(suite, [*verdicts, *rates, *report.notes])
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from skilllens_records import CaseResult, Report
 
-from . import _figures, _notes, _verdicts
+from . import _figures, _notes, _runners, _verdicts
 from ._excerpt import candidate_runs, distinct_misses
 from ._markup import bullets, escape, fenced, table
 from ._standing import caveats, standing
@@ -52,6 +52,8 @@ def _details(report: Report, full: bool) -> Iterator[str]:
             for v in _verdicts.by_urgency(report)
         )
         yield table(["Skill", "Verdict", "Change", "Notes"], rows)
+    if runners := _runners.rows(report):
+        yield f"{table(_runners.HEADINGS, runners)}{_GAP}{escape(_runners.cheapest(report))}"
     for title, lines in caveats(report):
         yield f"### {title}{_GAP}{bullets(lines)}"
     failing = [case for case in report.cases if case.status != "passed"]
@@ -82,7 +84,10 @@ def _details(report: Report, full: bool) -> Iterator[str]:
 
 def _overview(report: Report) -> Iterator[tuple[str, str]]:
     if report.skills:
-        rows = ((s.skill_name, s.passed, s.failed, s.errored, _figures.pass_rate(s)) for s in report.skills)
+        rows = (
+            (name, s.passed, s.failed, s.errored, _figures.pass_rate(s))
+            for name, s in _verdicts.skill_rows(report)
+        )
         yield "Skills", table(["Skill", "Passed", "Failed", "Errored", "Pass rate"], rows)
     for title, lines in (*_notes.comparison(report), *_notes.steadiness(report)):
         yield escape(title), bullets(lines)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skilllens_records import CheckRef, Delta, NotRun, Outcome, Report
 
-from . import _figures, _verdicts
+from . import _figures, _runners, _verdicts
 from ._excerpt import causes
 
 Section = tuple[str, list[str]]
@@ -49,6 +49,7 @@ def steadiness(report: Report) -> Iterator[Section]:
     sections = {
         "Reliability": _verdicts.reliability(report),
         "Triggering": list(_verdicts.triggering(report)),
+        "Routing": list(_runners.routing(report)),
     }
     return ((title, lines) for title, lines in sections.items() if lines)
 

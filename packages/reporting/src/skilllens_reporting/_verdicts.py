@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from skilllens_records import MovedCase, Report, Verdict
+from skilllens_records import MovedCase, Report, SkillSummary, Verdict
 
 from ._figures import percent
 
@@ -34,10 +34,25 @@ def subject(verdict: Verdict, report: Report) -> str:
     return f"{verdict.skill_name} ({verdict.runner})" if several else verdict.skill_name
 
 
+def skills_on(runner: str, report: Report) -> tuple[SkillSummary, ...]:
+    """The first reports have them only over all runners."""
+    return next((each.skills for each in report.runners if each.runner == runner), report.skills)
+
+
+def skill_rows(report: Report) -> list[tuple[str, SkillSummary]]:
+    """Each skill on each runner, after what to call it."""
+    if len(report.runners) < 2:
+        return [(each.skill_name, each) for each in report.skills]
+    return [(f"{each.skill_name} ({row.runner})", each) for row in report.runners for each in row.skills]
+
+
 def size(verdict: Verdict, report: Report) -> str:
     """By how much."""
     if verdict.verdict in ("new", "unchanged"):
-        own = next((skill for skill in report.skills if skill.skill_name == verdict.skill_name), None)
+        own = next(
+            (skill for skill in skills_on(verdict.runner, report) if skill.skill_name == verdict.skill_name),
+            None,
+        )
         return f"passed {own.passed}/{own.total}" if own and own.total else ""
     if verdict.delta is None:
         return ""
@@ -59,6 +74,10 @@ def remarks(verdict: Verdict, report: Report, *, moves: bool = True) -> Iterator
     """Which cases moved, unless the caller lays them out itself, and what it would take to decide."""
     if verdict.reason:
         yield verdict.reason
+    if verdict.taken_by:
+        yield f"its queries went to {', '.join(verdict.taken_by)}"
+    if verdict.no_gain:
+        yield "the model does as well without this skill: the gain is shown to be under 10 points"
     if verdict.decided_by:
         yield f"decided by a retest of {verdict.decided_by!r} alone"
     if verdict.interval == "deciding case":
@@ -77,21 +96,26 @@ def remarks(verdict: Verdict, report: Report, *, moves: bool = True) -> Iterator
         yield f"rose: {moved(verdict.better_cases[:_MENDED_SHOWN])}" + (
             f" and {more} more" if more > 0 else ""
         )
-    if verdict.verdict == "inconclusive" and not verdict.worse_cases and not verdict.better_cases:
-        yield from () if edited else ["no case moved"]
-    elif verdict.verdict == "inconclusive":
-        repeats = verdict.repeats_to_decide
-        yield (
-            f"to decide: about --repeat {repeats}, or more cases"
-            if repeats
-            else "to decide: add cases on which the versions should differ"
-        )
+    if verdict.verdict == "inconclusive" and not verdict.no_gain:
+        yield from _why_undecided(verdict, edited)
+    yield from _its_past(verdict)
+
+
+def _its_past(verdict: Verdict) -> Iterator[str]:
     if verdict.reused:
         yield "reused from an earlier run"
     if verdict.earlier:
-        yield "earlier runs of this pair: " + ", ".join(
-            f"{count} {name}" for name, count in Counter(verdict.earlier).items()
-        )
+        counts = (f"{count} {name}" for name, count in Counter(verdict.earlier).items())
+        yield f"earlier runs of this pair: {', '.join(counts)}"
+
+
+def _why_undecided(verdict: Verdict, edited: bool) -> Iterator[str]:
+    if not verdict.worse_cases and not verdict.better_cases:
+        yield from () if edited else ["no case moved"]
+    elif repeats := verdict.repeats_to_decide:
+        yield f"to decide: about --repeat {repeats}, or more cases"
+    else:
+        yield "to decide: add cases on which the versions should differ"
 
 
 def line(verdict: Verdict, report: Report) -> str:
@@ -128,6 +152,7 @@ def triggering(report: Report) -> Iterator[str]:
         for miss in each.misfires[:_MISFIRES_SHOWN]:
             query = " ".join(miss.query.split())
             query = query if len(query) <= _QUERY_CHARS else f"{query[:_QUERY_CHARS]}…"
-            yield f"  {'missed' if miss.should_trigger else 'fired wrongly'} {miss.misfired}/{miss.runs}: {query}"
+            whose = f" (a case of {miss.of_skill})" if miss.of_skill else ""
+            yield f"  {'missed' if miss.should_trigger else 'fired wrongly'} {miss.misfired}/{miss.runs}: {query}{whose}"
         if len(each.misfires) > _MISFIRES_SHOWN:
             yield f"  and {len(each.misfires) - _MISFIRES_SHOWN} more, listed in the JSON report"

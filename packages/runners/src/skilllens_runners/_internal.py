@@ -3,6 +3,7 @@
 from ._actions import action_of, with_action
 from ._documents import missing_extra, with_documents
 from ._models.abilities import rejects_temperature, suffers_when_cold, takes_images
+from ._models.prices import priced
 from ._models.providers import maker_of
 from ._outdated import why_outdated
 from ._places.confinement import require_sandbox
@@ -21,6 +22,7 @@ __all__ = [
     "mark_secrets",
     "mend",
     "missing_extra",
+    "priced",
     "redacted",
     "rejects_temperature",
     "require_sandbox",

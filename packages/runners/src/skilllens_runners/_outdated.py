@@ -24,6 +24,8 @@ def why_outdated(trial: Trial, recording: Recording) -> str:
         return "its server left a tool call as text"
     if not trial.runner.product:
         return "the skill is now presented differently" if _presented_differently(trial) else ""
+    if trial.rivals:
+        return "it does not say which of the other skills were loaded"
     if trial.runner.product.protocol == "acp" and _holds_narration(recording):
         return "the answer holds the agent's narration"
     return ""

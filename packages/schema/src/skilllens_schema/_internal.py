@@ -12,7 +12,7 @@ from ._lint.provider_rules import schema_objections
 from ._loading.lfs import FETCH_LFS, is_lfs_pointer
 from ._loading.load import one_skill, skill_files
 from ._loading.submodules import FETCH_SUBMODULES, is_empty_submodule
-from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, SHELL_TOOL, WORKSPACE_TOOLS
+from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, NO_SKILL, SHELL_TOOL, WORKSPACE_TOOLS
 from ._model.tool_names import COMMON_TOOLS, same_tool
 from ._model.tools import arguments_match
 from ._parsing.text import MAX_FILE_BYTES
@@ -28,6 +28,7 @@ __all__ = [
     "FETCH_SUBMODULES",
     "MAX_FILE_BYTES",
     "MAX_REPEAT",
+    "NO_SKILL",
     "SHELL_TOOL",
     "WORKSPACE_TOOLS",
     "FlagGroup",

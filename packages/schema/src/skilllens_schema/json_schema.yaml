@@ -81,7 +81,9 @@ parts:
       forbidden: {<<: *names, description: Tools that must not be called.}
       order: {<<: *names, description: Tools that must be called in this order.}
       max_calls: {<<: *count, description: The most tool calls allowed.}
-      skill_triggered: {<<: *flag, description: "Whether the agent must load the skill. Needs `mode: offered`."}
+      skill_triggered:
+        <<: *maybe_text
+        description: "Whether the agent must load the offered skill; or the name of the skill that it must load; or `none`."
       did: {<<: *steps, description: "Actions that the agent must take, on any agent."}
       never: {<<: *steps, description: Actions that it must not take.}
       in_order: {<<: *steps, description: Actions that it must take in this order.}

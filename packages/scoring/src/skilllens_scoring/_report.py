@@ -13,8 +13,8 @@ from ._gate.decide import decide
 from ._gate.rules import Run
 from ._stats.comparison import verdicts
 from ._stats.delta import compare
-from ._stats.reliability import reliability, triggering
-from ._summary import skill_summaries, summarise
+from ._stats.reliability import reliability, routing, triggering
+from ._summary import cheapest, runner_summaries, skill_summaries, summarise
 
 
 def build_report(
@@ -35,6 +35,7 @@ def build_report(
     delta = compare(outcomes, facts, config.baseline_kind)
     ceiling = _spend_ceiling(everything, facts, config)
     concluded = verdicts(outcomes, facts, config, cases or {})
+    runners = runner_summaries(outcomes, results, delta, facts, config)
     return Report(
         **asdict(listed),
         gate=decide(Run(facts, results, delta, ceiling, concluded), outcomes, config, cases or {}),
@@ -46,6 +47,9 @@ def build_report(
         verdicts=concluded,
         reliability=reliability(results),
         triggering=triggering([*outcomes, *facts.not_run], cases or {}),
+        routing=routing(outcomes),
+        runners=runners,
+        cheapest_runner=cheapest(runners),
         spend_ceiling=ceiling,
     )
 
@@ -55,7 +59,7 @@ def contrast_verdicts(
 ) -> tuple[Verdict, ...]:
     """The verdicts on any two variants of a run, by the test that a report uses for its own two."""
     facts = RunFacts(run_id="", not_run=tuple(contrast.view(list(not_run))))
-    return verdicts(contrast.view(list(outcomes)), facts, replace(config, baseline="none"), cases)
+    return verdicts(contrast.view(list(outcomes)), facts, replace(config, baseline="previous"), cases)
 
 
 def _spend_ceiling(outcomes: Sequence[Outcome], facts: RunFacts, config: Config) -> SpendCeiling | None:

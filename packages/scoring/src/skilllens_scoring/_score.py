@@ -12,6 +12,7 @@ from ._checks.assertions import score_assertions
 from ._checks.budget import score_budget
 from ._checks.calls import Attempt, attempts
 from ._checks.evidence import Observed
+from ._checks.routes import claim_of, loaded_in, route_of
 from ._checks.scripts import Grader, score_scripts
 from ._checks.tally import reward, tally
 from ._checks.trajectory import score_trajectory
@@ -46,6 +47,8 @@ async def score(
         if decided
         else None
     )
+    claim, loaded = claim_of(case, trial.skill_name), loaded_in(recording, trial.skill_name)
+    is_known = not recording.fault and (_triggered(recording) is not None or bool(loaded))
     return Outcome(
         skill_name=trial.skill_name,
         case_name=trial.case_name,
@@ -55,6 +58,8 @@ async def score(
         status=_status(recording, scores, earned if case.pass_rule == "weighted" else None),
         reward=earned,
         skill_triggered=_triggered(recording),
+        skills_loaded=loaded,
+        route=route_of(claim, loaded, trial.skill_name) if claim is not None and is_known else None,
         scores=scores,
         output=recording.output,
         error=recording.fault.message if recording.fault else None,

@@ -4,9 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import fsum
 
-from skilllens_records import CaseResult, Outcome, RunFacts, SkillSummary, Summary
+from msgspec.structs import asdict
+
+from skilllens_records import (
+    Agent,
+    CaseResult,
+    Delta,
+    Outcome,
+    RunFacts,
+    RunnerSummary,
+    SkillSummary,
+    Summary,
+)
 from skilllens_schema import Config
 
+from ._gate.rules import missed_pass_rate
 from ._gate.weights import count, weigh
 from ._stats.intervals import wilson
 
@@ -53,6 +65,49 @@ def by_skill(cases: Iterable[CaseResult]) -> dict[str, list[CaseResult]]:
 
 def skill_summaries(cases: Iterable[CaseResult], config: Config) -> tuple[SkillSummary, ...]:
     return tuple(_of_skill(name, own, config) for name, own in by_skill(cases).items())
+
+
+def by_runner(cases: Iterable[CaseResult]) -> dict[str, list[CaseResult]]:
+    runners = defaultdict(list)
+    for case in cases:
+        runners[case.runner].append(case)
+    return dict(runners)
+
+
+def runner_summaries(
+    outcomes: Sequence[Outcome],
+    cases: Sequence[CaseResult],
+    delta: Delta | None,
+    facts: RunFacts,
+    config: Config,
+) -> tuple[RunnerSummary, ...]:
+    agents = {agent.runner: agent for agent in facts.agents}
+    gains = {each.runner: each.pass_rate_delta for each in (delta.runners if delta else ())}
+    bar, rows = 1.0 if config.min_pass_rate is None else config.min_pass_rate, []
+    for runner, own in by_runner(cases).items():
+        trials = [each for each in outcomes if each.runner == runner and each.arm == "candidate"]
+        passes, costs = sum(each.status == "passed" for each in trials), [each.cost_usd for each in trials]
+        results = _of_skill("", own, config)
+        rows.append(
+            RunnerSummary(
+                **asdict(agents.get(runner) or Agent(runner=runner)),
+                served_models=tuple(dict.fromkeys(each.model for each in trials if each.model)),
+                results=results,
+                skills=skill_summaries(own, config),
+                gain=gains.get(runner),
+                cost_per_pass_usd=fsum(filter(None, costs)) / passes
+                if passes and None not in costs
+                else None,
+                latency_per_pass_ms=sum(each.latency_ms for each in trials) / passes if passes else None,
+                works=bool(passes) and not results.not_run and not missed_pass_rate(own, bar, config),
+            )
+        )
+    return tuple(rows)
+
+
+def cheapest(runners: Sequence[RunnerSummary]) -> str | None:
+    priced = [each for each in runners if each.works and each.cost_per_pass_usd is not None]
+    return min(priced, key=lambda each: each.cost_per_pass_usd or 0).runner if priced else None
 
 
 def _of_skill(name: str, cases: Sequence[CaseResult], config: Config) -> SkillSummary:

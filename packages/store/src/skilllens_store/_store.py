@@ -256,15 +256,17 @@ class Store:
         return list(found.values())
 
     def averages(
-        self, runner: str, requested_model: str
-    ) -> Iterator[tuple[str, str, bool, float | None, float]]:
-        """From recent trials: skill, case, whether it is the judge's part, mean cost and mean milliseconds."""
+        self, role: str, names: tuple[str, str], requested_model: str
+    ) -> Iterator[tuple[str, str, str, float | None, float]]:
+        """From recent trials of an agent under its present or its own name: skill, case, arm, mean cost and milliseconds."""
         recent = f"(SELECT * FROM recordings ORDER BY key DESC LIMIT {_RECENT_RECORDINGS})"
+        # A question is filed under the runner of the trial that it is about.
         query = (
-            f"SELECT skill_name, case_name, role = 'judge', avg(cost_usd), avg(latency_ms) FROM {recent} "
-            "WHERE (role = 'agent' AND runner = ? AND requested_model = ? OR role = 'judge') AND NOT errored GROUP BY 1, 2, 3"
+            f"SELECT skill_name, case_name, arm, avg(cost_usd), avg(latency_ms) FROM {recent} "
+            "WHERE role = ? AND requested_model = ? AND NOT errored "
+            "AND (role != 'agent' OR runner IN (?, ?) OR instr(runner, ?) = 1) GROUP BY 1, 2, 3"
         )
-        return self._database.rows(query, runner, requested_model)
+        return self._database.rows(query, role, requested_model, *names, f"{names[1]}@")
 
     def verdicts(self, pair: str, *, apart_from: str = "") -> list[str]:
         """What other runs concluded about a pair, oldest first."""

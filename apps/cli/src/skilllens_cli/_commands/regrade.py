@@ -57,7 +57,9 @@ def command(
         paths = [home / path if os.path.exists(home / path) else path for path in then.get("paths") or ["."]]
         evals = evals or (home / then["evals"] if then.get("evals") else None)
         suite = load_suite(paths, evals=evals, config=config, keep_going=True)
-        selection = engine.Selection(tag=tag or then.get("tag"), case=case or then.get("case"))
+        selection = engine.Selection(
+            tag=tag or then.get("tag"), case=case or then.get("case"), skill=then.get("skill")
+        )
         plan = engine.plan_regrade(opened, before.id, suite, config, selection, given)
     origin = replace(
         origin_of("regrade", **then | {"flags": given}), cwd=before.origin.cwd, skills=before.origin.skills

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 import skilllens_store as storage
 from skilllens._internal import open_store
-from skilllens_engine import stored_report
+from skilllens_engine import compare_runs, stored_report
 from skilllens_reporting import plain_text
-from skilllens_reporting._internal import TrialFolder, close_abandoned
+from skilllens_reporting._internal import TrialFolder, close_abandoned, render_comparison
 from skilllens_schema import UserError
 
 from .._exit import Exit
@@ -85,6 +85,34 @@ def show_run(
             show(plain_text("\n".join(lines)) + "\n\n")
             outputs.show(report, full_output=full_output)
         outputs.write(report, opened, full_output=full_output)
+
+
+@command.command(sort_key=2.5, usage="Usage: skill-lens runs compare [OPTIONS] OLD NEW")
+def compare(
+    old: Annotated[str, Parameter(help="The run that is the baseline.")],
+    new: Annotated[str, Parameter(help="The run that is the candidate.")],
+    /,
+    *,
+    fail_on_regression: Annotated[
+        Switch, Parameter(help="Exit 1 if a skill got worse, or that cannot be told.")
+    ] = False,
+    store: StoreFolder = None,
+    json: AsJson = False,
+) -> int:
+    """Say whether each skill got better or worse between two runs. It calls no agent."""
+    with open_store(store) as opened:
+        found = compare_runs(opened, old, new)
+    report = found.report
+    if json:
+        verdicts = {"verdicts": report.verdicts, "differences": found.differences}
+        show_json(
+            {"old": found.old, "new": found.new}
+            | verdicts
+            | {"gate": report.gate if fail_on_regression else None}
+        )
+    else:
+        show(render_comparison(report, found.differences, with_gate=fail_on_regression))
+    return Exit.FAILED if fail_on_regression and not report.gate.passed else Exit.OK
 
 
 @command.command(sort_key=3, usage="Usage: skill-lens runs export --output PATH [OPTIONS] [RUN]")

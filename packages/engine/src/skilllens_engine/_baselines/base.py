@@ -76,6 +76,12 @@ class Base:
                         deleted.add(_name_in(file))
         return sorted(deleted - kept)
 
+    def gone(self) -> list[SkillEvals]:
+        """The deleted skills, as far as they can be read, in the repositories met so far."""
+        names = set(self.deleted_skills())
+        found = [each for loaded in self._loaded.values() for each in loaded.values()]
+        return [each for each in found if each.skill.own_name in names]
+
     def refuse_unfetched_changes(self) -> None:
         """Raises `UserError` for a submodule that changed and is empty, since nobody can see the skills in it."""
         for path in self._suite.paths:

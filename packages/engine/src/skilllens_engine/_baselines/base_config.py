@@ -51,13 +51,13 @@ def bearing_on(config: Config, skill_name: str) -> Config:
         needs_trust=(),
         per_skill_min={name: bar for name, bar in config.per_skill_min.items() if name == skill_name},
         per_skill_min_delta=deltas.get(skill_name) if isinstance(deltas, dict) else deltas,
-        runners={name: table for name, table in config.runners.items() if name in _agents(config)},
+        runners={name: config.table_of(name) for name in _agents(config)},
     )
 
 
 def files_named_by(config: Config) -> Iterator[Path]:
     """The files that make a product what it is: those of its home, and any that its command names."""
-    for table in filter(None, map(config.runners.get, _agents(config))):
+    for table in map(config.table_of, _agents(config)):
         words = (*table.home_files.values(), *(table.command or ()), *table.args)
         yield from (Path(word) for word in words if os.path.isfile(word))
 

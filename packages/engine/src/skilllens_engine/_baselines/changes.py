@@ -5,24 +5,18 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from skilllens_records import SuiteChange
 from skilllens_schema import Case, Config, SeedFile, SkillEvals, Suite, UserError
 
-from .._planning.agents import capabilities_of
 from .._planning.contents import digest_of
-from .._planning.skill_files import visible
+from .._planning.rivals import Rivals
+from .._planning.skill_files import needs_files, visible
 from .base import Base
 from .base_config import bearing_on, files_named_by
 from .earlier import Earlier
 from .git import GitFailed
-
-
-def needs_files(config: Config, cases: tuple[Case, ...] = ()) -> bool:
-    """Whether a trial of these cases can reach more of a skill than its `SKILL.md`."""
-    installs = any(capabilities_of(config, name).own_tools for name in config.runner_names)
-    return installs or any(case.workspace is not None or case.scripts for case in cases)
 
 
 def looks_the_same(evals: SkillEvals, earlier: Earlier, *, needs_files: bool) -> bool:
@@ -39,14 +33,16 @@ class Changes:
         self._digests: dict[str, str] = {}
         self.warnings: list[str] = []
 
-    def changed_skills(self) -> set[str]:
-        """The names of those whose trials, checks or settings are not as they were."""
+    def changed_skills(self) -> list[SkillEvals]:
+        """Those whose trials, checks or settings are not as they were. Of one whose rivals alone changed, those cases."""
         self._base.refuse_unfetched_changes()
-        changed = set()
+        rivals, changed = Rivals(self._suite, self._config, self._base), []
         for evals in self._suite.skills:
             try:
                 if self._has_changed(evals):
-                    changed.add(evals.skill.name)
+                    changed.append(evals)
+                elif cases := tuple(case for case in evals.cases if rivals.changed(evals.skill, case)):
+                    changed.append(replace(evals, cases=cases))
             except GitFailed as failure:
                 raise UserError(f"--changed: {evals.skill.name}: {failure}") from failure
         return changed
@@ -68,8 +64,6 @@ class Changes:
         if earlier is None or earlier.cases is None or self._settings_changed(evals):
             return True
         if any(self._case_changes(evals)):
-            return True
-        if any(case.rivals or case.skills for case in evals.cases) and self._any_rival_changed:
             return True
         sees_files = needs_files(self._config, evals.cases)
         if not looks_the_same(evals, earlier, needs_files=sees_files):
@@ -98,14 +92,6 @@ class Changes:
         if before is None or bearing_on(before, name) != bearing_on(self._config, name):
             return True
         return any(self._base.has_edited(evals, file) for file in files_named_by(self._config))
-
-    @cached_property
-    def _any_rival_changed(self) -> bool:
-        pairs = ((evals, self._earlier(evals)) for evals in (*self._suite.skills, *self._suite.bystanders))
-        return bool(self._deleted) or not all(
-            earlier and looks_the_same(evals, earlier, needs_files=needs_files(self._config))
-            for evals, earlier in pairs
-        )
 
     def _case_changes(self, evals: SkillEvals) -> Iterator[SuiteChange]:
         name = evals.skill.name

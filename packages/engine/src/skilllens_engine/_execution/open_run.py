@@ -11,7 +11,6 @@ from skilllens_runners._internal import scratch_folder, scrub
 from skilllens_store import Store
 
 from .._baselines.git import GitFailed, head_commit
-from .._history.forecast import forecast
 from .._history.ledger import Keeping, Ledger, open_journal
 from .._planning.plan import Plan
 from .cluster import open_cluster
@@ -78,15 +77,15 @@ def _begin(plan: Plan, executor: Executor, sinks: Sequence[Sink], keeping: Keepi
     journal = stack.enter_context(
         closing(open_journal(plan, keeping, versions, _origin(plan, keeping.origin)))
     )
-    resumed_run = "" if journal.run_id == plan.facts.run_id else journal.run_id
+    is_resumed = journal.run_id != plan.facts.run_id
     plan = replace(plan, facts=replace(plan.facts, run_id=journal.run_id))
-    ledger = Ledger(keeping, journal, versions, spends=plan.spends)
+    ledger = Ledger(keeping, journal, versions, spends=plan.spends, is_resumed=is_resumed)
     ledger.take_stock(plan)
 
     for sink in sinks:
         sink.started(plan)
     if plan.spends and plan.subjects and plan.replays is None:
-        expected = forecast(plan, keeping.store, ledger.replays, resumed_run)
+        expected = ledger.forecast(plan)
         for sink in sinks:
             sink.expected(expected)
     return Run(plan, executor, sinks, ledger)

@@ -26,6 +26,7 @@ from skilllens_schema import Case
 from skilllens_scoring import Judge, build_report, score
 from skilllens_store import StoreError
 
+from .._history.forecast import Forecast
 from .._history.ledger import Ledger
 from .._planning.plan import Plan
 from .._planning.subjects import Job
@@ -101,6 +102,10 @@ class Run:
             async with trio.open_nursery() as workers:
                 for _ in range(min(self.plan.config.concurrency, len(items))):
                     workers.start_soon(worker)
+
+    def forecast(self) -> Forecast:
+        """Of the plan's trials, as the store stood when the run was opened."""
+        return self._ledger.forecast(self.plan)
 
     def listen(self, sink: Sink) -> None:
         """Have one more sink hear the trials from now on."""

@@ -71,7 +71,7 @@ def first_fingerprint(trial: Trial) -> bytes:
 
 def player_of(settings: RunnerSettings) -> list[Any]:
     """What decides a played user's words, apart from the server."""
-    return [settings.name, settings.model, settings.temperature, plain(settings.model_settings)]
+    return [settings.own_name, settings.model, settings.temperature, plain(settings.model_settings)]
 
 
 def executables(skill: SkillSnapshot) -> list[str]:
@@ -148,7 +148,7 @@ def _first_layout(trial: Trial) -> tuple[Any, ...]:
             trial.skill and trial.skill.digest,
             [each.digest for each in trial.rivals],
         ),
-        (runner.name, runner.model, server, runner.temperature, launch, plain(trial.scripts)),
+        (runner.own_name, runner.model, server, runner.temperature, launch, plain(trial.scripts)),
         (trial.instructions, trial.response_schema),
         (trial.prompts, trial.mode, plain(trial.tools), seeds, trial.env, plain(trial.limits)),
     )
@@ -174,10 +174,20 @@ def plan_key(
 
 def pair_keys(subjects: Iterable[Subject]) -> dict[tuple[str, str], str]:
     """For each compared skill and runner, a name for its two versions on that agent."""
-    keys = {}
+    keys, beside = {}, {}
     for subject in subjects:
         if subject.is_compared:
             id, runner = subject.candidate.id, subject.candidate.runner
             versions = [trial.skill.digest if trial.skill else "none" for trial in subject.arms]
-            keys[id.skill_name, id.runner] = " ".join([id.skill_name, runner.name, runner.model, *versions])
+            rivals = [[each.digest for each in trial.rivals] for trial in subject.arms]
+            if rivals[0] != rivals[-1]:
+                beside[id.skill_name, id.runner] = [hashlib.sha256(repr(rivals).encode()).hexdigest()[:16]]
+            words = [
+                id.skill_name,
+                runner.own_name,
+                runner.model,
+                *versions,
+                *beside.get((id.skill_name, id.runner), ()),
+            ]
+            keys[id.skill_name, id.runner] = " ".join(words)
     return keys

@@ -1,62 +1,147 @@
-"""What a run is likely to cost, from what like trials cost before."""
+"""What a run is likely to cost, from what like trials cost before or else from the size of its prompts."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from statistics import fmean
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from skilllens_records import TrialId
+from skilllens_records import Role, RunnerSettings, Trial, TrialId
+from skilllens_runners import find_runner
+from skilllens_schema import Case
 from skilllens_store import Store
 
 from .._planning.plan import Plan
+from .._planning.subjects import Subject
+from .estimates import Estimate, Range, by_size
+
+# How far a mean of earlier trials may be from the next: of the same case, and of other cases.
+_SAME_CASE, _OTHER_CASES = (0.6, 1.7), (0.3, 3.0)
+_START_SECONDS = 5
+_FREE = Estimate(Range(0, 0), Range(0, 0))
+
+
+class PlannedTrials(Struct, frozen=True, kw_only=True):
+    """Of one case on one runner, in all its arms."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    reused: int
+    fresh: int
+    further: int = 0
+    """Those that `--repeat auto` may add."""
 
 
 class Forecast(Struct, frozen=True, kw_only=True):
-    """Of the trials that are sure to be needed. An estimate is `None` without a history to go by."""
+    """Before any request. The ranges hold the judge, played users and what `--repeat auto` may add."""
 
     resumed_run: str = ""
     stored: int
     fresh: int
-    cost_usd: float | None
-    seconds: float | None
+    further: int = 0
+    cost_usd: Range | None
+    """`None` if an agent has no price."""
+    seconds: Range
+    basis: Literal["history", "prompt sizes", "history and prompt sizes"] = "history"
+    cases: tuple[PlannedTrials, ...] = ()
+
+
+class _Part(NamedTuple):
+    """One kind of work, and how often it is needed at least and at most."""
+
+    estimate: Estimate
+    least: int
+    most: int
 
 
 def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run: str) -> Forecast:
-    history = {runner.name: _History(store, runner.name, runner.model) for runner in plan.runners}
-    fresh = [
-        job for each in plan.subjects for job in each.jobs(range(each.repeat)) if job.trial.id not in replays
-    ]
-    parts = [history[job.trial.id.runner].like(job.trial.id, is_judge=False) for job in fresh]
-    parts += [
-        history[job.trial.id.runner].like(job.trial.id, is_judge=True)
-        for job in fresh
-        if job.case.rubrics and plan.judge
-    ]
-    costs, times = ([part[index] for part in parts] for index in (0, 1))
+    history, parts, cases = _History(store), list[_Part](), []
+    stored: dict[TrialId, list[int]] = defaultdict(list)
+    for id in replays:
+        stored[TrialId(id.skill_name, id.case_name, id.runner, id.arm)].append(id.repeat_index)
+    for subject in plan.subjects:
+        most, counts = plan.config.max_repeat if subject.adaptive else subject.repeat, [0, 0, 0]
+        for trial in subject.arms:
+            reused = sum(index < subject.repeat for index in stored[trial.id])
+            fresh, at_most = subject.repeat - reused, max(subject.repeat, most) - len(stored[trial.id])
+            counts = [sum(pair) for pair in zip(counts, (reused, fresh, at_most - fresh), strict=True)]
+            parts += _parts(plan, history, subject, trial, fresh, at_most)
+        skill, case, runner = subject.key
+        reused, fresh, further = counts
+        cases.append(
+            PlannedTrials(
+                skill_name=skill, case_name=case, runner=runner, reused=reused, fresh=fresh, further=further
+            )
+        )
+    needed = [part for part in parts if part.most and part.estimate is not _FREE]
+    costs = [(part, part.estimate.cost_usd) for part in needed]
+    seconds = _total((part, part.estimate.seconds) for part in needed)
+    lanes = max(1, min(plan.config.concurrency, sum(each.fresh for each in cases)))
+    bases = {part.estimate.is_from_history for part in needed}
     return Forecast(
         resumed_run=resumed_run,
-        stored=sum(each.repeat * len(each.arms) for each in plan.subjects) - len(fresh),
-        fresh=len(fresh),
-        cost_usd=None if None in costs else sum(filter(None, costs)),
-        seconds=None
-        if None in times
-        else sum(filter(None, times)) / 1000 / max(1, min(plan.config.concurrency, len(fresh))),
+        stored=sum(each.reused for each in cases),
+        fresh=sum(each.fresh for each in cases),
+        further=sum(each.further for each in cases),
+        cost_usd=_total((part, cost) for part, cost in costs if cost)
+        if all(cost for _, cost in costs)
+        else None,
+        seconds=Range(seconds.low / lanes, seconds.high / lanes + _START_SECONDS),
+        basis="history"
+        if False not in bases
+        else "history and prompt sizes"
+        if True in bases
+        else "prompt sizes",
+        cases=tuple(cases),
     )
 
 
+def _parts(
+    plan: Plan, history: "_History", subject: Subject, trial: Trial, least: int, most: int
+) -> list[_Part]:
+    case = subject.case
+    if case.problem:
+        return []
+    parts = [_Part(history.estimate(trial.runner, "agent", trial, case), least, most)]
+    if plan.judge and (rubrics := len(case.rubrics)):
+        parts.append(
+            _Part(history.estimate(plan.judge, "judge", trial, case), least * rubrics, most * rubrics)
+        )
+    return parts
+
+
+def _total(parts: Iterable[tuple[_Part, Range]]) -> Range:
+    ends = [(part.least * each.low, part.most * each.high) for part, each in parts]
+    return Range(sum(low for low, _ in ends), sum(high for _, high in ends))
+
+
+_Means = dict[tuple[str, str, str], tuple[float | None, float]]
+"""Dollars and milliseconds, by skill, case and arm."""
+
+
 class _History:
-    def __init__(self, store: Store, runner: str, model: str) -> None:
-        self._cases = {
-            (skill, case, bool(judge)): (cost, time)
-            for skill, case, judge, cost, time in store.averages(runner, model)
-        }
-        self._overall = {judge: self._mean(judge) for judge in (False, True)}
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._means: dict[tuple[str, Role], tuple[_Means, Estimate | None]] = {}
 
-    def like(self, id: TrialId, *, is_judge: bool) -> tuple[float | None, float | None]:
-        """Cost and milliseconds: of this case, or else of an average one."""
-        return self._cases.get((id.skill_name, id.case_name, is_judge), self._overall[is_judge])
+    def estimate(self, agent: RunnerSettings, role: Role, trial: Trial, case: Case) -> Estimate:
+        if not find_runner(agent.plugin).capabilities.spends:
+            return _FREE
+        if (agent.name, role) not in self._means:
+            rows = self._store.averages(role, (agent.name, agent.own_name), agent.model)
+            means = {(skill, name, arm): (cost, time) for skill, name, arm, cost, time in rows}
+            self._means[agent.name, role] = means, _around([*means.values()], _OTHER_CASES) if means else None
+        (means, of_any_case), id = self._means[agent.name, role], trial.id
+        if own := means.get((id.skill_name, id.case_name, id.arm)) or means.get(
+            (id.skill_name, id.case_name, "candidate")
+        ):
+            return _around([own], _SAME_CASE)
+        return of_any_case or by_size(agent, role, trial, case)
 
-    def _mean(self, is_judge: bool) -> tuple[float | None, float | None]:
-        known = [figures for key, figures in self._cases.items() if key[2] == is_judge]
-        costs = [cost for cost, _ in known if cost is not None]
-        return fmean(costs) if costs else None, fmean(time for _, time in known) if known else None
+
+def _around(means: Sequence[tuple[float | None, float]], factors: tuple[float, float]) -> Estimate:
+    costs, seconds = [cost for cost, _ in means if cost is not None], fmean(time for _, time in means) / 1000
+    cost = Range(*(factor * fmean(costs) for factor in factors)) if costs else None
+    return Estimate(cost, Range(*(factor * seconds for factor in factors)), is_from_history=True)

@@ -14,6 +14,7 @@ from skilllens_store._internal import Journal
 
 from .._planning.plan import Plan
 from .fingerprint import fingerprint, first_fingerprint, pair_keys, plan_key
+from .forecast import Forecast, forecast
 from .matches import Matches
 from .outline import outline_of
 from .reuse import Replays, choose
@@ -59,9 +60,15 @@ class Ledger:
     """One run's account with the store."""
 
     def __init__(
-        self, keeping: Keeping, journal: Journal, versions: Mapping[str, str], *, spends: bool
+        self,
+        keeping: Keeping,
+        journal: Journal,
+        versions: Mapping[str, str],
+        *,
+        spends: bool,
+        is_resumed: bool,
     ) -> None:
-        self.journal = journal
+        self.journal, self._is_resumed = journal, is_resumed
         self._keeping, self._store, self._versions, self._spends = keeping, keeping.store, versions, spends
         self._matches = Matches(self._store, versions)
         earlier = self._store.paid_for(journal.run_id)
@@ -89,6 +96,9 @@ class Ledger:
             self._adopt(plan.replays)
         elif self._keeping.reuse or self._keeping.offline:
             self._adopt(choose(self._matches, plan.subjects, self.replays))
+
+    def forecast(self, plan: Plan) -> Forecast:
+        return forecast(plan, self._store, self.replays, self.journal.run_id if self._is_resumed else "")
 
     def _adopt(self, replays: Replays) -> None:
         """Take recordings of other runs. They stay this run's even if it is interrupted before scoring them."""

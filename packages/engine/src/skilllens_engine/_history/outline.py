@@ -1,5 +1,6 @@
 """What a run sets out to do, kept so that it can be reported before it has ended, or if it never does."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -45,12 +46,14 @@ _SETTINGS = [
 _CASE_FIELDS = ("name", "id", "label", "mode", "threshold", "pass_rule")
 
 
-class _PlannedCase(Struct, frozen=True, array_like=True):
+class PlannedCase(Struct, frozen=True, array_like=True):
     skill_name: str
     runner: str
     repeat: int
     is_compared: bool
     case: dict[str, Any]
+    checks: str = ""
+    """A digest of them, by which two runs are known to have graded alike."""
 
 
 class Outline(Struct, frozen=True):
@@ -58,7 +61,7 @@ class Outline(Struct, frozen=True):
 
     facts: RunFacts
     settings: dict[str, Any]
-    cases: tuple[_PlannedCase, ...]
+    cases: tuple[PlannedCase, ...]
 
 
 def outline_of(plan: Plan) -> Outline:
@@ -67,14 +70,29 @@ def outline_of(plan: Plan) -> Outline:
     return Outline(replace(plan.facts, run_id=""), settings, tuple(map(_planned, plan.subjects)))
 
 
-def _planned(subject: Subject) -> _PlannedCase:
+def _planned(subject: Subject) -> PlannedCase:
     case, id = subject.case, subject.candidate.id
     shown = {key: value for key in _CASE_FIELDS if (value := getattr(case, key)) is not None} | {
         "prompts": ()
     }
     if case.trajectory and (wanted := case.trajectory.skill_triggered) is not None:
         shown |= {"prompts": case.prompts[:1], "trajectory": Trajectory(skill_triggered=wanted)}
-    return _PlannedCase(id.skill_name, id.runner, subject.repeat, subject.is_compared, shown)
+    return PlannedCase(
+        id.skill_name, id.runner, subject.repeat, subject.is_compared, shown, _checks_digest(case)
+    )
+
+
+def _checks_digest(case: Case) -> str:
+    checks = (
+        case.assertions,
+        case.trajectory,
+        case.budget,
+        case.judge,
+        case.scripts,
+        case.turns,
+        case.pass_rule,
+    )
+    return hashlib.sha256(msgspec.json.encode(checks, enc_hook=repr)).hexdigest()[:8]
 
 
 def stored_report(store: Store, run_id: str) -> Report:
@@ -139,7 +157,7 @@ def _guessed_outline(seen: Sequence[TrialId]) -> Outline:
     """The first versions kept none, so only the cases that were begun are known."""
     compared = {(id.skill_name, id.case_name) for id in seen if id.arm == "baseline"}
     cases = (
-        _PlannedCase(skill, runner, 1, (skill, name) in compared, {"name": name, "prompts": ()})
+        PlannedCase(skill, runner, 1, (skill, name) in compared, {"name": name, "prompts": ()})
         for skill, name, runner in dict.fromkeys((id.skill_name, id.case_name, id.runner) for id in seen)
     )
     return Outline(RunFacts(run_id=""), {"baseline": "previous" if compared else ""}, tuple(cases))

@@ -43,6 +43,10 @@ def _renewed(trial: Trial, session: Session) -> Session:
             return with_action(event, trial)
         return replace(event, text=without_reasoning(event.text)) if event.role == "assistant" else event
 
-    return replace(
-        session, events=tuple(map(renew, session.events)), output=without_reasoning(session.output)
+    events = tuple(map(renew, session.events))
+    loads = (
+        each for each in events if isinstance(each, ToolCall) and each.action == "skill" and not each.failed
     )
+    offered = {skill.name for skill in (trial.skill, *trial.rivals) if skill}
+    loaded = tuple(dict.fromkeys(name for call in loads for name in call.subjects if name in offered))
+    return replace(session, events=events, output=without_reasoning(session.output), skills_loaded=loaded)

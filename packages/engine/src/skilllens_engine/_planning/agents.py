@@ -1,19 +1,52 @@
 """From a config to the settings of each runner and of the judge."""
 
+import re
 from collections.abc import Collection
+from typing import Literal
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from skilllens_records import ProductSettings, RunnerSettings
 from skilllens_runners import Capabilities, find_runner
 from skilllens_runners._internal import rejects_temperature, suffers_when_cold
 from skilllens_schema import Config, ModelSettings, RunnerConfig, UserError
 
+_NO_TABLE = RunnerConfig()
+_OF_MODEL_APIS = {"base_url", "temperature", "model_settings"}
+# A product knows a model without its provider, so that one name can serve both kinds of runner.
+_PROVIDER = re.compile(r"^(anthropic|openai|google[\w-]*):")
+
 
 def capabilities_of(config: Config, name: str) -> Capabilities:
     """Raises `UserError` if no runner has that name."""
-    table = config.runners.get(name)
-    return find_runner((table and table.protocol) or name).capabilities
+    table = config.table_of(name)
+    return find_runner(table.protocol or table.plugin or name).capabilities
+
+
+def refuse_unread_tables(config: Config) -> None:
+    """A setting that nothing reads would let the user believe that another agent was measured."""
+    for name in (*config.runners, *config.runner_names):
+        can, table = capabilities_of(config, name), config.table_of(name)
+        given = {key for key, value in asdict(table).items() if value != getattr(_NO_TABLE, key)}
+        if can.is_product:
+            unread = given & _OF_MODEL_APIS | ({"model"} if "@" in name and table.plugin == "cli" else set())
+        else:
+            unread = given - {
+                "plugin",
+                "timeout_seconds",
+                *(("model", *_OF_MODEL_APIS) if can.reads_model else ()),
+            }
+        if name in config.runners and not (can.is_product or table.plugin):
+            raise UserError(
+                f"[runners.{name}] is not read: {name} is not an agent product, and the table has no `plugin`"
+            )
+        if "@" in name and "model" in unread:
+            raise UserError(
+                f"runner {table.plugin!r} takes no --model; add --runner pydantic-ai or another agent"
+            )
+        if unread and name in config.runners:
+            kind = "a model API" if can.is_product else "an agent product"
+            raise UserError(f"`{min(unread)}` of [runners.{name}] is not read: {name} is not {kind}")
 
 
 def _product_settings(config: Config, table: RunnerConfig) -> ProductSettings:
@@ -33,39 +66,42 @@ def _product_settings(config: Config, table: RunnerConfig) -> ProductSettings:
 
 
 def timeout_of(config: Config, name: str) -> float:
-    table = config.runners.get(name)
-    return (table and table.timeout_seconds) or config.timeout_seconds
+    return config.table_of(name).timeout_seconds or config.timeout_seconds
 
 
 def agent_settings(config: Config, name: str) -> RunnerSettings:
     """The settings of one runner. It gets only those that it reads."""
-    settings = RunnerSettings(name=name, sandbox_readable=config.sandbox_readable)
+    table = config.table_of(name)
+    settings = RunnerSettings(name=name, kind=table.plugin, sandbox_readable=config.sandbox_readable)
     capabilities = capabilities_of(config, name)
     if capabilities.is_product or config.allow_scripts:
         settings = replace(settings, allow_hosts=config.allow_hosts, pass_env=config.pass_env)
     if capabilities.is_product:
-        table = config.runners.get(name, RunnerConfig())
-        settings = replace(settings, model=table.model, product=_product_settings(config, table))
+        model = _PROVIDER.sub("", table.model) if "@" in name else table.model
+        settings = replace(settings, model=model, product=_product_settings(config, table))
     else:
         settings = replace(
             settings, retries=config.retries, retry_backoff_seconds=config.retry_backoff_seconds
         )
         if capabilities.reads_model:
+            model = table.model or config.models[0]
             settings = replace(
                 settings,
-                model=config.model,
-                base_url=config.base_url,
-                temperature=_temperature(config),
-                model_settings=config.model_settings,
+                model=model,
+                base_url=table.base_url or config.base_url,
+                temperature=_temperature(
+                    config.temperature if table.temperature is None else table.temperature, model
+                ),
+                model_settings=table.model_settings or config.model_settings,
             )
     endpoint = find_runner(settings.plugin).endpoint(settings)
     return replace(settings, endpoint=endpoint, price=config.prices.get(settings.model))
 
 
-def _temperature(config: Config) -> float | None:
-    if config.temperature is None:
-        return None if suffers_when_cold(config.model) else 0.0
-    return None if config.temperature == "unset" else config.temperature
+def _temperature(given: float | Literal["unset"] | None, model: str) -> float | None:
+    if given is None:
+        return None if suffers_when_cold(model) else 0.0
+    return None if given == "unset" else given
 
 
 def temperature_warnings(config: Config, *, judged: bool) -> list[str]:
@@ -113,25 +149,24 @@ def user_settings(config: Config) -> RunnerSettings | None:
     if judge and judge.product:
         return replace(judge, model=config.user_model, price=config.prices.get(config.user_model))
     # The judge's server is kept only for a model of the same provider.
-    provider = (config.judge_model or config.model).partition(":")[0]
+    provider = (judge.model if judge else config.models[0]).partition(":")[0]
     url = (
         (judge.base_url if judge else config.base_url) if config.user_model.startswith(f"{provider}:") else ""
     )
     other = replace(
         config, judge_model=config.user_model, judge_base_url=url, judge_model_settings=ModelSettings()
     )
-    return judge_settings(other if judge else replace(other, judge="pydantic-ai"))
+    return judge_settings(replace(other, judge=judge.plugin if judge else "pydantic-ai"))
 
 
 def model_for_products(config: Config, model: str) -> Config:
     """`config` with `model` given to each product that it runs, or to the model APIs if it runs none."""
     products = [name for name in config.runner_names if capabilities_of(config, name).is_product]
-    if takes_none := [
-        name for name in products if name == "cli" and not config.runners.get(name, RunnerConfig()).protocol
-    ]:
+    if takes_none := [name for name in products if agent_settings(config, name).plugin == "cli"]:
         raise UserError(f"runner {takes_none[0]!r} takes no --model; put it in `args`")
-    tables = {name: replace(config.runners.get(name, RunnerConfig()), model=model) for name in products}
-    return replace(config, runners=config.runners | tables) if products else replace(config, model=model)
+    named = [name for name in config.runner_names if name in products or config.table_of(name).plugin]
+    tables = {name: replace(config.table_of(name), model=model) for name in named}
+    return replace(config, runners=config.runners | tables, model=config.model if products else model)
 
 
 def refuse_unread_flags(config: Config, flagged: Collection[str]) -> None:
@@ -139,13 +174,19 @@ def refuse_unread_flags(config: Config, flagged: Collection[str]) -> None:
     judge_reads = capabilities_of(config, config.judge).reads_model
     if "judge_model" in flagged and not judge_reads:
         raise UserError(f"--judge-model is not read by the judge {config.judge!r}; add --judge pydantic-ai")
-    agent_reads = any(capabilities_of(config, name).reads_model for name in config.runner_names)
-    if agent_reads or (judge_reads and not config.judge_model):
+    if judge_reads and not config.judge_model:
         return
+    apis = [
+        config.table_of(name) for name in config.runner_names if capabilities_of(config, name).reads_model
+    ]
+    is_read = {
+        "model": any(not table.model for table in apis) or any("@" in name for name in config.runner_names),
+        "base_url": any(not table.base_url for table in apis),
+    }
     for key in ("model", "base_url"):
-        if key in flagged:
+        if key in flagged and not is_read[key]:
             raise UserError(
                 f"--{key.replace('_', '-')} is read by nothing in this run (runner: "
                 f"{', '.join(config.runner_names)}; judge: {config.judge}); "
-                "add --runner pydantic-ai, or drop the flag"
+                "add --runner pydantic-ai, give a product its model as --runner NAME@MODEL, or drop the flag"
             )

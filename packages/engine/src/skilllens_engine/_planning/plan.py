@@ -4,33 +4,36 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from skilllens_records import Entry, Question, Role, RunFacts, RunnerSettings, Trial, TrialId
+from skilllens_records import Agent, Entry, Question, Role, RunFacts, RunnerSettings, Trial, TrialId
 from skilllens_runners import find_runner
 from skilllens_runners._internal import scratch_folder, takes_images
-from skilllens_schema import Case, Config, Diagnostic, InvalidInput, Suite, UserError
+from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite, UserError
 from skilllens_schema._internal import checked
 from skilllens_scoring._internal import can_conclude
 
 from .._baselines.base import Base
 from .._baselines.changes import Changes
+from .._baselines.git import GitFailed
 from .._execution.spend import refuse_unpriced
 from . import named_tools
 from . import preflight as _preflight
 from .agents import (
     agent_settings,
-    capabilities_of,
     judge_settings,
     refuse_unread_flags,
+    refuse_unread_tables,
     temperature_warnings,
     timeout_of,
 )
 from .contents import Contents
+from .rivals import each_query_once
 from .scripts import with_script_facts
 from .selection import Selection, select
 from .subjects import Job, Subject, Subjects
@@ -110,10 +113,8 @@ def plan(
     Raises `UserError` for whatever would make the run fail or mislead, and for a file's settings that lack `trust`.
     """
     config = trusted(checked(config), trust)
+    refuse_unread_tables(config)
     refuse_unread_flags(config, flagged)
-    for name in config.runners:
-        if not capabilities_of(config, name).is_product:
-            raise UserError(f"[runners.{name}] is not read: {name} is not an agent product")
     _check_baseline(config)
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
@@ -125,27 +126,37 @@ def plan(
         changes = {revision: Changes(base, suite, config) for revision, base in bases.items()}
         chosen, facts = _only_changed(suite, changes.get(config.changed))
         skills, facts = select(chosen, selection or Selection(), facts)
-        collected = Subjects(config, runners, suite, flagged, bases.get(config.baseline_ref))
-        for evals in skills:
+        base = bases.get(config.baseline_ref)
+        collected = Subjects(config, runners, suite, flagged, base)
+        for evals in each_query_once(skills, partial(_is_new, base)):
             collected.add(evals)
         recorded = dict.fromkeys(change for each in changes.values() for change in each.record())
     subjects = tuple(collected.found)
     _refuse_too_many(subjects, config)
+    judged = sum(bool(case.rubrics) for evals in skills for case in evals.cases)
     facts = replace(
         facts,
         baseline_notes=tuple(collected.notes),
         suite_changes=tuple(recorded),
-        unreadable=tuple(map(str, suite.errors)),
+        unreadable=tuple(
+            map(str, (*suite.errors, *(each for each in suite.warnings if each.code == "unknown-skill")))
+        ),
+        agents=tuple(map(_as_agent, runners)),
+        judge=_as_agent(judge) if judge and judged else None,
+        changed_rivals=tuple(collected.changed_rivals),
     )
     facts = with_script_facts(facts, subjects, config)
     warnings = [*_check(subjects), *_too_small(subjects, config), *collected.baselines.warnings]
     warnings += (warning for each in changes.values() for warning in each.warnings)
-    judged = sum(bool(case.rubrics) for evals in skills for case in evals.cases)
     warnings += temperature_warnings(config, judged=bool(judged))
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
             f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
             "nothing: they will end as errored; add --judge pydantic-ai"
+        )
+    if judge and judged and len(config.models) > 1 and not (config.judge_model or judge.product):
+        warnings.append(
+            f"note: {judge.model} judges every model, itself too; choose another with --judge-model"
         )
     user = next(filter(None, (each.candidate.user_runner for each in subjects)), None)
     if config.max_spend_usd is not None:
@@ -162,6 +173,16 @@ def plan(
         contents=collected.contents,
         warnings=(*map(str, (*suite.errors, *suite.warnings)), *warnings),
     )
+
+
+def _as_agent(settings: RunnerSettings) -> Agent:
+    return Agent(runner=settings.name, plugin=settings.plugin, model=settings.model)
+
+
+def _is_new(base: Base | None, evals: SkillEvals) -> bool:
+    with suppress(GitFailed, UserError):
+        return base is not None and base.earlier(evals) is None
+    return False
 
 
 def _check_baseline(config: Config) -> None:
@@ -188,9 +209,9 @@ def _only_changed(suite: Suite, changes: Changes | None) -> tuple[Suite, RunFact
     if changes is None:
         return suite, RunFacts(run_id=new_run_id())
     changed = changes.changed_skills()
-    unchanged = tuple(evals.skill.name for evals in suite.skills if evals.skill.name not in changed)
-    kept = tuple(evals for evals in suite.skills if evals.skill.name in changed)
-    return replace(suite, skills=kept), RunFacts(run_id=new_run_id(), unchanged_skills=unchanged)
+    names = {evals.skill.name for evals in changed}
+    unchanged = tuple(evals.skill.name for evals in suite.skills if evals.skill.name not in names)
+    return replace(suite, skills=tuple(changed)), RunFacts(run_id=new_run_id(), unchanged_skills=unchanged)
 
 
 def _refuse_too_many(subjects: tuple[Subject, ...], config: Config) -> None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from skilllens_records import RunFacts
 from skilllens_schema import Case, SkillEvals, Suite, UserError
+from skilllens_schema._internal import nearest
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -17,9 +18,14 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     tag: str | Sequence[str] | None = None
     case: str | Sequence[str] | None = None
+    skill: str | Sequence[str] | None = None
+    """Only these skills' cases. The others are still there as rivals."""
 
     def refuse_unmatched(self, suite: Suite) -> None:
         """Among several values a mistyped one would go unseen, as the others still give a verdict."""
+        known = [evals.skill.name for evals in suite.skills]
+        for name in (name for name in _values(self.skill) if name not in known):
+            raise UserError(f"no skill is named {name!r}; {nearest(name, known)}")
         cases = [case for evals in suite.skills for case in evals.cases]
         tags, names = _values(self.tag), _values(self.case)
         unmatched = [
@@ -35,7 +41,8 @@ def select(suite: Suite, selection: Selection, facts: RunFacts) -> tuple[list[Sk
     chosen: list[SkillEvals] = []
     skipped, untagged, unnamed = [], [], []
     tags, names = _values(selection.tag), _values(selection.case)
-    for evals in suite.skills:
+    skills = _values(selection.skill)
+    for evals in (each for each in suite.skills if not skills or each.skill.name in skills):
         tagged = [case for case in evals.cases if not tags or any(tag in case.tags for tag in tags)]
         named = [case for case in tagged if not names or any(_is_named(case, name) for name in names)]
         if named:

@@ -9,10 +9,11 @@ from fnmatch import translate
 from pathlib import Path
 
 from skilllens_records import File, SkillSnapshot
-from skilllens_schema import Skill, UserError
+from skilllens_schema import Case, Config, Skill, UserError
 from skilllens_schema._internal import FETCH_LFS, FETCH_SUBMODULES, is_empty_submodule, is_lfs_pointer
 from skilllens_store._internal import DATABASE
 
+from .agents import capabilities_of
 from .contents import Contents, as_file, digest_of
 from .own_output import is_our_file, is_our_folder
 
@@ -38,6 +39,12 @@ _LEFT_OUT = re.compile("|".join(map(translate, _ANSWER_KEY + _CLUTTER + _SECRETS
 
 class BundleTooLarge(UserError):
     """A skill's folder is past the limits of a bundle."""
+
+
+def needs_files(config: Config, cases: tuple[Case, ...] = ()) -> bool:
+    """Whether a trial of these cases can reach more of a skill than its `SKILL.md`."""
+    installs = any(capabilities_of(config, name).own_tools for name in config.runner_names)
+    return installs or any(case.workspace is not None or case.scripts for case in cases)
 
 
 def snapshot(

@@ -19,15 +19,15 @@ from skilllens_records import (
     TrialId,
     Variant,
 )
-from skilllens_schema import Case, Config, SeedFile, SkillEvals, Suite
+from skilllens_schema import Case, Config, SeedFile, Skill, SkillEvals, Suite
 from skilllens_scoring._internal import first_repeats
 
 from .._baselines.base import Base
-from .._baselines.changes import needs_files
 from .._baselines.finder import Baselines
 from .agents import timeout_of, user_settings
 from .contents import Contents, as_file
-from .skill_files import snapshot
+from .rivals import Rivals
+from .skill_files import needs_files, snapshot
 
 
 class Job(Struct, frozen=True):
@@ -90,12 +90,12 @@ class Subjects:
     ) -> None:
         self.found: list[Subject] = []
         self.notes: list[BaselineNote] = []
+        self.changed_rivals: dict[str, None] = {}
         self._config, self._runners, self._hidden = config, runners, _private_paths(suite)
         self._suite, self._flagged = suite, flagged
         self.contents = Contents()
         self.baselines = Baselines(config, suite, base, self.contents)
-        self._installs = needs_files(config)
-        self._snapshots: dict[Path, SkillSnapshot] = {}
+        self._rivals = Rivals(suite, config, base, self.contents)
         self._graders: dict[str, bytes] = {}
         limits = Limits(
             max_turns=config.max_turns,
@@ -115,55 +115,42 @@ class Subjects:
     def add(self, evals: SkillEvals) -> None:
         sees_files = needs_files(self._config, evals.cases)
         skill = snapshot(evals.skill, evals.sources, self.contents, needs_files=sees_files)
-        baselines = self._baselines(evals, sees_files)
+        before = self.baselines.find(evals, needs_files=sees_files) if self._config.baseline_kind else None
         first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
+        is_compared = False
         for case in map(self._with_graders_read, evals.cases):
-            others = baselines
+            others = self._baselines(evals.skill, case, skill, before) if self._config.baseline_kind else []
+            is_compared |= bool(others)
             repeat = first if adaptive or "repeat" in self._flagged else case.repeat or first
-            if case.mode == "offered" and any(each.skill is None for each in baselines):
-                reason = "an offered case cannot trigger without the skill"
-                self.notes.append(
-                    BaselineNote(
-                        skill_name=evals.skill.name, case_name=case.name, kind="skipped", reason=reason
-                    )
-                )
-                others = []
+            rivals = self._rivals.today(evals.skill, case)
             for runner in self._runners:
-                ours = self._candidate(evals.skill.name, skill, case, runner)
+                ours = self._candidate(evals.skill.name, skill, rivals, case, runner)
                 theirs = (variant.applied_to(ours) for variant in others)
                 self.found.append(Subject(case, (ours, *theirs), repeat, adaptive and bool(others)))
+        if isinstance(before, BaselineNote) and not is_compared:
+            self.notes.append(before)
 
-    def _rivals(self, skill: SkillSnapshot, case: Case) -> tuple[SkillSnapshot, ...]:
-        """An agent can hold only one skill of each name."""
-        if not (case.rivals or case.skills):
-            return ()
-        named = (
-            each
-            for each in (*self._suite.skills, *self._suite.bystanders)
-            if each.skill.own_name in case.skills
-        )
-        by_name = {
-            each.skill.own_name: each for each in (*(self._suite.skills if case.rivals else ()), *named)
-        }
-        found = (self._installed(each) for name, each in by_name.items() if name != skill.name)
-        return tuple(each for each in found if each.files)
-
-    def _installed(self, evals: SkillEvals) -> SkillSnapshot:
-        if (folder := evals.skill.folder) not in self._snapshots:
-            self._snapshots[folder] = snapshot(
-                evals.skill, evals.sources, self.contents, needs_files=self._installs
+    def _baselines(
+        self, skill: Skill, case: Case, today: SkillSnapshot, before: SkillSnapshot | BaselineNote | None
+    ) -> list[Variant]:
+        """The case's baseline, if it has one. A skill that is unchanged has one where its rivals are not."""
+        if before is None and case.mode == "offered":
+            reason = "an offered case cannot trigger without the skill"
+            self.notes.append(
+                BaselineNote(skill_name=skill.name, case_name=case.name, kind="skipped", reason=reason)
             )
-        return self._snapshots[folder]
-
-    def _baselines(self, evals: SkillEvals, sees_files: bool) -> list[Variant]:
-        """The baseline, if the skill has one."""
-        if not self._config.baseline_kind:
             return []
-        found = self.baselines.find(evals, needs_files=sees_files)
-        if isinstance(found, BaselineNote):
-            self.notes.append(found)
-            return []
-        return [Variant(name=BASELINE, skill=found)]
+        changed = self._rivals.changed(skill, case)
+        if isinstance(before, BaselineNote):
+            if not (changed and before.kind == "unchanged"):
+                return []
+            before = today
+        self.changed_rivals |= dict.fromkeys(changed)
+        return [
+            Variant(
+                name=BASELINE, skill=before, rivals=self._rivals.at_base(skill, case) if changed else None
+            )
+        ]
 
     def _file(self, seed: SeedFile) -> File:
         if seed.source:
@@ -181,7 +168,14 @@ class Subjects:
         scripts = tuple(replace(script, files=tuple(map(read, script.files))) for script in case.scripts)
         return replace(case, scripts=scripts) if scripts else case
 
-    def _candidate(self, name: str, skill: SkillSnapshot, case: Case, runner: RunnerSettings) -> Trial:
+    def _candidate(
+        self,
+        name: str,
+        skill: SkillSnapshot,
+        rivals: tuple[SkillSnapshot, ...],
+        case: Case,
+        runner: RunnerSettings,
+    ) -> Trial:
         seeds, limits = None, self._limits[runner.name]
         if case.timeout_seconds and "timeout_seconds" not in self._flagged:
             limits = replace(limits, timeout_seconds=case.timeout_seconds)
@@ -204,7 +198,7 @@ class Subjects:
             user=case.user,
             user_runner=self._user if case.user and case.user.is_played else None,
             skill=skill if skill.files else None,
-            rivals=self._rivals(skill, case),
+            rivals=rivals,
             mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,

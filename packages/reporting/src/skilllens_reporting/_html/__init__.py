@@ -16,7 +16,7 @@ from .._text import visible
 from .data import page_data
 from .trials import Captures
 
-_SCRIPTS = ("dom.js", "notes.js", "overview.js", "grid.js", "trial.js", "main.js")
+_SCRIPTS = ("dom.js", "notes.js", "overview.js", "runners.js", "routing.js", "grid.js", "trial.js", "main.js")
 
 
 def render_html(

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from skilllens_records import Measurement, Report
 
-from .. import _figures, _notes, _verdicts
+from .. import _figures, _notes, _runners, _verdicts
 from .._standing import caveats, standing
 from .trials import Captures, TrialViews
 
@@ -31,9 +31,23 @@ def page_data(
         "caveats": list(caveats(report)),
         "totals": list(_totals(report)) if report.outcomes or report.unscored_cost_usd else [],
         "skills": [
-            asdict(each) | {"rate": _figures.pass_rate(each), "about": list(_figures.about_pass_rate(each))}
-            for each in report.skills
+            asdict(each)
+            | {
+                "subject": name,
+                "rate": _figures.pass_rate(each),
+                "about": list(_figures.about_pass_rate(each)),
+            }
+            for name, each in _verdicts.skill_rows(report)
         ],
+        "runners": len(report.runners) > 1
+        and {
+            "headings": _runners.HEADINGS,
+            "rows": _runners.rows(report),
+            "figures": report.runners,
+            "cheapest": report.cheapest_runner,
+            "answer": _runners.cheapest(report),
+        },
+        "has_routing": any(_runners.routing(report)),
         "verdicts": [
             asdict(each)
             | {
@@ -49,7 +63,7 @@ def page_data(
         "history": history,
         "notes": [
             *_notes.comparison(report),
-            *(each for each in _notes.steadiness(report) if each[0] != "Triggering"),
+            *(each for each in _notes.steadiness(report) if each[0] not in ("Triggering", "Routing")),
             *_notes.circumstances(report),
         ],
         "cases": [

@@ -75,7 +75,7 @@ function skillCells(skill) {
 
 function skillTable() {
   const skills = [...data.skills].sort((a, b) => (a.pass_rate ?? -1) - (b.pass_rate ?? -1));
-  const rows = skills.map((each) => el("tr", {}, el("th", { scope: "row" }, skillLink(each.skill_name, each.skill_name)), skillCells(each)));
+  const rows = skills.map((each) => el("tr", {}, el("th", { scope: "row" }, skillLink(each.skill_name, each.subject)), skillCells(each)));
   return rows.length > 0 && section("Pass rate", table("table.figures", ["Skill", "Rate", axis("0", "50%", "100%"), "Interval"], rows));
 }
 
@@ -83,8 +83,8 @@ function confusion(each) {
   const cell = (count, isWrong) => el(isWrong && count ? "td.number.wrong" : "td.number", {}, count);
   const row = (title, ...cells) => el("tr", {}, el("th", { scope: "row" }, title), cells);
   const misfire = (miss) => {
-    const runs = trialsByCase.get(caseKey({ ...each, ...miss })).filter((trial) => trial.runner === each.runner);
-    const wrong = runs.find((trial) => trial.arm === "candidate" && trial.skill_triggered === !miss.should_trigger);
+    const runs = trialsByCase.get(caseKey({ ...miss, skill_name: miss.of_skill || each.skill_name })).filter((trial) => trial.runner === each.runner);
+    const wrong = runs.find((trial) => trial.arm === "candidate" && (miss.of_skill ? trial.route?.chosen === each.skill_name : trial.skill_triggered) === !miss.should_trigger);
     const what = `${miss.should_trigger ? "Missed" : "Fired wrongly"} in ${miss.misfired} of ${miss.runs}: `;
     return el("li", {}, el("span.quiet", {}, what), el("a", { href: linkTo(wrong ?? runs[0]) }, miss.query));
   };
@@ -131,5 +131,5 @@ function remarks() {
 
 function overview() {
   const triggers = data.triggering.length > 0 && section("Triggering", data.triggering.map(confusion));
-  return present([gateBanner(), verdictTable(), skillTable(), trialsByCase.size > 0 && caseGrid(), triggers, versionHistory(), remarks()]);
+  return present([gateBanner(), runnersSection(), verdictTable(), skillTable(), routingSection(), trialsByCase.size > 0 && caseGrid(), triggers, versionHistory(), remarks()]);
 }

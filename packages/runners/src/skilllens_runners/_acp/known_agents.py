@@ -154,6 +154,6 @@ def known_agent(settings: RunnerSettings) -> KnownAgent:
     programs = [
         word for before, word in zip(("", *command), command, strict=False) if "--model" not in before + word
     ]
-    names = (*(Path(word).name for word in programs), settings.name)
+    names = (*(Path(word).name for word in programs), settings.own_name)
     words = (word for name in names for word in re.findall("[a-z]+", name.lower()))
     return next((_KNOWN_AGENTS[word] for word in words if word in _KNOWN_AGENTS), KnownAgent())

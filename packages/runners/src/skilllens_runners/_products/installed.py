@@ -128,7 +128,7 @@ class Installed:
         name = self.settings.name
         if problem := self.preset.login_problem(self.product):
             yield f"{name} runs in a fresh home, {problem}"
-        if name == "cli" and self.product.pass_env is None:
+        if self.settings.own_name == "cli" and self.product.pass_env is None:
             yield "under isolation [runners.cli] must say which variables the command gets; add `pass_env = []`"
         for source in self.product.home_files.values():
             if not os.path.isfile(source):

@@ -17,6 +17,13 @@ def not_blank(value: str) -> str | None:
     return None if value.strip() else "must not be blank"
 
 
+def model_names(value: str | tuple[str, ...]) -> str | None:
+    names = [value] if isinstance(value, str) else value
+    if not names or not all(name.strip() for name in names):
+        return "must not be blank"
+    return "names a model twice" if len(set(names)) < len(names) else None
+
+
 def runner_names(value: str | tuple[str, ...]) -> str | None:
     names = [value] if isinstance(value, str) else value
     if not names or not all(name.strip() for name in names):

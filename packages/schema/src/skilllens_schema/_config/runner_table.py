@@ -11,6 +11,8 @@ from .table import RunnerConfig
 def runner_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
     """Each wrong key of a `[runners.NAME]` table, and what is wrong with it."""
     command = table.command
+    if table.protocol and table.plugin:
+        yield "plugin", "cannot go with `protocol`"
     if table.protocol:
         if not command or "{prompt}" in command:
             yield "command", "must start the agent, without {prompt}: the protocol carries the prompt"
@@ -32,7 +34,7 @@ def _stays_inside(path: str) -> bool:
 
 def _delivery_problems(name: str, table: RunnerConfig) -> Iterator[tuple[str, str]]:
     for key in ("skills_dir", "invoke"):
-        if getattr(table, key) is not None and name != "cli" and not table.protocol:
+        if getattr(table, key) is not None and (table.plugin or name) != "cli" and not table.protocol:
             yield key, "is read only under [runners.cli] and for ACP agents"
     if table.skills_dir is not None and not _stays_inside(table.skills_dir):
         yield "skills_dir", "must be a relative folder inside the workspace"

@@ -46,9 +46,27 @@ Repeat = Annotated[int, Meta(ge=1, le=MAX_REPEAT)]
 BASELINE_KEYS = ("baseline", "baseline_ref", "baseline_skill_path")
 
 
-class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A `[runners.NAME]` table: how to start an agent product."""
+class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A `[model_settings]` table: what each request asks of the model. An unset key is left to the provider."""
 
+    max_output_tokens: Annotated[
+        Count | None, Setting("The most tokens in one reply, reasoning included.")
+    ] = None
+    thinking: Annotated[bool | Effort | None, Setting("Whether the model reasons, or how hard.")] = None
+    cache: Annotated[bool, Setting("Ask for prompt caching where it is not automatic.")] = False
+    seed: Annotated[Seed | None, Setting("The seed for sampling.")] = None
+    service_tier: Annotated[ServiceTier | None, Setting("The provider's tier of service.")] = None
+    extra_body: Annotated[
+        dict[str, Any], Setting("More fields for each request's JSON.", rule=rules.json_values)
+    ] = {}
+
+
+class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A `[runners.NAME]` table: how to start an agent product, or a runner of your own naming."""
+
+    plugin: Annotated[
+        str, Setting("The runner that this one is, with other settings: pydantic-ai, codex and so on.")
+    ] = ""
     protocol: Annotated[
         Literal["acp"] | None,
         Setting('Set to "acp" for an agent that speaks the Agent Client Protocol.', needs_trust=rules.always),
@@ -56,7 +74,14 @@ class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     command: Annotated[
         tuple[str, ...] | None, Setting("The program and its arguments.", needs_trust=rules.always)
     ] = None
-    model: Annotated[str, Setting("The model that the product uses.")] = ""
+    model: Annotated[str, Setting("The model that it uses.")] = ""
+    base_url: Annotated[
+        str, Setting("For a model API: its own `base_url`.", rule=rules.url, needs_trust=rules.if_remote_url)
+    ] = ""
+    temperature: Annotated[Temperature | None, Setting("For a model API: its own `temperature`.")] = None
+    model_settings: Annotated[ModelSettings | None, Setting("For a model API: its own `model_settings`.")] = (
+        None
+    )
     args: Annotated[
         tuple[str, ...], Setting("Arguments to add to the command.", needs_trust=rules.always)
     ] = ()
@@ -74,21 +99,6 @@ class RunnerConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     invoke: Annotated[
         str | None, Setting("The prompt that loads the skill, with {task} and perhaps {name}.")
     ] = None
-
-
-class ModelSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A `[model_settings]` table: what each request asks of the model. An unset key is left to the provider."""
-
-    max_output_tokens: Annotated[
-        Count | None, Setting("The most tokens in one reply, reasoning included.")
-    ] = None
-    thinking: Annotated[bool | Effort | None, Setting("Whether the model reasons, or how hard.")] = None
-    cache: Annotated[bool, Setting("Ask for prompt caching where it is not automatic.")] = False
-    seed: Annotated[Seed | None, Setting("The seed for sampling.")] = None
-    service_tier: Annotated[ServiceTier | None, Setting("The provider's tier of service.")] = None
-    extra_body: Annotated[
-        dict[str, Any], Setting("More fields for each request's JSON.", rule=rules.json_values)
-    ] = {}
 
 
 class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -136,6 +146,14 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             shapes_results=False,
         ),
     ] = ""
+    rivals: Annotated[
+        Literal["all", "none"],
+        Setting(
+            "With all, each offered case has every skill under the paths beside its own.",
+            Flag("Cases", "WHICH"),
+            page="routing.md",
+        ),
+    ] = "none"
 
     # The agent and the judge
     default_runner: Annotated[
@@ -150,7 +168,12 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = None
     model: Annotated[
-        str, Setting("The model, as provider:name.", Flag("Agent and judge", "MODEL"), rule=rules.not_blank)
+        str | tuple[str, ...],
+        Setting(
+            "The model, as provider:name. Give several to run each on each runner.",
+            Flag("Agent and judge", "MODEL"),
+            rule=rules.model_names,
+        ),
     ] = "openai:gpt-6-luna"
     base_url: Annotated[
         str,
@@ -183,7 +206,12 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = "fake"
     judge_model: Annotated[
-        str, Setting("The judge's model.", Flag("Agent and judge", "MODEL"), default="the agent's")
+        str,
+        Setting(
+            "The judge's model.",
+            Flag("Agent and judge", "MODEL"),
+            default="the agent's, or the first of several",
+        ),
     ] = ""
     judge_base_url: Annotated[
         str,
@@ -221,7 +249,10 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = {}
     runners: Annotated[
-        dict[str, RunnerConfig], Setting("How to start each agent product.", page="products.md#runnersname")
+        dict[str, RunnerConfig],
+        Setting(
+            "How to start each agent product, and runners of your own naming.", page="products.md#runnersname"
+        ),
     ] = {}
 
     # The gate
@@ -478,6 +509,27 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def runner_names(self) -> tuple[str, ...]:
-        """The runners that each case goes through."""
+        """The runners that each case goes through. Under several models, one for each is called `RUNNER@MODEL`."""
         chosen = "fake" if self.default_runner is None else self.default_runner
-        return (chosen,) if isinstance(chosen, str) else chosen
+        names = (chosen,) if isinstance(chosen, str) else chosen
+        if len(self.models) == 1:
+            return names
+        own = {
+            name
+            for name in names
+            if "@" in name or (self.table_of(name).plugin and self.table_of(name).model)
+        }
+        crossed = ([name] if name in own else [f"{name}@{model}" for model in self.models] for name in names)
+        return tuple(dict.fromkeys(name for group in crossed for name in group))
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return (self.model,) if isinstance(self.model, str) else self.model
+
+    def table_of(self, runner: str) -> RunnerConfig:
+        """Its settings. A runner that has no table has an empty one."""
+        base, _, model = runner.partition("@")
+        if runner in self.runners or not model:
+            return self.runners.get(runner) or RunnerConfig()
+        table = self.table_of(base)
+        return replace(table, plugin=table.plugin or base, model=model)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from .._loading.fixtures import read_fixture
 from .._loading.reach import reach_from
 from .._loading.ties import Tie
-from .._model.case import Case, SeedFile, Trajectory
+from .._model.case import NO_SKILL, Case, SeedFile, Trajectory
 from .._parsing.reader import Fields
 from .._parsing.tree import Node
 from .._parsing.validity import path_problem
@@ -123,14 +123,16 @@ def _winners(entry: Node) -> list[str]:
 
 
 def _read_routed(reader: ForeignReader, meaning: str, node: Node, number: int) -> None:
-    """An entry of a repository's file that names the skill to win it. A query for none is a negative for all."""
+    """An entry of a repository's file that names the skill to win it. A query for none is listed under each."""
     winners, prompt = _winners(node), prompt_of(node)
     has_checks = not (_CHECK_KEYS - {"expected"}).isdisjoint(top_of(node))
     ties = [(reader.ties.named(name, "an expected skill"), name) for name in winners]
-    for tie, name in ties or [
-        (each, "") for each in reader.ties.below(reader.path.parent / "..", "a query is for no skill")
-    ]:
-        if not (prompt and reader.takes(tie, node, name)):
+    for name in (name for tie, name in ties if tie is None):
+        message = f"this query expects the skill {name!r}, which the repository does not have"
+        reader.warn(node, "unknown-skill", message, "correct the name, or remove the query")
+    everyone = () if winners else reader.ties.below(reader.path.parent / "..", "a query is for no skill")
+    for tie in filter(None, (*(tie for tie, _ in ties), *everyone)):
+        if not (prompt and reader.takes(tie, node)):
             continue
         if has_checks:
             _read_entry(reader, meaning, node, number)
@@ -138,7 +140,7 @@ def _read_routed(reader: ForeignReader, meaning: str, node: Node, number: int) -
             case = Case(
                 name=f"{reader.path.stem}-{number}", prompts=(reader.text(prompt, "the prompt"),), rivals=True
             )
-            reader.finish(node, _as_trigger(case, bool(winners)))
+            reader.finish(node, _as_trigger(case, bool(winners) or NO_SKILL))
 
 
 def _names_us(reader: ForeignReader, node: Node) -> bool:
@@ -248,7 +250,7 @@ def _fires(reader: ForeignReader, meaning: str, fields: Fields) -> bool | None:
     return _names_us(reader, node) if (node := first(fields, CASE["winner"])) else None
 
 
-def _as_trigger(case: Case, fires: bool) -> Case:
+def _as_trigger(case: Case, fires: bool | str) -> Case:
     return replace(
         case,
         label=case.label or " ".join(case.prompts[0].split())[:_LABEL_CHARS],

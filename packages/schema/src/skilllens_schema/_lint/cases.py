@@ -19,8 +19,8 @@ def weaknesses(cases: Sequence[Case]) -> Iterator[Diagnostic]:
     for tool, case in first_users.values():
         yield from refused_schemas(tool, case.location)
     triggers = [(case, case.trajectory.skill_triggered) for case in cases if case.trajectory]
-    wanted = [case for case, fires in triggers if fires]
-    if wanted and not any(fires is False for _, fires in triggers):
+    wanted = [case for case, fires in triggers if fires is True]
+    if wanted and not any(fires not in (True, None) for _, fires in triggers):
         message = "no case expects the skill to stay unused, so a skill that always triggers passes"
         advice = "add a near miss that must not trigger it"
         yield Diagnostic(wanted[0].location, "no-negative-trigger", message, advice, "warning")

@@ -116,7 +116,7 @@ class Reading:
                         f"case {case.name!r} names the skill {name!r}, which its repository does not have"
                     )
                     self._problems.append(
-                        Diagnostic(case.location, "unknown-skill", message, "correct `skills`")
+                        Diagnostic(case.location, "unknown-skill", message, "correct the name")
                     )
         return (
             tuple(Reading(self._repository, self._config, []).evals_of([*others.values()])) if others else ()

@@ -28,6 +28,7 @@ MAX_REPEAT = 1_000
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
 SHELL_TOOL = "bash"
+NO_SKILL = "none"
 
 
 class FileTarget(Struct, frozen=True):
@@ -91,7 +92,8 @@ class Trajectory(Struct, frozen=True):
     forbidden: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     max_calls: int | None = None
-    skill_triggered: bool | None = None
+    skill_triggered: bool | str | None = None
+    """Whether the case's own skill is loaded; or the name of another that is; or `NO_SKILL`."""
     call_args: tuple[CallArgs, ...] = ()
     did: tuple[Step, ...] = ()
     never: tuple[Step, ...] = ()

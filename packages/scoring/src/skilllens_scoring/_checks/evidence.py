@@ -15,6 +15,7 @@ from skilllens_schema._internal import clip, listing
 from . import files, patterns
 from .calls import Calls
 from .reply import earlier_messages, messages_of
+from .routes import own_name
 
 T = TypeVar("T")
 
@@ -120,7 +121,7 @@ class _Evidence:
 
     def used_skill(self, name: str) -> bool | None:
         trial, sessions = self._observed.trial, self.recording.sessions
-        if name != trial.skill_name.rpartition("/")[2]:
+        if name != own_name(trial.skill_name):
             return any(name in session.skills_loaded for session in sessions)
         seen = [session.skill_triggered for session in sessions]
         if seen and None not in seen:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from skilllens_records import Check, Score
+from skilllens_records import CANDIDATE, Check, Score
 from skilllens_schema import Assertion, CallArgs, Trajectory
-from skilllens_schema._internal import arguments_match, clip, listing, rejections
+from skilllens_schema._internal import NO_SKILL, arguments_match, clip, listing, rejections
 
 from .assertions import decide_each
 from .calls import Calls
 from .evidence import Observed
+from .routes import check_choice, claim_of, loaded_in, own_name
 from .tally import tally
 
 _CANNOT_TELL = (
@@ -24,17 +25,12 @@ async def score_trajectory(claims: Trajectory | None, observed: Observed) -> Sco
     """Check the calls of all sessions, in order. A tool that ran and failed was still called."""
     if claims is None:
         return tally("trajectory", ())
-    recording, calls = observed.recording, observed.calls
+    calls = observed.calls
     of_actions, undecided = await _check_actions(claims, observed)
     checks = [*_check_names(claims, calls), *of_actions]
     if claims.skill_triggered is not None:
-        seen = [session.skill_triggered for session in recording.sessions]
-        if not claims.skill_triggered and any(s.skill_load_failed for s in recording.sessions):
-            checks.append(
-                Check("skill_triggered", False, "the agent tried to load the skill; expected false")
-            )
-        elif seen and None not in seen:
-            checks.append(_check_triggered(claims.skill_triggered, seen))
+        if check := _check_trigger(observed):
+            checks.append(check)
         else:
             undecided.append(_CANNOT_TELL)
     for index, claim in enumerate(claims.call_args):
@@ -79,6 +75,29 @@ def _check_names(claims: Trajectory, calls: Calls) -> Iterator[Check]:
     if claims.max_calls is not None:
         evidence = f"made {len(names)} tool call{'' if len(names) == 1 else 's'}, limit is {claims.max_calls}"
         yield Check("max_calls", len(names) <= claims.max_calls, evidence)
+
+
+def _check_trigger(observed: Observed) -> Check | None:
+    """`None` if the runner cannot tell."""
+    case, trial, recording, _ = observed
+    claim, loaded = claim_of(case, trial.skill_name), loaded_in(recording, trial.skill_name)
+    seen = [session.skill_triggered for session in recording.sessions]
+    if claim in (False, NO_SKILL) and any(session.skill_load_failed for session in recording.sessions):
+        return Check(
+            "skill_triggered", False, f"the agent tried to load the skill; expected {str(claim).lower()}"
+        )
+    if not seen or (
+        None in seen and (isinstance(claim, bool) or (case.mode != "loaded" and trial.arm == CANDIDATE))
+    ):
+        return None
+    if isinstance(claim, str):
+        return check_choice(claim, loaded)
+    check = _check_triggered(bool(claim), seen)
+    winners = [name for name in loaded if name != own_name(trial.skill_name)]
+    is_lost = claim and not check.passed and winners
+    return (
+        replace(check, evidence=f"{check.evidence}; the agent chose {listing(winners)}") if is_lost else check
+    )
 
 
 def _check_triggered(expected: bool, seen: Sequence[bool | None]) -> Check:

@@ -8,6 +8,7 @@ from skilllens_records import Message, Recording, Score, Session
 
 from .calls import attempts
 from .evidence import Observed
+from .routes import own_name
 from .tally import reward
 
 
@@ -17,7 +18,7 @@ def turns_of(observed: Observed) -> list[tuple[int, Observed]]:
     found = []
     for turn, part in enumerate(case.parts[1:] if case.turns else ()):
         if part.has_checks:
-            session = _only(turn, recording.sessions[-1], trial.skill_name.rpartition("/")[2])
+            session = _only(turn, recording.sessions[-1], own_name(trial.skill_name))
             alone = Recording(sessions=(session,), calls_known=recording.calls_known, stop=recording.stop)
             found.append((turn + 1, Observed(part, trial, alone, attempts(alone, case.tools))))
     return found

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from skilllens_records import CaseDelta, Delta
+from skilllens_records import CaseDelta, Delta, Verdict
 from skilllens_schema import Config
 from skilllens_schema._internal import listing
 
 from .._cases import case_key
 from .._stats.delta import exact_rates
 from .._summary import by_skill
-from .rules import Reason, Run, missed_pass_rate, shortfall
+from .rules import Reason, Run, missed_on_runners, shortfall
 
 
 def comparison_reasons(run: Run, config: Config) -> Iterator[Reason]:
@@ -37,8 +37,17 @@ def _regressions(run: Run, config: Config) -> Iterator[Reason]:
             text = f"{name} passed nothing, and nor did its baseline, so the comparison measured nothing"
         else:
             continue
+        if verdict.verdict == "worse" or verdict.broken_cases:
+            text += _blame(verdict, run)
         yield Reason(text, skill=verdict.skill_name)
     yield from _uncompared(run, config)
+
+
+def _blame(verdict: Verdict, run: Run) -> str:
+    if verdict.taken_by:
+        return f"; its queries went to {listing([*map(repr, verdict.taken_by)])}"
+    others = [repr(name) for name in run.facts.changed_rivals if name != verdict.skill_name]
+    return f"; beside it, these changed: {listing(others)}" if others else ""
 
 
 def _with_a_pass(run: Run) -> set[tuple[str, str]]:
@@ -67,7 +76,7 @@ def _uncompared(run: Run, config: Config) -> Iterator[Reason]:
     }
     held = (case for case in run.cases if case_key(case) not in compared or case.skill_name in written)
     for skill, cases in by_skill(held).items():
-        if missed := missed_pass_rate(cases, config.new_skill_min_pass_rate, config):
+        for missed in missed_on_runners(cases, config.new_skill_min_pass_rate, config):
             why = (
                 "new or changed cases"
                 if any(case_key(case) in compared for case in cases)

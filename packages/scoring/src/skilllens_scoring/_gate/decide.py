@@ -13,7 +13,7 @@ from .._cases import Cases, case_results
 from .._stats.delta import compare
 from .._summary import by_skill
 from .comparison_rules import comparison_reasons
-from .rules import Reason, Run, counted, missed_pass_rate
+from .rules import Reason, Run, counted, missed_on_runners
 from .weights import count
 
 _FAILED = 1
@@ -88,7 +88,7 @@ def _favourable(trial: Outcome | NotRun) -> Outcome:
 def _pass_rate(run: Run, config: Config) -> Iterator[Reason]:
     if not any(case.runs for case in run.cases) and not _nothing_changed(run.facts):
         yield Reason(f"no eval cases ran: {_why_none_ran(run.facts)}")
-    elif missed := missed_pass_rate(run.cases, config.required_pass_rate, config):
+    for missed in missed_on_runners(run.cases, config.required_pass_rate, config):
         yield Reason(f"pass rate {missed}", shown_by_outcomes=True)
 
 
@@ -125,7 +125,7 @@ def _skill_minimums(run: Run, config: Config) -> Iterator[Reason]:
             continue
         if name not in skills:
             yield Reason(f"skill {name!r} must reach {minimum * 100:g}% but produced no results")
-        elif missed := missed_pass_rate(skills[name], minimum, config):
+        for missed in missed_on_runners(skills.get(name, ()), minimum, config):
             yield Reason(f"skill {name!r} pass rate {missed}", shown_by_outcomes=True, skill=name)
 
 

@@ -1,6 +1,6 @@
 """What the rules of the gate read, and how they word a miss."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -36,6 +36,14 @@ def missed_pass_rate(cases: Sequence[CaseResult], minimum: float, config: Config
         return None
     at_best = (tally.passed + tally.unfinished) / (tally.total + tally.unfinished)
     return shortfall(at_best, minimum) and shortfall(tally.passed / tally.total, minimum)
+
+
+def missed_on_runners(cases: Sequence[CaseResult], minimum: float, config: Config) -> Iterator[str]:
+    """As `missed_pass_rate`, for each runner on its own: a strong model must not make up for a weak one."""
+    runners = dict.fromkeys(case.runner for case in cases)
+    for runner in runners:
+        if missed := missed_pass_rate([case for case in cases if case.runner == runner], minimum, config):
+            yield missed + (f" on runner {runner!r}" if len(runners) > 1 else "")
 
 
 def shortfall(rate: Fraction, minimum: float, sign: str = "") -> str | None:

@@ -1,6 +1,6 @@
 """Whether each skill got better or worse."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import ceil
@@ -20,6 +20,8 @@ from .sequential import FIRST_LOOK, Decision, at_once, look_by_look
 FALSE_ALARMS = Fraction(1, 20)
 # Stopping on what the trials show makes an interval too narrow; `just calibrate` checks that this makes up for it.
 _ADAPTIVE_Z = 2.1
+_ONE_SIDED_Z = 1.645
+_GAIN_WORTH_HAVING = 0.1
 _Z_FOR_POWER = 0.84
 _MOST_REPEATS_WORTH_NAMING = 200
 
@@ -67,14 +69,27 @@ def verdicts(
     compared = _comparisons(trials, cases)
     notes = {note.skill_name: note for note in facts.baseline_notes if not note.case_name}
     fresh = {(outcome.skill_name, outcome.runner) for outcome in outcomes if not outcome.reused_from}
+    strays = defaultdict(list)
+    for outcome in (each for each in outcomes if each.route and each.route.chosen != each.route.expected):
+        strays[outcome.skill_name, outcome.runner].append(outcome)
     found = []
     for key in sorted({(trial.skill_name, trial.runner) for trial in trials}):
         if key in compared:
             verdict = _verdict(key, compared[key], FALSE_ALARMS / len(compared), config)
-            found.append(replace(verdict, reused=bool(verdict.trials) and key not in fresh))
+            verdict = replace(verdict, reused=bool(verdict.trials) and key not in fresh)
+            found.append(replace(verdict, taken_by=_takers(verdict, strays.get(key, ()))))
         elif key[0] in notes:
             found.append(_without_baseline(key, notes[key[0]]))
     return tuple(found)
+
+
+def _takers(verdict: Verdict, strays: Iterable[Outcome]) -> tuple[str, ...]:
+    """The one that gained most comes first."""
+    fallen, gained = {case.case_name for case in verdict.worse_cases}, Counter[str]()
+    for each in strays:
+        if each.case_name in fallen and each.route and each.route.chosen not in (None, verdict.skill_name):
+            gained[str(each.route.chosen)] += 1 if each.arm == "candidate" else -1
+    return tuple(name for name, _ in (+gained).most_common())
 
 
 def _without_baseline(key: _Key, note: BaselineNote) -> Verdict:
@@ -180,6 +195,8 @@ def _verdict(key: _Key, drawn: Mapping[str, _Drawn], alpha: Fraction, config: Co
             else "more trials are needed"
         )
         return replace(verdict, verdict="incomplete", reason=reason, repeats_to_decide=None)
+    if config.baseline == "none" and verdict.verdict != "better":
+        verdict = replace(verdict, no_gain=_adds_nothing(verdict, everything))
     if verdict.verdict == "inconclusive":
         return with_doubt_explained(verdict)
     weakest = max(decisions, key=lambda decision: decision.p_value)
@@ -189,6 +206,14 @@ def _verdict(key: _Key, drawn: Mapping[str, _Drawn], alpha: Fraction, config: Co
     if verdict.decided_by and not interval_agrees(verdict):
         verdict = _about_its_retest(verdict, drawn[verdict.decided_by], config)
     return with_interval_on_its_side(verdict)
+
+
+def _adds_nothing(verdict: Verdict, cases: Mapping[str, Arms]) -> bool:
+    """By the one-sided 95% bound of the gain. Where both arms only fail, the model does not do well at all."""
+    if verdict.low is None or verdict.high is None or not any(any(theirs) for _, theirs in cases.values()):
+        return False
+    middle = (verdict.low + verdict.high) / 2
+    return middle + (verdict.high - middle) * _ONE_SIDED_Z / _intervals.Z < _GAIN_WORTH_HAVING
 
 
 def _about_its_retest(verdict: Verdict, arms: _Drawn, config: Config) -> Verdict:

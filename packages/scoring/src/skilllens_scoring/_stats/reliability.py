@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from math import comb
 from statistics import fmean
 
-from skilllens_records import CaseResult, Misfire, NotRun, Outcome, Reliability, Triggering
+from skilllens_records import CaseResult, Misfire, NotRun, Outcome, Reliability, Routing, Triggering
 
 from .._cases import Cases
+from .._checks.routes import claim_of
 
-_Queries = dict[tuple[str, str, bool], list[bool | None]]
-"""By case, query and whether it should trigger: whether each trial did. `None` is unknown."""
+_Queries = dict[tuple[str, str, str, bool], list[bool | None]]
+"""By skill, case, query and whether it should trigger: whether each trial did. `None` is unknown."""
 
 
 def reliability(results: Iterable[CaseResult]) -> tuple[Reliability, ...]:
@@ -34,12 +35,28 @@ def _over_cases(skill: str, runner: str, counts: Sequence[tuple[int, int]]) -> R
     )
 
 
+def routing(outcomes: Iterable[Outcome]) -> tuple[Routing, ...]:
+    counts = Counter((each.runner, each.route) for each in outcomes if each.route and each.arm == "candidate")
+    return tuple(
+        Routing(runner=runner, expected=route.expected, chosen=route.chosen, count=count)
+        for (runner, route), count in counts.items()
+    )
+
+
 def triggering(trials: Iterable[Outcome | NotRun], cases: Cases) -> tuple[Triggering, ...]:
+    """A skill is also measured by other skills' queries that it took, or should have."""
     skills: dict[tuple[str, str], _Queries] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         case = cases.get((trial.skill_name, trial.case_name)) if trial.arm == "candidate" else None
-        if case and case.trajectory and (wanted := case.trajectory.skill_triggered) is not None:
-            skills[trial.skill_name, trial.runner][case.name, case.prompts[0], wanted].append(_fired(trial))
+        if not case or (claim := claim_of(case, trial.skill_name)) is None:
+            continue
+        query = trial.skill_name, case.name, case.prompts[0]
+        if case.mode != "loaded":
+            skills[trial.skill_name, trial.runner][*query, claim is True].append(_fired(trial))
+        if isinstance(trial, Outcome) and (route := trial.route):
+            for other in dict.fromkeys((route.expected, route.chosen)):
+                if other and other != trial.skill_name:
+                    skills[other, trial.runner][*query, other == route.expected].append(other == route.chosen)
     return tuple(_confusion(*key, queries) for key, queries in skills.items())
 
 
@@ -51,7 +68,7 @@ def _fired(trial: Outcome | NotRun) -> bool | None:
 
 
 def _confusion(skill: str, runner: str, queries: _Queries) -> Triggering:
-    counts = Counter((wanted, fired) for (_, _, wanted), runs in queries.items() for fired in runs)
+    counts = Counter((wanted, fired) for (*_, wanted), runs in queries.items() for fired in runs)
     hits, false_alarms, misses = counts[True, True], counts[False, True], counts[True, False]
     return Triggering(
         skill_name=skill,
@@ -65,13 +82,14 @@ def _confusion(skill: str, runner: str, queries: _Queries) -> Triggering:
         recall=hits / (hits + misses) if hits + misses else None,
         misfires=tuple(
             Misfire(
+                of_skill="" if owner == skill else owner,
                 case_name=name,
                 query=query,
                 should_trigger=wanted,
                 misfired=runs.count(not wanted),
                 runs=len(runs) - runs.count(None),
             )
-            for (name, query, wanted), runs in queries.items()
+            for (owner, name, query, wanted), runs in queries.items()
             if (not wanted) in runs
         ),
     )

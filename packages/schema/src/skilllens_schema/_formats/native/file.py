@@ -11,6 +11,7 @@ from ..._loading.places import unread
 from ..._model.case import (
     BUNDLE_TOOLS,
     MAX_REPEAT,
+    NO_SKILL,
     SHELL_TOOL,
     WORKSPACE_TOOLS,
     Case,
@@ -140,6 +141,8 @@ def _read_case(
         case = _with_settings(reader, fields, case)
     if not fields.keys().isdisjoint(_RULE_KEYS):
         case = _with_rule(reader, fields, case)
+    if case.trajectory or case.turns:
+        case = _with_expected_skills(reader, node, case, skill)
     if case.judge or case.scripts:
         _check_decisive(reader, node, case)
     if not (case.has_checks or case.problem) and len(reader.problems) == before:
@@ -176,6 +179,17 @@ def _with_surroundings(reader: Reader, fields: Fields, case: Case) -> Case:
         requires=requires,
         hosts=hosts,
     )
+
+
+def _with_expected_skills(reader: Reader, node: Node, case: Case, skill: Skill | None) -> Case:
+    """A skill that must be chosen is there, whether or not `skills` lists it."""
+    claims = {part.trajectory.skill_triggered for part in case.parts if part.trajectory}
+    names, own = sorted(each for each in claims if isinstance(each, str)), skill and skill.own_name
+    others = [name for name in names if name not in (NO_SKILL, own, *case.skills)]
+    if case.mode == "loaded" and (own in names or (NO_SKILL in names and not (case.skills or case.rivals))):
+        message = "`skill_triggered` means nothing when the skill is always loaded"
+        reader.error(node, "needs-offered", message, "add `mode: offered` to the case")
+    return replace(case, skills=(*case.skills, *others)) if others else case
 
 
 def _with_rule(reader: Reader, fields: Fields, case: Case) -> Case:

@@ -24,7 +24,8 @@ def read_trajectory(reader: Reader, node: Node | None, *, offered: bool) -> Traj
     if node is None:
         return None
     fields = reader.fields(node, "`trajectory`", _KEYS)
-    if "skill_triggered" in fields and not offered:
+    wanted = _read_triggered(reader, fields.get("skill_triggered"))
+    if isinstance(wanted, bool) and not offered:
         message = "`skill_triggered` means nothing when the skill is always loaded"
         reader.error(node.key("skill_triggered"), "needs-offered", message, "add `mode: offered` to the case")
     entries = (_read_call_args(reader, item) for item in reader.items(fields.get("call_args"), "`call_args`"))
@@ -33,13 +34,18 @@ def read_trajectory(reader: Reader, node: Node | None, *, offered: bool) -> Traj
         forbidden=tuple(dict.fromkeys(reader.texts(fields.get("forbidden"), "`forbidden`"))),
         order=reader.texts(fields.get("order"), "`order`"),
         max_calls=reader.integer(fields.get("max_calls"), "`max_calls`"),
-        skill_triggered=reader.flag(fields.get("skill_triggered"), "`skill_triggered`"),
+        skill_triggered=wanted,
         call_args=tuple(entries),
         did=_read_steps(reader, fields, "did"),
         never=_read_steps(reader, fields, "never"),
         in_order=_read_steps(reader, fields, "in_order"),
     )
     return None if claims == _NO_CLAIMS else claims
+
+
+def _read_triggered(reader: Reader, node: Node | None) -> bool | str | None:
+    truth = Reader(reader.path, []).flag(node, "")
+    return reader.words(node, "`skill_triggered`").strip() if node and truth is None else truth
 
 
 def _read_steps(reader: Reader, fields: Fields, key: str) -> tuple[Step, ...]:

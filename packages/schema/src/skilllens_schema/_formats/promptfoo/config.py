@@ -270,13 +270,7 @@ def _uses_a_skill(assertion: Assertion) -> bool:
 
 
 def _as_routing(reader: ForeignReader, case: Case, winner: str) -> Case:
-    is_ours = reader.skill is None or winner == reader.skill.own_name
     others = building.beside(reader, [winner])
-    return replace(
-        case,
-        mode="offered",
-        rivals=True,
-        skills=others,
-        trajectory=Trajectory(skill_triggered=is_ours),
-        assertions=tuple(map(building.skill_used, others)),
-    )
+    is_ours = reader.skill is None or winner == reader.skill.own_name
+    claims = Trajectory(skill_triggered=is_ours or (winner if others else False))
+    return replace(case, mode="offered", rivals=True, skills=others, trajectory=claims)
