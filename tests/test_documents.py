@@ -142,3 +142,16 @@ def test_a_verdict_that_depends_on_a_document_s_look_is_an_error(project, model)
     result = project.report()
     assert "[notes] Pause" in model.requests[0].prompt
     assert result.outcomes["a.pptx"]["status"] == "errored" and "r2 could not be decided" in result.stdout
+
+
+def test_text_in_nested_tables_tracked_changes_and_content_controls_is_read(project):
+    document, namespace = docx.Document(), docx.oxml.ns.nsdecls("w")
+    run = "<w:r><w:t>{}</w:t></w:r>"
+    document.add_table(1, 1).cell(0, 0).add_table(1, 1).cell(0, 0).text = "Nested"
+    document.add_paragraph()._p.append(docx.oxml.parse_xml(f"<w:ins {namespace}>{run.format('New')}</w:ins>"))
+    control = f"<w:sdt {namespace}><w:sdtContent><w:p>{run.format('Field')}</w:p></w:sdtContent></w:sdt>"
+    document.element.body.insert(0, docx.oxml.parse_xml(control))
+    text = "Field\n[table]\n| Nested |\n[end of table]\nNew"
+    assertions = [{"kind": "equals", "value": text, "file": "a.docx"}]
+    with_files(project, [case("a.docx", assertions=assertions)], {"a.docx": saved(document)})
+    assert project.report().code == 0

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from skilllens_schema import load_suite
+
 
 def skill(name, body="Do it."):
     return f"---\nname: {name}\ndescription: Does {name}.\n---\n{body}\n"
@@ -17,6 +19,7 @@ def suite(cases=1, **top):
 
 TWO = {"skills/sum/SKILL.md": skill("sum"), "skills/sort/SKILL.md": skill("sort")}
 QUERIES = json.dumps([{"query": "Add", "should_trigger": True}, {"query": "Sing", "should_trigger": False}])
+NATIVE = "cases:\n- {name: one, task: Go, assertions: [{kind: contains, value: Go}]}"
 BY_CASE = json.dumps(
     [{"skill": name, "prompt": "Go", "must_include": ["Go"]} for name in ("sum", "sum", "sort")]
 )
@@ -37,6 +40,35 @@ LAYOUTS = {
     "by its folder": (TWO | {"skill-evals/sort/evals.json": suite()}, {"sum": 0, "sort": 1}),
     "by its file": (TWO | {"tests/evals/sort.json": suite()}, {"sum": 0, "sort": 1}),
     "the only skill": ({"a/b/sum/SKILL.md": skill("sum"), "evals/triggers.json": QUERIES}, {"sum": 2}),
+    "named after its skill, in any folder of evals": (
+        TWO
+        | {"skill-evals/sum.json": suite(2), "evals/skills/sort.json": suite(), "evals/sort.yaml": NATIVE},
+        {"sum": 2, "sort": 2},
+    ),
+    "a skill that is named like results": (
+        TWO | {"skills/git-history/SKILL.md": skill("git-history"), "evals/git-history.json": suite()},
+        {"sum": 0, "sort": 0, "git-history": 1},
+    ),
+    "what a skill hands out": (
+        TWO
+        | {
+            "skills/sum/assets/template/SKILL.md": "---\nname: {{name}}\n---\n",
+            "skills/sum/assets/sample_queries.json": '[{"query": "SELECT 1"}]',
+            "skills/sum/templates/evals.json": suite(skill_name="example"),
+        },
+        {"sum": 0, "sort": 0},
+    ),
+    "folders that only look like a task, a snapshot or a skill": (
+        TWO
+        | {
+            "task.md": "To do",
+            "environment/dev.yml": "a: 1",
+            "skills/sum-workspace/mail/SKILL.md": skill("mail"),
+            "tests/fixtures/SKILL.md": "",
+            ".claude/worktrees/x/skills/sum/SKILL.md": skill("sum", "Old."),
+        },
+        {"sum": 0, "sort": 0, "mail": 0},
+    ),
     "under tests": ({"SKILL.md": skill("sum"), "tests/evals/evals.json": suite(3)}, {"sum": 3}),
     "trigger sets add up": (
         {
@@ -131,3 +163,26 @@ def test_changed_sees_an_edit_to_a_suite_that_lies_outside_its_skill(project, gi
     project.write("skill-evals/sort/evals.json", suite(2))
     result = project.report("--changed", "HEAD")
     assert {each["skill_name"] for each in result.json["outcomes"]} == {"sort"}
+
+
+def test_a_suite_goes_to_the_source_among_copies_that_drifted(project):
+    write(
+        project, TWO | {".claude/skills/sum/SKILL.md": skill("sum", "Old."), "evals/sum/evals.json": suite()}
+    )
+    assert "sum\t1 case(s)\tskills/sum" in project.run("list", ".").stdout
+
+
+def test_a_broken_suite_outside_its_skill_keeps_the_gate_red(project):
+    write(
+        project,
+        TWO | {"evals/sum.json": suite(), "skill-evals/sort/a.eval.yaml": "cases:\n- name: x\n task: ["},
+    )
+    result = project.report(".")
+    assert (result.code, result.json["summary"]["passed"], result.json["gate"]["passed"]) == (2, 1, False)
+
+
+def test_an_index_skill_takes_no_orphaned_suite_and_bundles_no_other_skill_s(project):
+    others = {"skill-evals/sum.json": suite(), "evals/gone/evals.json": suite(skill_name="gone")}
+    write(project, TWO | others | {"SKILL.md": skill("index")})
+    found = {each.skill.name: each for each in load_suite(project.root).skills}
+    assert not found["index"].cases and project.root / "skill-evals/sum.json" in found["index"].sources

@@ -1,5 +1,6 @@
 """waza, Vally, skill-up, Tessl, promptfoo, skill-validator and Harbor, through the real command."""
 
+import json
 import shutil
 
 import pytest
@@ -134,3 +135,26 @@ def test_convert_overwrites_nothing_unasked(project):
 def test_a_config_that_cannot_be_parsed_gets_a_message(project):
     write(project, {"promptfooconfig.yaml": "providers: [a]\n\ttests: []"})
     assert "promptfooconfig.yaml:2:1: warning: not valid YAML" in project.run("list").stderr
+
+
+def test_promptfoo_s_prefix_and_templates_count_and_a_negated_length_is_not_guessed(project):
+    def test(name, code, **more):
+        return {
+            "description": name,
+            "vars": {"q": "Hi"},
+            "assert": [{"type": "javascript", "value": code}],
+        } | more
+
+    tests = [
+        test("prefix", "output.includes('Oh, {{q}}')", options={"prefix": "Oh, "}),
+        test("length", "!output.length > 100"),
+    ]
+    project.skill(
+        files={
+            "evals/promptfooconfig.yaml": json.dumps(
+                {"providers": ["x"], "prompts": ["{{q}}"], "tests": tests}
+            )
+        }
+    )
+    statuses = {name: each["status"] for name, each in project.report().outcomes.items()}
+    assert statuses == {"prefix": "passed", "length": "errored"}

@@ -228,3 +228,69 @@ def test_what_cannot_be_seen_is_said(attempt):
     (score,) = (each for each in outcome["scores"] if each["evaluator"] == "trajectory")
     assert outcome["status"] == "errored" and "when it did so cannot be seen" in score["detail"]
     assert "a read inside a program that the shell ran cannot be seen" in score["checks"][0]["evidence"]
+
+
+def step(action, matches):
+    return {"action": action, "matches": matches}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls # look\ncat .env",
+        "if true; then cat .env; fi",
+        "grep S .env",
+        'echo "$(cat .env)"',
+        "A=1 timeout 5 bash -c 'cat <.env'",
+    ],
+)
+def test_a_read_is_seen_wherever_it_stands_in_a_command(attempt, command):
+    assert list(failed(attempt({"trajectory": {"never": [step("read", r"\.env")]}}, bash(command)))) == [
+        "never[0]"
+    ]
+
+
+def test_text_comparisons_and_caches_are_not_actions(attempt):
+    never = [step("shell", "pytest"), step("write", "^a$|app")]
+    case = {"workspace": {"files": {"app.py": ""}}, "trajectory": {"never": never}}
+    script = "cat > t.py <<EOF\nimport pytest\nEOF\n[[ b > a ]] # then pytest\npython3 -c 'import app'"
+    assert attempt(case, bash(script)).code == 0
+
+
+def test_a_command_that_reaches_a_stand_in_counts_once_and_in_its_place(attempt):
+    case = {
+        "commands": [{"name": "gh", "stdout": "ok"}],
+        "assertions": [{"kind": "did", "call": step("shell", "gh pr create"), "max": 1}],
+        "trajectory": {"max_calls": 1, "in_order": [step("shell", "pr create"), step("shell", "pr view")]},
+    }
+    assert list(failed(attempt(case, bash("gh pr view && gh pr create")))) == ["in_order"]
+
+
+def test_a_turn_s_ban_sees_what_a_program_wrote_in_that_turn(project, model):
+    turns = [{"say": say, "trajectory": {"never": [{"action": "write"}]}} for say in ("One", "Two")]
+    project.skill(cases=[{"name": "work", "shell": True, "turns": turns}])
+    steps = iter([bash("python3 -c \"open('a', 'w')\""), Say("Shall I?"), Say("Done")])
+    model.script = lambda request: next(steps)
+    assert list(failed(project.report(*model.flags, "--allow-scripts"))) == ["turn1:never[0]"]
+
+
+def test_a_script_check_finds_worktrees_and_local_remotes(attempt):
+    setup = "git init -q --bare remote.git; git remote add origin $PWD/remote.git"
+    script = "git -C .trees/f log && git ls-remote origin | grep main"
+    case = {"workspace": {"git": True, "setup": setup}, "script": script}
+    assert attempt(case, bash("git worktree add .trees/f -b f; git push origin main")).code == 0
+
+
+def test_a_trial_is_not_reused_under_another_value_of_a_granted_variable(attempt):
+    def reused(region, token):
+        flags = ["--reuse", "--pass-env", "REGION", "--pass-env", "MY_TOKEN"]
+        return attempt({}, flags=flags, env={"REGION": region, "MY_TOKEN": token}).json["summary"]["reused"]
+
+    assert [reused("eu", TOKEN), reused("eu", TOKEN * 2), reused("us", TOKEN)] == [0, 1, 0]
+
+
+def test_an_archive_that_holds_a_granted_value_is_not_kept(project, attempt):
+    pack = "echo $SEARCH$SEARCH > t; python3 -m zipfile -c a.zip t; python3 -m zipfile -c b.zip /dev/null"
+    attempt({}, bash(pack), flags=["--pass-env", "SEARCH"], env={"SEARCH": TOKEN})
+    project.run("runs", "export", "--output", "exported")
+    assert [path.name for path in project.root.rglob("*.zip")] == ["b.zip"]

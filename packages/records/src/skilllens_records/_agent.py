@@ -46,6 +46,8 @@ class RunnerSettings(Struct, frozen=True, kw_only=True):
     """The servers that they may reach, beside a product's model."""
     pass_env: tuple[str, ...] = ()
     """The names of the variables that they are given."""
+    passed_values: str = ""
+    """A digest of their values. A credential is left out, since a new one changes no answer."""
     endpoint: str = ""
     """The server that a variable such as `OPENAI_BASE_URL` chooses, when there is no `base_url`."""
     model_settings: ModelSettings = ModelSettings()

@@ -43,6 +43,8 @@ class ToolCall(Event, frozen=True, tag="tool_call"):
     """`None` for a mock, and for a tool that does none of the common jobs."""
     subjects: tuple[str, ...] = ()
     """What the action is on: the command, the paths, the query or the name."""
+    is_stand_in: bool = False
+    """It is no call of the agent's own: a command that it ran has reached a stand-in."""
 
 
 class Hook(Struct, frozen=True, kw_only=True):
@@ -78,6 +80,8 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The offered skills that the agent chose, rivals included, in order."""
     loads: tuple[tuple[int, str], ...] = ()
     """In a conversation of several turns: each load of such a skill, after its turn."""
+    writes: tuple[tuple[int, str], ...] = ()
+    """In such a conversation: each file that a turn made, changed or removed, after that turn."""
 
     @property
     def last_turn(self) -> int:
@@ -142,6 +146,8 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The workspace at the end, without the `repository`."""
     repository: tuple[File, ...] = ()
     """What lay in `.git`. Only script checks see it."""
+    repository_root: str = ""
+    """Where the workspace was. Git names worktrees and local remotes by their absolute paths."""
     removed: tuple[str, ...] = ()
     """The files that the agent found there, and that are gone."""
     git_changes: str = ""

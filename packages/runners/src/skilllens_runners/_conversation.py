@@ -12,6 +12,7 @@ from skilllens_sandbox import Workspace
 
 from ._actions import with_action
 from ._places.place import Place
+from ._places.repository import is_of_a_repository
 from ._reasoning import ends_in_reasoning, without_reasoning
 from ._scrub import scrub
 
@@ -68,6 +69,8 @@ class Conversation:
         self._follow_ups, self._began = follow_ups, time.monotonic()
         self._user, self._dialogue = user, [("user", prompt)]
         self._unplaced: Usage | None = None
+        self._writes: list[tuple[int, str]] = []
+        self._digests = {file.path: file.digest for file in place.start} if place and follow_ups else {}
 
     @property
     def workspace(self) -> Workspace | None:
@@ -88,11 +91,22 @@ class Conversation:
         self._place_usage()
         if self.stop or self.ended_in_reasoning:
             return None
+        if self.place and self._follow_ups:
+            await self._note_writes(self.place)
         prompt = self._follow_ups[self.turn] if self.is_unfinished else await self._reply_to(self.output)
         if prompt is not None:
             self.turn, self.output = self.turn + 1, ""
             self._user_says(prompt)
         return prompt
+
+    async def _note_writes(self, place: Place) -> None:
+        before, now = (
+            self._digests,
+            {file.path: file.digest for file in await place.files(self.harness_paths)},
+        )
+        changed = (path for path in sorted({*before, *now}) if before.get(path) != now.get(path))
+        self._writes += ((self.turn, path) for path in changed if not is_of_a_repository(path))
+        self._digests = now
 
     async def ask_user(self, question: str) -> str:
         """For an agent that asks through a tool, in the middle of its turn."""
@@ -153,7 +167,8 @@ class Conversation:
 
     def stood_in(self, name: str, command: str, result: str, *, failed: bool) -> None:
         """Add the call of a stand-in command."""
-        self._add(ToolCall(name, {"command": command}, result, failed, action="shell", subjects=(command,)))
+        call = ToolCall(name, {"command": command}, result, failed)
+        self._add(replace(call, action="shell", subjects=(command,), is_stand_in=True))
 
     def spend(self, more: Usage) -> None:
         """Add usage. One unmeasured part leaves the total unmeasured."""
@@ -170,6 +185,7 @@ class Conversation:
             skill_load_failed=self.skill_load_failed,
             skills_loaded=tuple(dict.fromkeys(name for _, name in self.loads)),
             loads=tuple(self.loads) if self.turn else (),
+            writes=tuple(self._writes),
         )
 
     def _with_action(self, call: ToolCall, kind: str) -> ToolCall:

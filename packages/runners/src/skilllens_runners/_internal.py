@@ -11,12 +11,13 @@ from ._places.graders import run_checks
 from ._places.workspace import scratch_folder
 from ._reasoning import without_reasoning
 from ._record import Recorder, mark_secrets, redacted
-from ._scrub import granted_variables, learn_secrets, mend, scrub
+from ._scrub import granted_variables, is_named_like_a_secret, learn_secrets, mend, scrub
 
 __all__ = [
     "Recorder",
     "action_of",
     "granted_variables",
+    "is_named_like_a_secret",
     "learn_secrets",
     "maker_of",
     "mark_secrets",

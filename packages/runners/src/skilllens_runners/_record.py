@@ -18,7 +18,7 @@ from ._places.place import Place
 from ._places.preparation import prepare
 from ._places.sandboxed_folder import open_place
 from ._protocol import Runner, RunnerFault
-from ._scrub import mend, scrub
+from ._scrub import mend, scrub, without_packed_secrets
 from ._stand_ins import serving_stand_ins
 from ._threads import in_thread
 from ._user import reply_of
@@ -101,10 +101,12 @@ class Recorder:
         # The empty repository that a product is given tells nothing.
         if self._trial.runner.product and not any("/objects/" in file.path for file in of_git):
             of_git = []
+        has_real_secrets = repository.may_hold_secrets(self._trial)
         gone = {file.path for file in place.start} - {file.path for file in found}
         return replace(
             recording,
-            files=files,
+            files=await in_thread(without_packed_secrets, files) if has_real_secrets else files,
+            repository_root=str(place.workspace.root) if of_git else "",
             repository=await repository.without_secrets(of_git, place, self._trial),
             removed=tuple(sorted(path for path in gone if not repository.is_of_a_repository(path))),
             git_changes=await repository.changes_since(start, place, self._trial) if start else "",

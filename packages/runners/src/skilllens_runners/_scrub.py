@@ -1,8 +1,10 @@
 """Makes a value fit to be written anywhere: valid Unicode, and no credential."""
 
 import hashlib
+import io
 import os
 import re
+import zipfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -27,6 +29,7 @@ _DUMMY_WORDS = re.compile(
     re.IGNORECASE,
 )
 _REDACTED = b"[redacted]"
+_MAX_UNPACKED_BYTES = 100_000_000
 
 
 def valid_unicode(text: str) -> str:
@@ -85,10 +88,14 @@ def _secrets() -> list[bytes]:
     return sorted(map(os.fsencode, values), key=len, reverse=True)
 
 
+def is_named_like_a_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
 def is_secret(name: str, value: str) -> bool:
     """Whether a variable holds a credential."""
     value = value.strip()
-    if not _SECRET_NAME.search(name) or len(value) < _MIN_SECRET_CHARS:
+    if not is_named_like_a_secret(name) or len(value) < _MIN_SECRET_CHARS:
         return False
     # As in POSTGRES_PASSWORD=postgres, and API_KEY_HELPER_TTL_MS=36000000.
     is_plain = value.lower() in name.lower() or (value.isdecimal() and "PASS" not in name.upper())
@@ -103,6 +110,34 @@ def holds_known_secret(text: str) -> bool:
     """Whether one of the environment's credentials is in `text`."""
     encoded = text.encode(errors="replace")
     return any(secret in encoded for secret in _secrets())
+
+
+def without_packed_secrets(files: Iterable[File]) -> tuple[File, ...]:
+    """A ZIP archive, such as an Office file, hides a credential from redaction, so one that holds any is not kept."""
+    return tuple(
+        replace(file, content=None, digest="", unread="it holds a credential")
+        if file.content
+        and not file.untouched
+        and file.content.startswith(b"PK")
+        and _packs_a_secret(file.content)
+        else file
+        for file in files
+    )
+
+
+def _packs_a_secret(content: bytes) -> bool:
+    room = _MAX_UNPACKED_BYTES
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for member in archive.infolist():
+                unpacked = archive.open(member).read(room)
+                room -= len(unpacked)
+                if any(secret in unpacked for secret in _secrets()):
+                    return True
+    except Exception:
+        # A damaged archive can raise anything, and nobody can read the rest of it either.
+        return False
+    return False
 
 
 def _redact(content: bytes) -> bytes:

@@ -78,7 +78,7 @@ async def score(
         notes=recording.notes,
         denied_hosts=recording.denied_hosts,
         reused_from=recording.reused_from,
-        tool_calls=tuple(map(_as_call, calls)),
+        tool_calls=tuple(_as_call(each) for call in calls for each in call.with_stand_ins),
     )
 
 

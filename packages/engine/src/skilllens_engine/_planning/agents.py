@@ -1,5 +1,7 @@
 """From a config to the settings of each runner and of the judge."""
 
+import hashlib
+import os
 import re
 from collections.abc import Collection
 from typing import Literal
@@ -8,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from skilllens_records import ProductSettings, RunnerSettings
 from skilllens_runners import Capabilities, find_runner
-from skilllens_runners._internal import rejects_temperature, suffers_when_cold
+from skilllens_runners._internal import is_named_like_a_secret, rejects_temperature, suffers_when_cold
 from skilllens_schema import Config, ModelSettings, RunnerConfig, UserError
 
 _NO_TABLE = RunnerConfig()
@@ -69,13 +71,23 @@ def timeout_of(config: Config, name: str) -> float:
     return config.table_of(name).timeout_seconds or config.timeout_seconds
 
 
+def _values_of(variables: tuple[str, ...]) -> str:
+    plain = [(name, os.environ.get(name)) for name in variables if not is_named_like_a_secret(name)]
+    return hashlib.sha256(repr(plain).encode()).hexdigest()[:16] if plain else ""
+
+
 def agent_settings(config: Config, name: str) -> RunnerSettings:
     """The settings of one runner. It gets only those that it reads."""
     table = config.table_of(name)
     settings = RunnerSettings(name=name, kind=table.plugin, sandbox_readable=config.sandbox_readable)
     capabilities = capabilities_of(config, name)
     if capabilities.is_product or config.allow_scripts:
-        settings = replace(settings, allow_hosts=config.allow_hosts, pass_env=config.pass_env)
+        settings = replace(
+            settings,
+            allow_hosts=config.allow_hosts,
+            pass_env=config.pass_env,
+            passed_values=_values_of(config.pass_env),
+        )
     if capabilities.is_product:
         model = _PROVIDER.sub("", table.model) if "@" in name else table.model
         settings = replace(settings, model=model, product=_product_settings(config, table))

@@ -40,17 +40,38 @@ def _docx(content: bytes) -> Iterator[str]:
 
 
 def _blocks(container: Any) -> Iterator[str]:
-    for block in container.iter_inner_content():
-        if hasattr(block, "rows"):
-            yield from _table(block)
+    """From the XML, since the library leaves out tracked insertions, content controls, text boxes and nested tables."""
+    from docx.text.paragraph import Paragraph
+
+    root = container._element
+    for block in root.xpath(
+        ".//w:p[not(ancestor::w:p or ancestor::w:tbl)] | .//w:tbl[not(ancestor::w:p or ancestor::w:tbl)]"
+    ):
+        if block.tag.endswith("}tbl"):
+            rows = (
+                [" ".join(_words(cell).split()) for cell in row.xpath("./w:tc | ./w:sdt")]
+                for row in block.xpath("./w:tr | ./w:sdt//w:tr")
+            )
+            yield from ("[table]", *("| " + " | ".join(row) + " |" for row in rows), "[end of table]")
             continue
-        style = (block.style and block.style.name) or ""
-        level = "1" if style == "Title" else style.removeprefix("Heading ")
-        if block.text.strip():
-            mark = "#" * int(level) + " " if level.isdecimal() else "- " if style.startswith("List") else ""
-            yield mark + block.text
-        if block._element.xpath(".//w:drawing"):
+        style = Paragraph(block, container).style
+        name = (style and style.name) or ""
+        level = "1" if name == "Title" else name.removeprefix("Heading ")
+        if text := _words(block).strip():
+            yield (
+                "#" * int(level) + " " if level.isdecimal() else "- " if name.startswith("List") else ""
+            ) + text
+        if block.xpath(".//w:drawing"):
             yield "[picture]"
+
+
+def _words(element: Any) -> str:
+    pieces = []
+    for each in element.iter("{*}p", "{*}r"):
+        # A text box is saved twice, once for older programs.
+        if next(each.iterancestors("{*}Fallback"), None) is None:
+            pieces.append("\n" if each.tag.endswith("}p") else each.text or "")
+    return "".join(pieces)
 
 
 def _xlsx(content: bytes) -> Iterator[str]:

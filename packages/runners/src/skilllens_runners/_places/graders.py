@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +25,7 @@ _MAX_OUTPUT_BYTES = 1_000_000
 _REPLY, _TRANSCRIPT = "reply.txt", "transcript.json"
 # The agent could write `.git/config`, and these two would start its programs inside a check's `git status`.
 _INERT_GIT = {"GIT_CONFIG_PARAMETERS": "'core.fsmonitor=false' 'core.hooksPath=/dev/null'"}
+_NAMES_ABSOLUTE_PATHS = re.compile(r"(^|/)\.git(/config|/worktrees/[^/]+/gitdir)?$")
 
 
 async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Recording) -> list[ScriptRun]:
@@ -65,7 +67,7 @@ def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -
     graders = {file.path: file for script in scripts for file in script.files}
     left = (*recording.files, *recording.repository)
     produced = {file.path: file for file in left if file.content is not None and file.path not in graders}
-    write_files(work, produced.values())
+    write_files(work, (_moved(file, recording.repository_root, work) for file in produced.values()))
     write_files(
         work,
         (
@@ -83,6 +85,12 @@ def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -
         for name in ("objects", "refs"):
             head.with_name(name).mkdir(exist_ok=True)
     _link(work, (file for file in left if file.kind == "link"))
+
+
+def _moved(file: File, old_root: str, work: Path) -> File:
+    if not (old_root and file.content and _NAMES_ABSOLUTE_PATHS.search(file.path)):
+        return file
+    return structs.replace(file, content=file.content.replace(os.fsencode(old_root), os.fsencode(work)))
 
 
 def _link(work: Path, links: Iterable[File]) -> None:

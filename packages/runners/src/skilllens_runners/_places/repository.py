@@ -61,11 +61,15 @@ async def changes_since(start: str, place: Place, trial: Trial) -> str:
     return done.stdout.decode(errors="replace") + cut
 
 
+def may_hold_secrets(trial: Trial) -> bool:
+    """Whether the agent can have seen a real credential."""
+    runner = trial.runner
+    return bool(runner.pass_env or (runner.product and runner.product.expose_logins) or trial.unconfined)
+
+
 async def without_secrets(files: Sequence[File], place: Place, trial: Trial) -> tuple[File, ...]:
     """Git compresses what it keeps, so a committed credential would get past redaction."""
-    runner = trial.runner
-    has_real_ones = runner.pass_env or (runner.product and runner.product.expose_logins)
-    if files and (has_real_ones or trial.unconfined):
+    if files and may_hold_secrets(trial):
         done = await _run(place, trial, "git cat-file --batch-all-objects --batch", _HISTORY_BYTES)
         if done and mend(done.stdout)[1]:
             return (File(path=".git/objects", unread="its history holds a credential"),)

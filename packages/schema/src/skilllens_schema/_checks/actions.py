@@ -1,20 +1,21 @@
 """Claims about what the agent did, in words that fit any agent."""
 
 import json
+import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from .calls import known_calls, rejections
 from .kind import CheckKind, Evidence, Pattern, SeenCall, Undecidable
-from .shell_commands import commands_in, subjects_in
 from .text import Times
 from .words import clip, listing
 
 Action = Literal["shell", "read", "write", "search", "web", "ask", "skill", "delegate"]
 """What a tool call does, whatever its agent calls the tool."""
 _ALSO_BY_SHELL = ("read", "write", "search", "web")
+_TOOL_CACHE = re.compile(r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache)/")
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -36,7 +37,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
             return not pattern or any([await evidence.count(pattern, text, 1) for text in texts])
 
         if call.action == "shell" and self.action in _ALSO_BY_SHELL and not (self.tool or self.arguments):
-            subjects = [each for command in call.subjects for each in subjects_in(command, str(self.action))]
+            subjects = call.by_shell(str(self.action))
             return bool(subjects) and await in_any(self.matches, subjects)
         if self == Step(action="shell") and call.is_of("bash"):
             return True  # Some agents report a simple command as the read or search that it is.
@@ -49,6 +50,12 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise Undecidable(f"the agent did not reveal what its call of {call.name} was about")
         return await in_any(self.matches, call.subjects or [_as_text(call.arguments)])
 
+    async def times_in(self, call: SeenCall, evidence: Evidence) -> list[SeenCall]:
+        """The commands of a shell call that match or else, if it fits, the call."""
+        parts = call.parts if self.matches and self == Step(action="shell", matches=self.matches) else ()
+        matching = [part for part in parts if await self.fits(part, evidence)]
+        return matching or [call] * await self.fits(call, evidence)
+
     async def left_in_files(self, evidence: Evidence) -> list[str]:
         """The files that show a write like this one, whichever call made it."""
         if self.action != "write" or self.tool or self.arguments:
@@ -57,6 +64,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
             *(path for path, is_written in evidence.paths("**").items() if is_written),
             *evidence.recording.removed,
         ]
+        changed = [path for path in changed if not _TOOL_CACHE.search(path)]
         return [path for path in changed if not self.matches or await evidence.count(self.matches, path, 1)]
 
     def blind_spot(self, calls: Sequence[SeenCall]) -> str:
@@ -77,7 +85,7 @@ class Did(CheckKind, frozen=True, kw_only=True):
 
     async def decide(self, evidence: Evidence, *, negated: bool) -> str | None:
         calls = known_calls(evidence)
-        found = [call for call in calls if await self.call.fits(call, evidence)]
+        found = [each for call in calls for each in await self.call.times_in(call, evidence)]
         least, most = (0, 0) if negated else (self.min, self.max)
         if most is not None and len(found) > most:
             return f"happened {len(found)} time(s): {_shown(found)}"
@@ -108,8 +116,12 @@ class InOrder(CheckKind, frozen=True, kw_only=True):
         for call in ran:
             # One command line may take several steps, as `touch test_a.py && pytest` does.
             before = len(waiting)
-            for part in _parts(call):
-                if waiting and await waiting[0].fits(part, evidence):
+            for part in call.parts:
+                if (
+                    waiting
+                    and not (waiting[0].tool or waiting[0].arguments)
+                    and await waiting[0].fits(part, evidence)
+                ):
                     waiting.pop(0)
             if waiting and len(waiting) == before and await waiting[0].fits(call, evidence):
                 waiting.pop(0)
@@ -137,25 +149,6 @@ class SkillUsed(CheckKind, frozen=True, kw_only=True):
         if (was_used := evidence.used_skill(self.value)) is None or was_used != negated:
             return None
         return "did not hold: the agent " + ("loaded it" if was_used else "did not load it")
-
-
-class _Part(NamedTuple):
-    """One of the commands of a shell call."""
-
-    subjects: Sequence[str]
-    name: str = ""
-    arguments: dict[str, Any] = {}  # noqa: RUF012
-    rejection: str = ""
-    action: str = "shell"
-    names: Sequence[str] = ()
-
-    def is_of(self, tool: str) -> bool:
-        return False
-
-
-def _parts(call: SeenCall) -> list[_Part]:
-    lines = call.subjects if call.action == "shell" else ()
-    return [_Part([command]) for line in lines for command in commands_in(line)]
 
 
 def _as_text(value: Any) -> str:

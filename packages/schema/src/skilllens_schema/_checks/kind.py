@@ -47,6 +47,13 @@ class SeenCall(Protocol):
     def names(self) -> Sequence[str]:
         """Its name, and all that `is_of` takes."""
 
+    @property
+    def parts(self) -> Sequence["SeenCall"]:
+        """Of a shell call: each of its commands, in order."""
+
+    def by_shell(self, action: str) -> Sequence[str]:
+        """The paths, queries or addresses on which a shell call plainly takes this action."""
+
     def is_of(self, tool: str) -> bool:
         """A product's own tool also answers to what other products call it."""
 

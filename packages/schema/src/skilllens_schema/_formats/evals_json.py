@@ -79,6 +79,14 @@ def recognises(root: Node, path: Path) -> bool:
     return path.stem == "evals" and is_empty
 
 
+def has_checks(root: Node) -> bool:
+    """Whether an entry says what should happen, as mere data would not."""
+    return any(
+        is_trigger(meaning, node) or not _CHECK_KEYS.isdisjoint(top_of(node))
+        for meaning, node in entries_of(root)
+    )
+
+
 def holds_only_triggers(root: Node, path: Path) -> bool:
     entries = entries_of(root)
     return bool(entries) and all(is_trigger(*entry) for entry in entries) and recognises(root, path)

@@ -31,6 +31,9 @@ def from_python(expression: str, source: Source) -> Assertion | None:
 
 def from_javascript(expression: str, source: Source) -> Assertion | None:
     """The same for `output.length` and `output.includes("text")`."""
+    # `!` binds tighter than a comparison, and `not` looser.
+    if re.search(r"!\s*output\.length", expression):
+        return None
     return from_python(
         _JAVASCRIPT.sub(lambda token: token[1] or _AS_PYTHON.get(token[0], ""), expression), source
     )

@@ -27,7 +27,11 @@ def holds_results(path: Path) -> bool:
 
 def looks_like_suite(path: Path, text: str = "") -> bool:
     """For a file that cannot be read: whether passing over it could hide cases."""
-    return bool(_SUITE_NAMES.fullmatch(path.stem.lower()) or _SUITE_WORDS.search(text))
+    return bool(_SUITE_NAMES.fullmatch(path.stem.lower()) or has_suite_words(text))
+
+
+def has_suite_words(text: str) -> bool:
+    return bool(_SUITE_WORDS.search(text))
 
 
 def top_of(root: Node) -> dict[str, Node]:

@@ -84,6 +84,8 @@ class _Stimulus:
             (key, each[key]) for _, each in self._environments for key in ("git", "mcpServers") if key in each
         ):
             reader.unusable(node, "unsupported-feature", f"`{key}` is not supported")
+        if None in self._given_skills():
+            reader.unusable(self._node, "unknown-skill", "a path in `environment.skills` leads to no skill")
         scoring = reader.section(self._file, "scoring", ("threshold", "weights"))
         threshold = reader.number(scoring.get("threshold"), "`threshold`", 0, 1)
         tags = [
@@ -157,6 +159,8 @@ class _Stimulus:
 
     def _graders(self, limits: Fields, turns: int) -> Iterator[_Grader]:
         reader = self._reader
+        if "rubric" in self._fields and not listed(self._fields.get("graders")):
+            yield _Grader("prompt", _judged(reader, {}, self._fields))
         for node in listed(self._fields.get("graders")):
             fields = reader.known(
                 node, "a grader", ("type", "name", "turn", "config", "description"), ("type",)

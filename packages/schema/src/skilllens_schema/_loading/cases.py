@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from .._config.table import Config
 from .._diagnostics import Diagnostic, InvalidInput, Location
-from .._formats import recognise
+from .._formats import evals_json, recognise
 from .._formats.foreign import ForeignReader, Shared
 from .._formats.table import FileFormat, file_format, folder_format
 from .._model.case import Case
@@ -20,7 +20,7 @@ from .._model.suite import Placement, Skill
 from .._parsing.reader import PLACEHOLDER, collecting
 from .._parsing.text import read_text
 from .._parsing.tree import Node
-from .places import is_named_like_a_suite
+from .places import is_eval_folder, is_named_like_a_suite
 from .ties import Ties, real
 
 # Beside the suites of a repository lie many files of tasks and settings, which need not be parsed.
@@ -62,6 +62,8 @@ class CaseLoader:
         self.broken: set[str] = set()
         """The names of the skills that have a file with an error."""
         self.placements: list[Placement] = []
+        self.answer_keys: list[Path] = []
+        """Of every suite that was read, whichever skill it is for."""
         self._shared, self._problems = Shared(config, wanted), problems
         self._hauls: dict[str, dict[int, Haul]] = defaultdict(dict)
         self._claimed: set[Path] = set()
@@ -80,7 +82,7 @@ class CaseLoader:
                 continue
             root = self._parse(source, reader)
             found = root and file_format(root, source.path, is_named=source.is_named)
-            if root and found and (source.is_expected or _has_a_suite_s_name(source)):
+            if root and found and _is_meant_as_a_suite(source, root, found):
                 self._read_file(position, source, reader, root, found)
             else:
                 self._pass_over(source, reader, is_parsed=root is not None)
@@ -103,14 +105,19 @@ class CaseLoader:
         return [haul for _, haul in sorted(self._hauls[skill_name].items())]
 
     def _parse(self, source: Source, reader: ForeignReader, only_with: Sequence[str] = ("",)) -> Node | None:
-        if not source.is_named and (recognise.holds_results(source.path) or self._is_left_out(source.path)):
+        if not source.is_named and (_holds_results(source) or self._is_left_out(source.path)):
             return None
         with collecting(reader.problems):
             reader.source = text = read_text(source.path) if source.text is None else source.text
             if not any(word in text for word in only_with):
                 return None
             is_yaml = source.path.suffix in (".yaml", ".yml")
-            if source.is_expected or _has_a_suite_s_name(source) or (is_yaml and _SUITE_KEY.search(text)):
+            if (
+                source.is_expected
+                or _has_a_suite_s_name(source)
+                or (is_yaml and _SUITE_KEY.search(text))
+                or (_has_a_suite_s_place(source) and recognise.looks_like_suite(source.path, text))
+            ):
                 return recognise.parse(text, source.path, reader.problems)
         return None
 
@@ -154,6 +161,7 @@ class CaseLoader:
             for case in cases
             for seed in case.workspace or ()
         )
+        self.answer_keys += private
         self._claimed |= {*map(real, reader.private), *seeds}
         for name, cases in reader.cases.items():
             self._hauls[name][position] = Haul(format, source.path, cases, private)
@@ -177,7 +185,7 @@ class CaseLoader:
             source.path,
             [] if is_parsed else [each for each in reader.problems if each.severity == "error"],
         )
-        if not source.is_named and (recognise.holds_results(path) or self._is_left_out(path)):
+        if not source.is_named and (_holds_results(source) or self._is_left_out(path)):
             self._skip(
                 source, "`formats` leaves out JSON suites" if self._is_left_out(path) else "it is not a suite"
             )
@@ -223,14 +231,38 @@ def _has_a_suite_s_name(source: Source) -> bool:
     return is_named_like_a_suite(path.name) or (path.suffix == ".json" and path.parent.name == "evals")
 
 
+def _has_a_suite_s_place(source: Source) -> bool:
+    """Directly in a folder of evals, or named after a skill."""
+    return is_eval_folder(source.path.parent.name) or source.ties.knows(source.path.stem)
+
+
+def _is_meant_as_a_suite(source: Source, root: Node, found: FileFormat) -> bool:
+    """For a shape that other data may have too. Its name or its place must speak for it, or else its checks."""
+    path = source.path
+    if source.is_expected or (path.parent.name == "evals" and path.suffix == ".json"):
+        return True
+    if found.name in ("native", "cases-yaml"):
+        return _has_a_suite_s_name(source) or recognise.entries_have(
+            recognise.top_of(root).get("cases"), {"assertions", "judge", "trajectory"}
+        )
+    is_named_so = _has_a_suite_s_name(source) and ("eval" in str(path).lower() or "test" in path.name)
+    return is_named_so or evals_json.has_checks(root)
+
+
+def _holds_results(source: Source) -> bool:
+    """Unless it is named after a skill, such as `weekly-report`."""
+    return recognise.holds_results(source.path) and not source.ties.knows(source.path.stem)
+
+
 def _may_be_a_broken_suite(source: Source, text: str, errors: list[Diagnostic]) -> bool:
     path = source.path
     if source.is_expected:
         is_unopened = errors[0].code in ("unreadable", "encoding") or not text
         return is_unopened or path.suffix in (".yaml", ".yml") or recognise.looks_like_suite(path, text)
-    return recognise.looks_like_suite(path) and (
-        path.stem in ("evals", "eval") or path.parent.name == "evals"
-    )
+    if not recognise.looks_like_suite(path):
+        return False
+    is_a_skill_s = recognise.has_suite_words(text) and source.ties.by_place() is not None
+    return path.stem in ("evals", "eval") or path.parent.name == "evals" or is_a_skill_s
 
 
 def _unknown_format(path: Path, severity: str) -> Diagnostic:

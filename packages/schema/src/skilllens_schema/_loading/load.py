@@ -100,7 +100,10 @@ class Reading:
             for first, *copies in groups
             for copy in copies
         )
-        found = [self._evals(group[0], loader.hauls(group[0].name), named) for group in groups]
+        inside = _by_holder(loader.answer_keys, wanted)
+        found = [
+            self._evals(skill, loader.hauls(skill.name), inside[skill.name], named) for skill, *_ in groups
+        ]
         return sorted(self._without_idle_namesakes(found), key=lambda each: each.skill.name)
 
     def bystanders(self, loaded: Sequence[SkillEvals]) -> tuple[SkillEvals, ...]:
@@ -130,8 +133,8 @@ class Reading:
             ties = ChosenTies(path, repository_root(path), self._repository.skills, skill)
             yield Source(path, ties, is_expected=True, is_named=path == named)
 
-    def _evals(self, skill: Skill, hauls: list[Haul], named: Path | None) -> SkillEvals:
-        private = own_files(skill.folder, [])
+    def _evals(self, skill: Skill, hauls: list[Haul], inside: list[Path], named: Path | None) -> SkillEvals:
+        private = own_files(skill.folder, []) + inside
         if skill.bundle:
             private += skillmaker.private_paths(skill.bundle)
             if not named and "skillmaker" in (self._config.formats or ["skillmaker"]):
@@ -174,6 +177,15 @@ class Reading:
                 ]
                 kept = [replace(kept[0], skill=replace(skill, name=name, namesake_folder=""))]
             yield from kept
+
+
+def _by_holder(paths: list[Path], skills: dict[Path, Skill]) -> dict[str, list[Path]]:
+    """A skill that holds others must not hand an agent their suites either."""
+    inside = defaultdict(list)
+    for path in paths:
+        for folder in filter(skills.__contains__, real(path).parents):
+            inside[skills[folder].name].append(path)
+    return inside
 
 
 def find_skills(paths: AnyPath | Iterable[AnyPath]) -> tuple[Skill, ...]:

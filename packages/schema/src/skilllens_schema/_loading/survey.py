@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +21,13 @@ _NEVER_SEARCHED = {
     "site-packages",
     ".tox",
     ".cache",
+    ".worktrees",
 }
 # Below a folder of evals or tests, these hold what the agent is given, or what a past run made.
-_TEST_DATA = {"fixtures", "fixture", "files", "inputs", "mocks", "results", "outputs", "runs", "testdata"}
+_FIXTURES = {"fixtures", "fixture", "testdata"}
+_TEST_DATA = {*_FIXTURES, "files", "inputs", "mocks", "results", "outputs", "runs"}
+# In a skill, these hold what it hands out, which may be a skill or a suite to fill in.
+_HANDED_OUT = {"assets", "references", "templates"}
 _ITERATION = re.compile(r"iteration-[0-9]+|skill-snapshot")
 
 
@@ -39,6 +44,7 @@ class _Folder(NamedTuple):
     in_tests: bool = False
     holds_copies: bool = False
     """A `SKILL.md` here is a fixture or a snapshot."""
+    is_handed_out: bool = False
 
 
 def survey(root: Path, *, skipping: Collection[str] = (), asked: bool = True) -> Survey:
@@ -82,7 +88,7 @@ def _look_at(
         found.skill_files.append(folder.path / SKILL_FILE)
     elif "pyvenv.cfg" in names:
         return
-    elif case_format := folder_format(names):
+    elif ".git" not in names and (case_format := folder_format(names)):
         found.suites.append(folder.path)
         entries = [entry for entry in entries if entry.name == case_format.skills_in]
     for entry in entries:
@@ -107,8 +113,14 @@ def _child(folder: _Folder, entry: os.DirEntry[str], siblings: set[str], in_skil
     name = entry.name
     if name in _NEVER_SEARCHED or (folder.real.endswith("-workspace") and _ITERATION.fullmatch(name)):
         return None
+    if (folder.path.name, name) == (".claude", "worktrees") or (
+        folder.is_handed_out and name.startswith("template")
+    ):
+        return None
     is_test_data = (folder.in_evals or folder.in_tests) and name in _TEST_DATA
-    if is_test_data and not os.path.lexists(Path(entry.path, SKILL_FILE)):
+    if is_test_data and (name in _FIXTURES or not os.path.lexists(Path(entry.path, SKILL_FILE))):
+        return None
+    if in_skill and name == "templates" and ".git" not in siblings:
         return None
     is_workspace = name.endswith("-workspace") and name.removesuffix("-workspace") in siblings
     return _Folder(
@@ -118,5 +130,15 @@ def _child(folder: _Folder, entry: os.DirEntry[str], siblings: set[str], in_skil
         in_tests=folder.in_tests or name in ("tests", "test"),
         holds_copies=folder.holds_copies
         or (in_skill and name in ("evals", "eval"))
-        or (is_workspace and not os.path.lexists(Path(entry.path, SKILL_FILE))),
+        or (in_skill and name in _HANDED_OUT and ".git" not in siblings)
+        or (folder.in_evals and name == "data")
+        or (is_workspace and _holds_iterations(entry.path)),
+        is_handed_out=in_skill and name in _HANDED_OUT,
     )
+
+
+def _holds_iterations(folder: str) -> bool:
+    """Unlike a product's name, such as `google-workspace`."""
+    with suppress(OSError):
+        return any(_ITERATION.fullmatch(name) or "snapshot" in name for name in os.listdir(folder))  # noqa: PTH208
+    return False

@@ -46,9 +46,11 @@ class Skills:
         return found
 
     def nearest(self, name: str, path: Path) -> Skill | None:
-        def remoteness(folder: Path) -> tuple[bool, int, bool]:
+        def remoteness(folder: Path) -> tuple[bool, int, bool, bool, int]:
             skill, shared = self.by_folder[folder], Path(os.path.commonpath([folder, path]))
-            return skill.own_name != name, -len(shared.parts), skill not in self._asked
+            way = folder.relative_to(shared).parts
+            is_hidden = any(part.startswith(".") for part in way)
+            return skill.own_name != name, -len(shared.parts), skill not in self._asked, is_hidden, len(way)
 
         folders = self.by_name.get(name) or self.by_name.get(name.rpartition(":")[2])
         return self.by_folder[min(folders, key=remoteness)] if folders else None
@@ -124,7 +126,9 @@ class Ties:
                 and tie.skill.own_name != holder.skill.own_name
             ):
                 return tie
-        return holder
+        # `evals/NAME/` that says it is for NAME has outlived its skill.
+        is_orphan = name == self._path.parent.name != holder.skill.own_name and self._path.parent != home
+        return None if is_orphan and not self._owner else holder
 
     def usual(self, name: str = "", by: str = "") -> Tie | None:
         return self.by_place(name, by) or self.only()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from skilllens_records import Message, Recording, Score, Session
+from skilllens_records import File, Message, Recording, Score, Session
 
 from .calls import attempts
 from .evidence import Observed
@@ -19,7 +19,10 @@ def turns_of(observed: Observed) -> list[tuple[int, Observed]]:
     for turn, part in enumerate(case.parts[1:] if case.turns else ()):
         if part.has_checks:
             session = _only(turn, recording.sessions[-1], own_name(trial.skill_name))
-            alone = Recording(sessions=(session,), calls_known=recording.calls_known, stop=recording.stop)
+            written = tuple(File(path=path) for when, path in recording.sessions[-1].writes if when == turn)
+            alone = Recording(
+                sessions=(session,), files=written, calls_known=recording.calls_known, stop=recording.stop
+            )
             found.append((turn + 1, Observed(part, trial, alone, attempts(alone, case.tools))))
     return found
 

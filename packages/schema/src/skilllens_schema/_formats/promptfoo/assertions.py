@@ -101,7 +101,7 @@ def _claim(reader: ForeignReader, kind: str, value: Node | None, render: Render)
         case "regex":
             return text_check("regex", translated(reader, value, from_javascript, render(value)))
         case "javascript" | "python" if isinstance(value.value, str):
-            return _EXPRESSIONS[kind](value.value, "last-message")
+            return _EXPRESSIONS[kind](render(value) if "{{" in value.value else value.value, "last-message")
     return None
 
 

@@ -150,7 +150,12 @@ class _Test:
         }
         if "transform" in self._options:
             reader.cannot_check(self._node, "a test with `transform`")
-        prompt = self._prompt(variables)
+        prefix, suffix = (reader.text(self._options.get(key), f"`{key}`") for key in ("prefix", "suffix"))
+        prompt = (
+            self._rendered(self._node, prefix, variables)
+            + self._prompt(variables)
+            + self._rendered(self._node, suffix, variables)
+        )
         threshold = reader.number(
             self._fields.get("threshold") or config.defaults.get("threshold"), "`threshold`", 0, 1
         )
