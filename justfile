@@ -4,11 +4,11 @@ default:
 
 # Run the tests. They need no key and no network.
 test *args:
-    uv run pytest -n auto -m "not slow" {{ args }}
+    uv run pytest -n auto --dist worksteal -m "not slow" {{ args }}
 
 # Run the tests that need a browser, a cluster, LangChain, a real shell or a long wait.
 test-slow *args:
-    uv run pytest -n auto -m slow {{ args }}
+    uv run pytest -n auto --dist worksteal -m slow {{ args }}
 
 # Compare our behaviour with that of skill-lens 0.25.0, which this installs in .cache/.
 parity *args:

@@ -71,6 +71,7 @@ def test_the_served_model_is_reported_and_not_its_alias(project, alias, served):
         (["hang"], "timed out"),
     ],
 )
+@pytest.mark.slow
 def test_a_broken_turn_is_errored_and_keeps_what_was_said(project, step, cause):
     set_up(project, runner(["say", "so far"], step))
 

@@ -1,5 +1,7 @@
 """One run gives one set of figures, and says what it will do before it starts."""
 
+import pytest
+
 from support.model import Hang, Say
 from support.watching import wait_for
 
@@ -28,6 +30,7 @@ def test_every_format_shows_the_delta_that_the_rows_give_whatever_the_arms_are_c
         assert "25% -&gt; 75% (+50%)" in (project.root / "r.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_count_of_runs_is_shown_before_the_first_ends(project, model):
     model.script = [Hang()]
     project.skill(cases=[{"name": "c", "task": "t", "assertions": [AHOY]}])

@@ -107,6 +107,7 @@ def test_files_as_people_save_them_reach_the_agent_and_the_checks_as_typed(proje
     assert model.requests[-1].tools["brief"]["description"] == "Rule: be brief"
 
 
+@pytest.mark.slow
 def test_a_pattern_that_backtracks_gets_a_verdict_or_errors_its_case_alone(project):
     patterns = ["(a+)+$", "(a|aa|a?a)+$", "a!"]
     project.skill(

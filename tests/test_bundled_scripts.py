@@ -99,6 +99,7 @@ def running(marker):
 
 
 @pytest.mark.parametrize("sandbox", [pytest.param("required", marks=pytest.mark.needs_sandbox), "off"])
+@pytest.mark.slow
 def test_a_script_is_bounded_and_nothing_outlives_it(project, model, sandbox):
     marker = str(project.tmp)
     files = {

@@ -143,6 +143,7 @@ def test_progress_is_plain_lines_in_a_log(project, model):
     assert "Progress: 1/2 done, 1 failed, $0.0000 spent, about " in project.run("run", *model.flags).stderr
 
 
+@pytest.mark.slow
 def test_progress_is_a_live_line_on_a_terminal(project, model):
     model.delay = 0.4
     project.skill(cases=CASES)

@@ -29,6 +29,7 @@ async def test_the_fake_runner_conforms():
 
 @pytest.mark.parametrize("model_id", ["openai:gpt-4o-mini", "anthropic:claude-haiku-4-5"])
 @pytest.mark.parametrize("runner", ["pydantic-ai", "langchain"])
+@pytest.mark.slow
 async def test_a_framework_runner_conforms(model, runner, model_id):
     await check_runner(find_runner(runner), settings(model, runner, model_id), ServedModel(model))
 

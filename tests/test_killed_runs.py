@@ -1,5 +1,7 @@
 """What `kill -9` leaves behind, and who removes it."""
 
+import pytest
+
 from support.watching import wait_for
 
 CASE = {"name": "c", "task": "t", "assertions": [{"kind": "contains", "value": "ok"}]}
@@ -9,6 +11,7 @@ def files_of(project):
     return {path: path.is_file() and path.read_bytes() for path in project.root.rglob("*")}
 
 
+@pytest.mark.slow
 def test_a_kill_leaves_the_project_as_it_was_and_the_next_run_removes_only_its_folders(project):
     project.skill(cases=[CASE])
     # The agent ends when its caller does.

@@ -2,12 +2,15 @@
 
 import hashlib
 
+import pytest
+
 from support.model import Call, Say
 
 # More than a plan keeps in memory.
 LARGE = 33_000_000
 
 
+@pytest.mark.slow
 def test_large_files_reach_each_trial_as_they_were_when_the_run_began(project, model, git):
     big = project.write("big.bin", b"x" * LARGE)
     wanted = hashlib.sha256(big.read_bytes()).hexdigest()

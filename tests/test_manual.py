@@ -32,6 +32,7 @@ def test_commands_run(project, model, git, page):
     run_script(project, model, git, SCRIPTS[page], fallback=follows_the_examples)
 
 
+@pytest.mark.slow
 def test_the_python_guide_runs(project):
     follow_the_guide(project)
 

@@ -87,6 +87,7 @@ def test_a_server_built_on_the_sdk_is_imported(project):
         ("small pages", "1,000 pages"),
     ],
 )
+@pytest.mark.slow
 def test_a_server_that_never_ends_is_stopped_at_the_limit(project, habit, limit):
     result = import_from(project, SERVER, "handshake", habit)
     assert (result.code, result.stdout) == (2, "")

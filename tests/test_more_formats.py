@@ -22,6 +22,7 @@ def statuses(project, model):
 
 
 @pytest.mark.parametrize("format", SUITES)
+@pytest.mark.slow
 def test_each_kind_of_check_passes_a_good_reply_and_fails_a_bad_one_before_and_after_convert(
     project, statuses, format
 ):

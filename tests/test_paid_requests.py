@@ -32,6 +32,7 @@ def test_a_reply_that_could_not_be_read_counts(project, model):
     assert (result.code, result.outcomes["a"]["cost_usd"], total(result.json)) == (0, 1, 2)
 
 
+@pytest.mark.slow
 def test_an_interrupted_trial_counts_once_however_often_the_run_is_resumed(project, model):
     project.skill(cases=[CASE | {"name": "a", "tools": PING}])
     model.script = [Call("ping"), Hang()]

@@ -114,6 +114,7 @@ def test_a_timeout_keeps_the_calls_so_far(project):
     assert (found["status"], [each["name"] for each in found["tool_calls"]]) == ("errored", ["A", "B"])
 
 
+@pytest.mark.slow
 def test_a_stalled_agent_is_left_out_of_recall_and_its_children_end_with_it(project):
     project.skill(cases=[trigger(True, "fires"), trigger(True, "stalls") | {"task": "Stall"}])
     lock = project.write("lock", "")

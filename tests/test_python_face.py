@@ -98,6 +98,7 @@ def under_pytest(project, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_pytest_collects_selects_and_shows_the_evidence(here):
     here.write("test_own.py", "def test_own(): pass")
     whole = under_pytest(here, "--skill-lens", "skills")
@@ -109,6 +110,7 @@ def test_pytest_collects_selects_and_shows_the_evidence(here):
     )
 
 
+@pytest.mark.slow
 def test_under_pytest_an_errored_trial_fails_and_x_spends_no_more(project, model):
     project.skill(cases=[case("first", "ok"), case("second", "ok")])
     project.config(default_runner="pydantic-ai", base_url=f"{model.url}/v1", retries=0, fail_on_error=False)

@@ -33,6 +33,7 @@ def missed(result):
     }
 
 
+@pytest.mark.slow
 def test_a_good_agent_passes_and_its_trials_are_reused_resumed_and_regraded_for_nothing(project, model, run):
     first = run(GOOD_AGENT)
     assert (first.code, first.json["summary"]["passed"]) == (0, 4), first.stdout

@@ -5,6 +5,8 @@ import re
 import shlex
 import signal
 
+import pytest
+
 from support.model import Call, Fail, Finish, Hang, Say, verdicts
 from support.reports import every_report, page_text, read_reports, report_flags
 from support.watching import wait_for
@@ -16,6 +18,7 @@ def case(name, **keys):
     return {"name": name, "task": name, "assertions": OK} | keys
 
 
+@pytest.mark.slow
 def test_a_stopped_run_is_stopped_and_its_open_cases_are_unfinished(project, model):
     project.skill("a", [case("majority", threshold=0.6)])
     project.skill("b", [case("never started")])

@@ -75,6 +75,7 @@ def test_a_fault_that_would_hit_every_trial_stops_the_runner(project, model, fau
     assert advice in result.stderr
 
 
+@pytest.mark.slow
 def test_a_rate_limit_slows_the_run_and_uses_up_no_retry(project, model):
     model.rate_limit, model.delay = 20, 0.05
     project.config(retries=1, retry_backoff_seconds=1)
@@ -83,6 +84,7 @@ def test_a_rate_limit_slows_the_run_and_uses_up_no_retry(project, model):
     assert (result.code, result.json["summary"]["passed"]) == (0, 70)
 
 
+@pytest.mark.slow
 def test_a_timeout_is_errored_and_keeps_the_calls_and_the_other_trials(project, model):
     model.script = lambda request: (
         Say("done") if request.prompt != "hangs" else Hang() if request.turn == 2 else Call("ping", {})
@@ -184,6 +186,7 @@ def test_ctrl_c_ends_a_hanging_run_and_leaves_no_folder(project, model):
     assert not list(project.tmp.iterdir())
 
 
+@pytest.mark.slow
 def test_a_rate_limit_slows_the_run_and_errors_no_trial(project, model):
     model.rate_limit = 20
     project.skill(

@@ -33,6 +33,7 @@ def sent(model):
     )
 
 
+@pytest.mark.slow
 def test_after_kill_9_at_any_moment_resume_repeats_only_what_was_in_flight(project, model):
     project.skill(cases=[case(str(n), judge={"rubric": ["Is fine"]}) for n in range(3)])
     flags = [*model.flags, "--judge", "pydantic-ai", "--baseline", "none"]

@@ -41,6 +41,7 @@ def hanging_run(project, model):
     return process
 
 
+@pytest.mark.slow
 def test_a_run_that_has_not_ended_is_shown_with_its_state_and_all_its_cases(project, model):
     process = hanging_run(project, model)
     going = shown(project)["report"]

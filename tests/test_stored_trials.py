@@ -6,6 +6,8 @@ import zlib
 from contextlib import closing
 from itertools import count
 
+import pytest
+
 from support.model import Fail, Hang, Say, verdicts
 
 
@@ -64,6 +66,7 @@ def test_of_a_comparison_only_what_is_missing_is_paid_for(project, model):
     assert (project.run("run", *flags).code, sent(model)) == (0, ["task new"] * 4)
 
 
+@pytest.mark.slow
 def test_a_limit_that_a_trial_never_met_can_change(project, model):
     judged = case("quick", judge={"rubric": ["Is fine"]}, budget={"max_tokens": 90_000})
     project.skill(cases=[judged, case("slow")])

@@ -248,6 +248,7 @@ def test_a_secret_is_masked_wherever_a_stream_is_cut(parts, size):
 
 
 @sandboxed
+@pytest.mark.slow
 def test_a_server_that_is_just_starting_is_waited_for_and_a_port_that_nobody_has_is_no_denial():
     code = """
 import http.server, threading, urllib.request
