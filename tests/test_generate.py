@@ -283,19 +283,19 @@ def test_a_drafted_suite_passes_lint_and_runs(project, model):
             "rubric": ["a\nb\u2028c"],
         } | checks
 
-    sound = {
-        "happy_path": case("Greet Ann.\n  - politely", contains=["Hello", "Ann"]),
-        "edge": case("Greet 1.10", contains=["Hello"]),
-        "decline": case("no", not_contains=["yes"]),
-    }
-    replies = iter([sound | {"edge": case("Hello", contains=["Hello"])}, sound])
-    model.script = lambda request: answer(request, next(replies))
+    sound = [
+        case("Greet Ann.\n  - politely", kind="happy-path", contains=["Hello", "Ann"]),
+        case("Greet 1.10", kind="edge", contains=["Hello"]),
+        case("no", kind="decline", not_contains=["yes"]),
+    ]
+    replies = iter([[case("Hello", kind="edge", contains=["Hello"])], sound])
+    model.script = lambda request: answer(request, {"cases": next(replies)})
 
     generate(project, *OWN, "--kind", "cases", *model.flags)
 
-    assert "edge case has no phrase" in model.requests[1].prompt
+    assert "the edge case" in model.requests[1].prompt
     path = skill / "evals/greeter-drafted.eval.yaml"
-    assert path.read_text().startswith("# A model (gpt-6-luna through pydantic-ai) wrote these cases.")
+    assert path.read_text().count("# A model (gpt-6-luna through pydantic-ai) wrote this case.") == 3
     assert "drafted" not in project.run("lint", "skills").stdout
     model.script = [Say("Hello")]
     assert project.report("skills", *model.flags).code == 0

@@ -10,7 +10,7 @@ SKILL = "--skill-path skills/greeter"
     [
         (
             f"generate {SKILL} --kind cases",
-            "--max 50 --seed 0 --no-negatives --no-taxonomy --query-log q",
+            "--seed 0 --no-negatives --no-taxonomy --query-log q",
         ),
         (f"generate {SKILL} --synthetic", "--seed 0 --transcripts t --skill-log s"),
         (f"generate {SKILL}", "--runner codex --model m --timeout 5"),

@@ -27,6 +27,10 @@ inputs:
   keep-runs:
     description: How many of the newest runs the cached store keeps.
     default: "20"
+  comment:
+    description: "Keep one comment on the pull request up to date, and mark failing cases. Needs pull-requests: write."
+  import:
+    description: Run nothing, and join the shards in these folders or globs, one on each line.
 
   # The flags of `skill-lens run`. An empty one is left to skill-lens.toml. A switch takes true or false.
   evals:
@@ -35,6 +39,22 @@ inputs:
     description: Only these skills' cases, one on each line. The others stay as rivals.
   rivals:
     description: With all, each offered case has every skill under the paths beside its own.
+  profile:
+    description: Lay this table of profiles over the other settings.
+  skip-tag:
+    description: Leave out the cases with these tags, one on each line.
+  skip-case:
+    description: Leave out the cases whose name or label contains one of these, one on each line.
+  last-failed:
+    description: Only the cases whose latest stored result failed or errored.
+  fail-fast:
+    description: Start no more trials once a case has failed.
+  shard:
+    description: "I/N: run the Ith of N parts. Its artifact holds a store for import."
+  label:
+    description: What runs list and the trend call this run.
+  quiet:
+    description: Show only the failures and the result in the log.
   dry-run:
     description: Check everything, show the likely cost, and send no request.
   tag:
@@ -188,6 +208,7 @@ runs:
         path: ${{ steps.prepare.outputs.store }}
         key: ${{ steps.prepare.outputs.key }}${{ github.run_id }}-${{ github.run_attempt }}
     - name: Upload the reports
+      id: upload
       if: always() && steps.prepare.outputs.artifact == 'true'
       # A name that is taken, or a server without artifacts, must not fail a gate that passed.
       continue-on-error: true
@@ -196,3 +217,15 @@ runs:
         name: ${{ steps.prepare.outputs.name }}
         path: ${{ steps.prepare.outputs.reports }}
         if-no-files-found: ignore
+    - name: Tell the pull request
+      id: comment
+      if: always() && steps.prepare.outputs.comment == 'true'
+      continue-on-error: true
+      shell: bash
+      run: exec python3 -I "$GITHUB_ACTION_PATH/pull_request.py"
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
+        SKILL_LENS_JOB: ${{ steps.prepare.outputs.id }}
+        SKILL_LENS_FOLDER: ${{ steps.prepare.outputs.folder }}
+        SKILL_LENS_REPORTS: ${{ steps.prepare.outputs.reports }}
+        SKILL_LENS_ARTIFACT: ${{ steps.upload.outputs.artifact-url }}

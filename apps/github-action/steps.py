@@ -27,9 +27,22 @@ OWN_INPUTS = {
     "cache",
     "keep-runs",
     "set-up-sandbox",
+    "comment",
+    "import",
 }
 # Each line of these is one use of the flag.
-REPEATED_FLAGS = ("runner", "model", "skill", "tag", "case", "allow-host", "expose-login", "pass-env")
+REPEATED_FLAGS = (
+    "runner",
+    "model",
+    "skill",
+    "tag",
+    "case",
+    "skip-tag",
+    "skip-case",
+    "allow-host",
+    "expose-login",
+    "pass-env",
+)
 # GitHub applies a default only to an input that is absent, and an unset variable or workflow input arrives empty.
 DEFAULTS = {
     "name": "skill-lens",
@@ -49,6 +62,8 @@ REPORTS = {
     "scorecard-output": "scorecard.md",
 }
 USAGE = 2
+# A comment holds 65,536 characters, some of which link to the report.
+COMMENT_CHARS = 64_000
 
 
 class InputError(Exception):
@@ -93,7 +108,16 @@ class Job:
         flags.update(
             {name: value for name, value in self.inputs.items() if name not in {*OWN_INPUTS, *REPEATED_FLAGS}}
         )
+        if self.is_on("comment") and flags["markdown-max-chars"].isdecimal():
+            flags["markdown-max-chars"] = str(min(int(flags["markdown-max-chars"]), COMMENT_CHARS))
+        # A pattern that matches nothing is passed on, so that the command names it.
+        stores = [
+            found
+            for each in self.lines("import")
+            for found in sorted(self.cwd.glob(each)) or [self.cwd / each]
+        ]
         return [
+            *(["runs", "import", *map(str, stores)] if stores else ["run"]),
             *(f"./{path}" if path.startswith("-") else path for path in self.lines("path")),
             *(f"--{name}={value}" for name in REPEATED_FLAGS for value in self.lines(name)),
             *(f"--{name}={value}" for name, value in flags.items()),
@@ -113,7 +137,11 @@ def prepare(job: Job) -> int:
     keep = job.inputs["keep-runs"]
     if not keep.isdecimal() or int(keep) < 1:
         raise InputError(f"the input keep-runs must be a whole number from 1 up, not {keep!r}")
-    cache, artifact, *_ = map(job.is_on, ("cache", "artifact", "summary", "set-up-sandbox"))
+    if any(Path(each).is_absolute() for each in job.lines("import")):
+        raise InputError("the input import takes paths from the working directory")
+    cache, artifact, comment, *_ = map(
+        job.is_on, ("cache", "artifact", "comment", "summary", "set-up-sandbox")
+    )
     cache = job.owns_store() and cache
     shutil.rmtree(job.reports, ignore_errors=True)
     job.reports.mkdir(parents=True)
@@ -125,6 +153,9 @@ def prepare(job: Job) -> int:
         name=NOT_IN_ARTIFACT_NAMES.sub("-", job.name),
         cache=json.dumps(cache),
         artifact=json.dumps(artifact),
+        comment=json.dumps(comment),
+        id=job.id,
+        folder=job.cwd,
     )
     return 0
 
@@ -166,7 +197,7 @@ def sandbox(job: Job) -> int:
 
 
 def run(job: Job) -> int:
-    with subprocess.Popen([job.command, "run", *job.arguments()], cwd=job.cwd) as process:
+    with subprocess.Popen([job.command, *job.arguments()], cwd=job.cwd) as process:
         # A cancelled job signals only the step's first process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: process.send_signal(received))
@@ -188,6 +219,11 @@ def collect(job: Job) -> int:
         Path(os.environ["GITHUB_STEP_SUMMARY"]).write_bytes(
             markdown.read_bytes() if markdown.exists() else b"skill-lens wrote no report. The log says why.\n"
         )
+    # Without a report, the store's latest run would be one from the cache.
+    if "shard" in job.inputs and (job.reports / REPORTS["json-output"]).exists():
+        run_id = json.loads((job.reports / REPORTS["json-output"]).read_bytes())["run_id"]
+        places = [f"--output={job.reports}", f"--store={job.inputs.get('store', job.store)}"]
+        subprocess.run([job.command, "runs", "export", run_id, "--portable", *places], cwd=job.cwd)
     if job.owns_store() and job.store.exists():
         prune = ["runs", "prune", f"--keep={job.inputs['keep-runs']}", f"--store={job.store}"]
         # The command names any fault. The gate's result stands, and the trials are still worth saving.

@@ -6,6 +6,7 @@ function that yields figures and list it in `SOLO`.
 
 from . import (
     concurrent_requests,
+    daily_work,
     fake_run,
     gateway,
     html_report,
@@ -41,6 +42,8 @@ SOLO = {
     "changed": large_files.changed,
     "repository": large_repository.benchmark,
     "reuse": reuse_growth.benchmark,
+    "watch": daily_work.watch,
+    "trend": daily_work.trend,
     "gateway": gateway.benchmark,
     "product": product_overhead.benchmark,
 }

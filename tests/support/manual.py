@@ -101,9 +101,9 @@ def _furnish(project, git):
 def _reply(request, fallback):
     if "Rubric:" in request.text:
         return verdicts(request)
-    if "happy_path" in request.text:
-        case = {"name": "n", "task": "Welcome Di.", "contains": ["Ahoy"], "not_contains": [], "rubric": []}
-        return answer(request, dict.fromkeys(("happy_path", "edge", "decline"), case))
+    if "happy-path" in request.text:
+        case = {"kind": "edge", "name": "n", "task": "Welcome Di.", "contains": ["Ahoy"], "not_contains": []}
+        return answer(request, {"cases": [case | {"rubric": []}]})
     if "near_miss" in request.text:
         return answer(
             request, {"queries": [{"kind": kind, "query": kind} for kind in ("implicit", "unrelated")]}

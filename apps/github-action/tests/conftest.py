@@ -33,6 +33,7 @@ class Action:
             "github.job": "evals",
             "github.run_id": str(self._runs),
             "github.run_attempt": "1",
+            "github.token": self._env.get("TOKEN", ""),
             "strategy.job-index": "0",
         }
         defaults = {
@@ -123,6 +124,7 @@ class Action:
     def _upload(self, given):
         if files := _files(given["path"]):
             self._job.artifacts[given["name"]] = files
+            self._context["steps.upload.outputs.artifact-url"] = f"https://github.test/artifacts/{self._runs}"
 
 
 def _files(folder):

@@ -25,6 +25,8 @@ OWN_INPUTS = {
     "cache",
     "keep-runs",
     "set-up-sandbox",
+    "comment",
+    "import",
 }
 REPORTS = {"report.html", "report.json", "junit.xml", "report.md", "scorecard.md"}
 
@@ -54,7 +56,7 @@ def flags_of_run():
 
 def test_every_flag_has_an_input_and_every_input_is_in_the_manual(action):
     inputs = set(action.definition["inputs"])
-    assert inputs - OWN_INPUTS == set(flags_of_run())
+    assert inputs - OWN_INPUTS == set(flags_of_run()) - {"watch"}
     manual = (Path(__file__).parents[3] / "docs/ci.md").read_text()
     assert inputs <= set(re.findall(r"`([a-z-]+)`", manual))
 
@@ -196,13 +198,13 @@ def test_paths_and_runners_come_one_on_each_line(project, model, action):
 
 
 def test_a_switch_beats_the_config_only_when_it_is_set(project, action):
-    project.skill(cases=[case("a") | {"task": "x" * 600 + "ending"}])
+    project.skill(cases=[case("a") | {"task": "x" * 600 + "middle" + "x" * 600}])
     project.config(full_output=True)
     switches = [name for name, flag in flags_of_run().items() if flag.hint in (bool, bool | None)]
 
-    assert "ending" in action().summary
+    assert "middle" in action().summary
     off = action(dict.fromkeys(switches, "false"))
-    assert cases_of(off) == ["a"] and "ending" not in off.summary
+    assert cases_of(off) == ["a"] and "middle" not in off.summary
 
 
 @pytest.mark.parametrize(

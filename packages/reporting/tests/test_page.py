@@ -287,3 +287,26 @@ def test_models_are_plotted_and_a_cell_of_the_heat_map_opens_its_trials(project,
     page.get_by_role("button", name="For skill-01, chose skill-00: 6 trials").first.click()
     page.locator(".opened a").first.click()
     expect(page.locator(".checks")).to_contain_text("the agent chose skill-00")
+
+
+def test_the_trend_keeps_every_case_after_a_rerun_of_one_and_marks_a_new_model(project, model, page, show):
+    project.skill(
+        cases=[
+            {"name": name, "task": name, "assertions": [{"kind": "contains", "value": "ok"}]}
+            for name in ("<b>a", "b")
+        ]
+    )
+    for reply, served, flags in (
+        ("ok", "m-1", []),
+        ("no", "m-1", []),
+        ("ok", "m-2", ["--case", "=b", "--label", "retry"]),
+    ):
+        model.script = [Say(reply, model=served)]
+        project.run("run", *model.flags, *flags)
+    page.goto("file://" + project.run("view", "--trend").stdout.strip())
+
+    expect(page.locator(".trend h3")).to_have_text("greeter (pydantic-ai) 50% now")
+    expect(page.locator(".trend circle")).to_have_count(3)
+    expect(page.locator(".trend")).to_contain_text("The model became m-2")
+    expect(page.locator(".trend tbody tr")).to_contain_text(["<b>afailed", "retry"])
+    expect(page.locator("section", has_text="Flakiest")).to_contain_text("1 of 2")

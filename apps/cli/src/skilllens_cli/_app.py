@@ -19,7 +19,7 @@ from ._terminal import tell
 _COMMANDS = {
     "Start here": {
         "run": "Run the evals of skills, and exit 1 if they fail.",
-        "init": "Write a starter eval file for a skill.",
+        "init": "Set a repository up, or write a starter eval file for a skill.",
         "list": "Find skills, check their eval files, and count the cases.",
     },
     "Improve a skill": {
@@ -30,7 +30,7 @@ _COMMANDS = {
     },
     "Stored runs": {
         "view": "Open a stored run as an HTML page.",
-        "runs": "List, show, compare, export, repair and prune stored runs.",
+        "runs": "List, show, compare, import, export, repair and prune stored runs.",
         "regrade": "Score a stored run against today's evals, with no agent.",
         "grade": "Record your own verdict on a trial.",
         "measurements": "Show a skill's pass rates over its stored trials.",
@@ -55,9 +55,10 @@ _COMPLETION = {
 _PORTABLE = {"convert", "init", "lint", "list", "mcp-import", "schema"}
 # The parser would call each of these arguments ARGS.
 _USAGE = {
-    **dict.fromkeys(["run", "list", "lint"], "[OPTIONS] [PATH...]"),
+    **dict.fromkeys(["run", "list", "lint", "generate"], "[OPTIONS] [PATH...]"),
     **dict.fromkeys(["view", "regrade"], "[OPTIONS] [RUN]"),
     "convert": "[OPTIONS] [SKILL]",
+    "init": "[OPTIONS] [PATH]",
     "grade": "--verdict VERDICT [OPTIONS] [RUN]",
     "mcp-import": "[OPTIONS] [SOURCE]",
 }
@@ -65,7 +66,7 @@ _DETAILS = {
     "run": "The default runner only echoes each task. To measure a skill, name an agent:\n\n"
     "`skill-lens run skills --runner pydantic-ai --judge pydantic-ai`\n\n"
     "A trial is one attempt at one case. A flag beats the same setting in skill-lens.toml.",
-    "init": "Fill in its TODOs, check it with `skill-lens list`, then `skill-lens run`.",
+    "init": "At a repository's root it writes the config; `skill-lens generate --pilot` then writes the cases.",
     "regrade": "The run's own flags apply, apart from --allow-scripts, --max-spend and those that you give.",
     "generate": "Routing cases are requests that should, or should not, trigger the skill. "
     "Name the skill with --skill-path or --skill.",

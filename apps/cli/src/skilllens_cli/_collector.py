@@ -15,3 +15,8 @@ def settle() -> None:
     """What exists now will stay, so no collection, not even the one at exit, need search it."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_IN_A_RUN)
+
+
+def release() -> None:
+    """Undo `settle`, in a process that goes on to other runs."""
+    gc.unfreeze()

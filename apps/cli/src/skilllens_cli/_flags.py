@@ -23,6 +23,7 @@ CASES, AGENT, SANDBOX, REPORTS = (
 ALIASES = {"claude": "claude-code"}
 EVERY_SETTING = tuple(key.name for key in keys_of(Config).values() if key.setting.flag)
 FOR_ANY_AGENT = (
+    "profile",
     "base_url",
     "timeout_seconds",
     "max_spend_usd",
@@ -38,7 +39,7 @@ Paths = Annotated[
     PathOrName,
     Parameter(
         name="PATH",
-        help="A skill's folder, SKILL.md or name, or a folder to search. Default: the current folder.",
+        help="A skill's folder, SKILL.md or name, or a folder to search. Default: `paths`, or the current folder.",
     ),
 ]
 Evals = Annotated[
@@ -54,7 +55,8 @@ CaseName = Annotated[
     Parameter(
         group=CASES,
         metavar="TEXT",
-        help="Only cases whose name or label contains this, or with =NAME the case of exactly that name. "
+        help="Only cases whose name or label contains this, with =NAME the case of exactly that name, "
+        "or with 'SKILL :: NAME' that skill's. "
         "Repeat it for several.",
     ),
 ]
@@ -114,6 +116,7 @@ def _flag(key: Key, default: str | None, is_shown: bool) -> Any:
     if default:
         sentences.append(f"Default: {default}.")
     options: dict[str, Any] = {"metavar": flag.metavar} if flag.metavar else {}
+    options |= {"alias": flag.short} if flag.short else {}
     parameter = Parameter(
         key.flag_name, group=GROUPS[flag.group], help=" ".join(sentences), show=is_shown, **options
     )

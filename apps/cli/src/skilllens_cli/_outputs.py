@@ -24,6 +24,7 @@ from skilllens_store import Store
 from . import _report_file
 from ._flags import REPORTS
 from ._page import render_page
+from ._rerun import rerun_commands
 from ._terminal import show, wants_color
 
 
@@ -58,11 +59,14 @@ class Outputs:
             ) != flag and not path.is_char_device():
                 raise UserError(f"{other} and {flag} both name {path}; give each report its own file")
 
-    def show(self, report: Report, *, full_output: bool, as_json: bool = False) -> None:
-        show(
-            render_json(report)
-            if as_json
-            else render_console(report, full_output=full_output, color=wants_color())
+    def show(
+        self, report: Report, store: Store, *, full_output: bool, quiet: bool = False, as_json: bool = False
+    ) -> None:
+        if as_json:
+            return show(render_json(report))
+        rerun = rerun_commands(store, report)
+        return show(
+            render_console(report, full_output=full_output, color=wants_color(), quiet=quiet, rerun=rerun)
         )
 
     def write(self, report: Report, store: Store | None, *, full_output: bool) -> None:
@@ -73,7 +77,10 @@ class Outputs:
             "--scorecard-output": render_scorecard,
             "--junit-output": partial(render_junit, full_output=full_output),
             "--markdown-output": partial(
-                render_markdown, full_output=full_output, max_chars=self.markdown_max_chars
+                render_markdown,
+                full_output=full_output,
+                max_chars=self.markdown_max_chars,
+                rerun=rerun_commands(store, report) if store else None,
             ),
         }
         failures = []
@@ -90,6 +97,11 @@ class Outputs:
         """The files that were asked for, by flag."""
         values = {f"--{field.name.replace('_', '-')}": getattr(self, field.name) for field in fields(self)}
         return {flag: value for flag, value in values.items() if isinstance(value, Path)}
+
+
+def write_page(path: Path, page: str) -> None:
+    with _naming("--output", path):
+        _report_file.write(path, page.encode())
 
 
 @contextmanager

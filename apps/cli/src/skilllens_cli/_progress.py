@@ -112,11 +112,11 @@ class LiveProgress(Tally):
 
 
 @contextmanager
-def progress(*, quiet: bool = False) -> Iterator[Sink]:
-    """The kind of progress that suits standard error."""
-    announce = tell if quiet else show
+def progress(*, quiet: bool = False, silent: bool = False) -> Iterator[Sink]:
+    """The kind of progress that suits standard error. A `silent` one leaves only warnings behind."""
+    announce = (lambda _: None) if silent else tell if quiet else show
     if not is_live(sys.stderr):
-        yield PlainProgress(announce)
+        yield Tally(announce) if silent else PlainProgress(announce)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn

@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,14 +46,18 @@ def execute(
             result = await workflow(run)
         return result, run.report
 
-    with progress(quiet=quiet) as watcher:
+    with progress(quiet=quiet, silent=plan.config.quiet) as watcher:
         return trio.run(work, watcher)
 
 
-def report_on(plan: Plan, keeping: Keeping, outputs: Outputs, *, as_json: bool) -> Report:
+def report_on(
+    plan: Plan, keeping: Keeping, outputs: Outputs, *, as_json: bool, first: Collection[tuple[str, str]] = ()
+) -> Report:
     """Run the cases of `plan`, print its report and write the files that were asked for."""
-    _, report = execute(plan, keeping, repeat_cases, quiet=as_json)
-    outputs.show(report, full_output=plan.config.full_output, as_json=as_json)
+    _, report = execute(plan, keeping, partial(repeat_cases, first=first), quiet=as_json)
+    outputs.show(
+        report, keeping.store, full_output=plan.config.full_output, quiet=plan.config.quiet, as_json=as_json
+    )
     outputs.write(report, keeping.store, full_output=plan.config.full_output)
     return report
 

@@ -55,7 +55,8 @@ def evaluate(
         )
         config_file = Path(config) if config else find_config()
         loaded = load_config(config_file, given)
-        suite = load_suite(paths or ["."], evals=evals, config=loaded, keep_going=True)
+        paths = tuple(loaded.places(paths))
+        suite = load_suite(paths, evals=evals, config=loaded, keep_going=True)
         selection = Selection(tag=tag, case=case, skill=skill)
         selection.refuse_unmatched(suite)
         planned = plan(suite, loaded, selection, given, config_file, trust=trust)
@@ -67,6 +68,7 @@ def evaluate(
             "evals": evals and os.fspath(evals),
             "tag": tag,
             "case": case,
+            "skill": skill,
             "config": config and os.fspath(config),
             "flags": given,
         }

@@ -11,6 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from skilllens_engine import Job, Plan, Run, plan
+from skilllens_engine._internal import retry_expected_failures
 from skilllens_records import Origin, Report, RunFacts
 from skilllens_reporting import render_console
 from skilllens_schema import Case, Config, Suite, UserError, find_config, load_config, load_suite
@@ -30,11 +31,15 @@ class CaseItem(pytest.Item):
         self._cases, self._case = cases, case
 
     def runtest(self) -> None:
+        if self._case.skip:
+            pytest.skip(self._case.skip)
         report = self._cases.run(self)
         if not report.gate.passed:
             pytest.fail(
                 render_console(report, full_output=self._cases.config.full_output, color=False), pytrace=False
             )
+        if self._case.xfail:
+            pytest.xfail(self._case.xfail)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self._case.location.line - 1, " :: ".join(self.key)
@@ -85,6 +90,7 @@ class SkillCases:
         run, jobs = self._opened.run, self._jobs.pop(item.key, None) or self._jobs_by_case()[item.key]
         skipped = len(run.not_run)
         outcomes = self._opened.do(partial(Run.trials, jobs=jobs))
+        outcomes += self._opened.do(partial(retry_expected_failures, among=[item.key]))
         facts = RunFacts(run_id=run.plan.facts.run_id, not_run=tuple(run.not_run[skipped:]))
         return build_report(outcomes, facts, self.config, run.plan.cases)
 

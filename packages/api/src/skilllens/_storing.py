@@ -85,9 +85,11 @@ def default_store(config_file: Path | None = None) -> Path:
 
 
 @contextmanager
-def open_store(folder: Path | None, config_file: Path | None = None) -> Iterator[Store]:
-    """A store that is there already. Raises `UserError`."""
-    with _as_user_errors(), Store(folder or default_store(config_file)) as store:
+def open_store(
+    folder: Path | None, config_file: Path | None = None, *, create: bool = False
+) -> Iterator[Store]:
+    """A store that is there already, unless it may `create` one. Raises `UserError`."""
+    with _as_user_errors(), Store(folder or default_store(config_file), create=create) as store:
         yield store
 
 

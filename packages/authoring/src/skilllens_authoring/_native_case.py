@@ -31,6 +31,8 @@ def native_case(case: Case, home: Path) -> Data:
     return _given(
         name=case.name,
         label=case.label,
+        skip=case.skip,
+        xfail=case.xfail,
         tags=list(case.tags),
         task=case.prompts[0] if len(case.prompts) == 1 and not case.turns else None,
         turns=list(map(_turn, case.turns)),

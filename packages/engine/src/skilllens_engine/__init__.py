@@ -4,11 +4,14 @@ from ._execution.open_run import open_run
 from ._execution.run import Run
 from ._execution.sink import Sink
 from ._history.forecast import Forecast
+from ._history.joining import join_shards
+from ._history.latest import last_failed
 from ._history.ledger import Keeping
 from ._history.outline import stored_report
 from ._history.two_runs import RunComparison, compare_runs
 from ._planning.plan import Plan, plan
 from ._planning.selection import Selection
+from ._planning.shards import shard_of
 from ._planning.subjects import Job, Subject
 from ._planning.trust import Trust, trusted
 from ._workflows.benchmark import BenchmarkResult, run_benchmark
@@ -34,6 +37,8 @@ __all__ = [
     "benchmark_config",
     "compare_runs",
     "dry_run",
+    "join_shards",
+    "last_failed",
     "open_run",
     "plan",
     "plan_benchmark",
@@ -43,6 +48,7 @@ __all__ = [
     "repeat_cases",
     "run",
     "run_benchmark",
+    "shard_of",
     "stored_report",
     "trusted",
 ]

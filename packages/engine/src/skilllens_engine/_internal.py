@@ -3,14 +3,24 @@
 from skilllens_runners._internal import scratch_folder
 
 from ._execution.open_run import temporary_store
+from ._history.latest import measuring_runs
 from ._planning.agents import model_for_products, refuse_unread_flags
+from ._planning.edits import Signatures, affected, signatures
+from ._planning.skill_files import bundled
 from ._planning.trust import describe, remember
+from ._workflows.repeats import retry_expected_failures
 
 __all__ = [
+    "Signatures",
+    "affected",
+    "bundled",
     "describe",
+    "measuring_runs",
     "model_for_products",
     "refuse_unread_flags",
     "remember",
+    "retry_expected_failures",
     "scratch_folder",
+    "signatures",
     "temporary_store",
 ]

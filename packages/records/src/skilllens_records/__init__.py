@@ -24,8 +24,8 @@ from ._delta import (
     UnsteadyCase,
 )
 from ._files import DOCUMENT_SUFFIXES, Document, File, Image, SkillSnapshot
-from ._history import Entry, Grade, Measurement, Observation, Origin, StoredRun
-from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Route, Score
+from ._history import CaseHistory, Entry, Grade, Measurement, Observation, Origin, StoredRun
+from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Route, Score, SkippedCase
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
 from ._report import (
     Agent,
@@ -37,6 +37,7 @@ from ._report import (
     RunnerSummary,
     ScriptNote,
     ScriptStatus,
+    Shard,
     SkillSummary,
     SpendCeiling,
     StopCause,
@@ -60,6 +61,7 @@ __all__ = [
     "BlindComparison",
     "Call",
     "CaseDelta",
+    "CaseHistory",
     "CaseResult",
     "Check",
     "CheckRef",
@@ -107,8 +109,10 @@ __all__ = [
     "ScriptRun",
     "ScriptStatus",
     "Session",
+    "Shard",
     "SkillSnapshot",
     "SkillSummary",
+    "SkippedCase",
     "SpendCeiling",
     "Stop",
     "StopCause",

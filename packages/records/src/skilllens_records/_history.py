@@ -15,6 +15,10 @@ class Origin(Struct, frozen=True, kw_only=True):
     """How a run was started."""
 
     kind: str = "run"
+    label: str = ""
+    """The user's own words for it."""
+    imported: bool = False
+    """It was made in another store."""
     version: str = ""
     command: tuple[str, ...] = ()
     cwd: str = ""
@@ -89,3 +93,17 @@ class Measurement(Struct, frozen=True, kw_only=True):
     pass_rate: float
     ci: tuple[float, float]
     guidance: Literal["smoke", "estimate", "ship-gate"] | None
+
+
+class CaseHistory(Struct, frozen=True):
+    """The distinct trials of one case on one runner, over all stored runs."""
+
+    skill_name: str
+    case_name: str
+    runner: str
+    trials: int
+    repeated: int
+    """Those that have another of the same skill version and model to disagree with."""
+    in_minority: int
+    """Of those, the ones that ended otherwise than most did."""
+    mean_cost_usd: float | None

@@ -156,8 +156,8 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     skill_name: str
     case_name: str
     runner: str
-    status: Status | Literal["unfinished"]
-    """`unfinished`: repetitions that were not run could change it."""
+    status: Status | Literal["unfinished", "xfailed", "xpassed"]
+    """`unfinished`: repetitions that were not run could change it. `xpassed`: it was expected to fail, and passes for good."""
     runs: int
     passed: int
     errored: int
@@ -170,3 +170,24 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     pass_rule: str | None = None
     rate: float | None = None
     """What the threshold is set against, over the runs that did not error."""
+    xfail: str = ""
+    """Why it is expected to fail."""
+    file: str = ""
+    line: int | None = None
+    """Where it is written."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file else ""
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status in ("failed", "errored", "xpassed") or bool(self.xfail and self.errored)
+
+
+class SkippedCase(Struct, frozen=True, kw_only=True):
+    """A case that its author has set aside."""
+
+    skill_name: str
+    case_name: str
+    reason: str

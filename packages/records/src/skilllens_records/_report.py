@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ._delta import BaselineNote, Delta, SuiteChange
-from ._outcome import CaseResult, NotRun, Outcome
+from ._outcome import CaseResult, NotRun, Outcome, SkippedCase
 from ._verdict import Reliability, Routing, Triggering, Verdict
 
 StopCause = Literal["SIGINT", "SIGTERM", "store", "caller"]
@@ -77,6 +77,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     user_cost_usd: float | None = 0.0
     """Of played users."""
     reused: int = 0
+    skipped: int = 0
+    xfailed: int = 0
+    xpassed: int = 0
+    """These three count cases, which are in no other count and no rate."""
     unpriced_trials: int
     """Trials with spend that the totals leave out."""
 
@@ -144,6 +148,20 @@ class Product(Struct, frozen=True, kw_only=True):
     """Of the files and variables that choose its model, so that a change of them is not taken for the same agent."""
 
 
+class Shard(Struct, frozen=True, kw_only=True):
+    """One job's part of a run that was split by skill."""
+
+    index: int
+    """From 1."""
+    count: int
+    plan: str
+    """The same in all shards of one run."""
+    skills: dict[str, int]
+    """The shard of every skill of the whole run, in its order."""
+    comparisons: int
+    """Of the whole run, over which the chance of a false alarm is split."""
+
+
 class RunFacts(Struct, frozen=True, kw_only=True):
     """What is known of a run apart from its outcomes."""
 
@@ -165,6 +183,10 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     """The statements of a rubric that was left out, since no judge was set."""
     baseline_notes: tuple[BaselineNote, ...] = ()
     skipped_skills: tuple[str, ...] = ()
+    skills_without_evals: int = 0
+    """Among all under the paths, whichever were selected."""
+    skipped_cases: tuple[SkippedCase, ...] = ()
+    shard: Shard | None = None
     tag_filtered_skills: tuple[str, ...] = ()
     case_filtered_skills: tuple[str, ...] = ()
     unchanged_skills: tuple[str, ...] = ()
@@ -181,6 +203,13 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     """Paid to agents for work that no outcome shows, such as a trial that was interrupted."""
     unscored_judge_cost_usd: float = 0.0
     """Likewise to the judge, such as for blind comparisons."""
+
+    @property
+    def left_to_others(self) -> set[str]:
+        """The skills that are rightly absent: they did not change, or another shard has them."""
+        shards = self.shard.skills if self.shard else {}
+        elsewhere = (name for name, index in shards.items() if self.shard and index != self.shard.index)
+        return {*self.unchanged_skills, *elsewhere}
 
 
 class Report(RunFacts, frozen=True, kw_only=True):
@@ -201,3 +230,11 @@ class Report(RunFacts, frozen=True, kw_only=True):
     cheapest_runner: str | None = None
     """Of those that work and have a price, the one with the lowest cost for each pass."""
     spend_ceiling: SpendCeiling | None = None
+
+    @property
+    def spend_usd(self) -> float:
+        """All that the run is known to have paid."""
+        summary = self.summary
+        return sum(
+            each or 0 for each in (summary.total_cost_usd, summary.judge_cost_usd, summary.user_cost_usd)
+        )

@@ -7,7 +7,7 @@ from textwrap import indent
 from skilllens_records import CaseDelta, CaseResult, Report
 
 from . import _figures, _notes, _runners, _verdicts
-from ._excerpt import candidate_runs, causes, distinct_misses, excerpt, has_miss
+from ._excerpt import Rerun, candidate_runs, causes, distinct_misses, excerpt, has_miss, whereabouts
 from ._standing import caveats, standing
 from ._text import one_line, plain_text
 
@@ -17,11 +17,14 @@ _LABELS = {
     "errored": "[ERROR]",
     "unfinished": "[UNFINISHED]",
     "ungraded": "[NOT GRADED]",
+    "xfailed": "[XFAIL]",
+    "xpassed": "[XPASS]",
 }
 _COLORS = {
     "[PASS]": 32,
     "[FAIL]": 31,
     "[ERROR]": 33,
+    "[XPASS]": 31,
     "Gate passed": 32,
     "Gate FAILED": 31,
     "Stopped": 33,
@@ -34,19 +37,39 @@ _EXCERPT = re.compile(r" {4}(output: |tool calls:|  \S)")
 _FOLDED = ("Delta", "Advice", "Reliability")
 
 
-def render_console(report: Report, *, full_output: bool = False, color: bool = False) -> str:
-    """Text in which the only control codes are our own colours."""
+def render_console(
+    report: Report,
+    *,
+    full_output: bool = False,
+    color: bool = False,
+    quiet: bool = False,
+    rerun: Rerun | None = None,
+) -> str:
+    """Text in which the only control codes are our own colours. It ends with the failures and the result."""
     folds = report.gate.on_regression and not full_output
     shown = _unfolded(report) if folds else report.cases
-    blocks = ["\n".join(_verdict_lines(report)), "\n".join(_results(report, shown, full_output))]
-    if len(shown) < len(report.cases):
-        blocks.append(f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them.")
-    sections = [*_notes.comparison(report), *_notes.steadiness(report), *_notes.circumstances(report)]
+    results = _Results(report, full_output)
+    blocks = ["\n".join(_verdict_lines(report))]
+    if not quiet:
+        blocks.append(
+            "\n".join(line for case in shown if not case.needs_attention for line in results.of(case))
+        )
+        if len(shown) < len(report.cases):
+            blocks.append(
+                f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them."
+            )
+    sections = (
+        []
+        if quiet
+        else [*_notes.comparison(report), *_notes.steadiness(report), *_notes.circumstances(report)]
+    )
     sections += caveats(report)
     for title, lines in (section for section in sections if not (folds and section[0].startswith(_FOLDED))):
         blocks.append("\n".join([f"{title}:", *(f"  {one_line(line)}" for line in lines)]))
     if rows := _runners.rows(report):
         blocks.append("\n".join([*_aligned([_runners.HEADINGS, *rows]), one_line(_runners.cheapest(report))]))
+    for case in (case for case in shown if case.needs_attention):
+        blocks.append("\n".join([*results.of(case), *(f"    {line}" for line in whereabouts(case, rerun))]))
     blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), *_gate_lines(report)]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
@@ -96,37 +119,38 @@ def _unfolded(report: Report) -> list[CaseResult]:
     return [
         case
         for case in report.cases
-        if case.status == "unfinished" or (case.status != "passed" and case.skill_name in blamed)
+        if case.status == "unfinished"
+        or (case.status not in ("passed", "xfailed") and case.skill_name in blamed)
     ]
 
 
-def _results(report: Report, cases: Sequence[CaseResult], full: bool) -> Iterator[str]:
+class _Results:
     """A line for each trial, or for each case where its trials are compared or decided together."""
-    names, runs = _notes.Names(report), candidate_runs(report)
-    compared = {(c.skill_name, c.case_name, c.runner): c for c in report.delta.cases} if report.delta else {}
-    for case in cases:
+
+    def __init__(self, report: Report, full: bool) -> None:
+        self._names, self._runs, self._full = _notes.Names(report), candidate_runs(report), full
+        deltas = report.delta.cases if report.delta else ()
+        self._compared = {(each.skill_name, each.case_name, each.runner): each for each in deltas}
+
+    def of(self, case: CaseResult) -> Iterator[str]:
         key = case.skill_name, case.case_name, case.runner
-        label = f"  {case.label}" if case.label else ""
-        if compared or case.threshold is not None or case.status == "unfinished":
+        label, runs = f"  {case.label}" if case.label else "", self._runs[key]
+        if self._compared or case.threshold is not None or case.xfail or case.status == "unfinished":
             figures = [
                 _figures.against_threshold(case) or _figures.progress(case),
-                _arms(compared[key]) if key in compared else "",
+                _arms(self._compared[key]) if key in self._compared and not case.xfail else "",
             ]
-            label += "  [reused]" * any(run.reused_from for run in runs[key])
-            yield one_line(
-                "  ".join(
-                    [f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]}){label}", *filter(None, figures)]
-                )
-            )
-            if case.status != "passed":
-                yield from (indent(details, "    ") for details in distinct_misses(runs[key], full=full))
-            continue
-        for run in runs[key]:
-            yield f"{_LABELS[run.status]} {one_line(names.full(run) + label)}"
+            label += "  [reused]" * any(run.reused_from for run in runs)
+            title = f"{_LABELS[case.status]} {key[0]} :: {key[1]} ({key[2]}){label}"
+            yield one_line("  ".join([title, *filter(None, figures)]))
+            if case.needs_attention or case.status not in ("passed", "xfailed"):
+                yield from (indent(details, "    ") for details in distinct_misses(runs, full=self._full))
+            return
+        for run in runs:
+            yield f"{_LABELS[run.status]} {one_line(self._names.full(run) + label)}"
             if has_miss(run):
-                yield indent(
-                    excerpt(run, full=full) if run.status != "passed" else "\n".join(causes(run)), "    "
-                )
+                details = excerpt(run, full=self._full) if run.status != "passed" else "\n".join(causes(run))
+                yield indent(details, "    ")
 
 
 def _arms(case: CaseDelta) -> str:

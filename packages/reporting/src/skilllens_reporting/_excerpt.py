@@ -3,12 +3,12 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from textwrap import indent
 
-from skilllens_records import Call, Check, Hook, Outcome, Report
+from skilllens_records import Call, CaseResult, Check, Hook, Outcome, Report
 
-from ._text import visible
+from ._text import one_line, visible
 
 _OUTPUT_CHARS = 500
 _CLAIM_CHARS = 120
@@ -16,6 +16,16 @@ _CALLS, _VALUE_CHARS = 20, 80
 _HOOKS, _STREAM_CHARS = 10, 200
 _HOSTS = 10
 _SEE_ALL = "--full-output shows"
+
+Rerun = Callable[[str, str, str], str]
+"""Gives the command that reruns a skill's case on a runner."""
+
+
+def whereabouts(case: CaseResult, rerun: Rerun | None = None) -> list[str]:
+    """Where the case is written, and how to run it again."""
+    command = rerun and rerun(case.skill_name, case.case_name, case.runner)
+    lines = {"at": case.place, "rerun": command}
+    return [one_line(f"{label}: {text}") for label, text in lines.items() if text]
 
 
 def candidate_runs(report: Report) -> dict[tuple[str, str, str], list[Outcome]]:
@@ -66,7 +76,7 @@ def _claim(check: Check) -> str:
 
 def excerpt(outcome: Outcome, *, full: bool) -> str:
     """The causes, the output, the tool calls and the hooks that failed."""
-    output = _cut(outcome.output, _OUTPUT_CHARS, full) if outcome.output.strip() else "(empty)"
+    output = _both_ends(outcome.output, full) if outcome.output.strip() else "(empty)"
     lines = [*causes(outcome), *denials(outcome), _labelled("output", output)]
     if outcome.tool_calls:
         lines += ["tool calls:", *_calls(outcome.tool_calls, full)]
@@ -109,6 +119,14 @@ def _hooks(hooks: Sequence[Hook], full: bool) -> Iterator[str]:
 def _labelled(label: str, text: str) -> str:
     # The bar keeps a model's lines apart from the report's own.
     return f"{label}: " + text.replace("\n", "\n  | ")
+
+
+def _both_ends(reply: str, full: bool) -> str:
+    """The answer is usually at the end."""
+    if full or len(reply) <= _OUTPUT_CHARS:
+        return reply
+    half = _OUTPUT_CHARS // 2
+    return f"{reply[:half]}… ({len(reply) - 2 * half:,} more characters; {_SEE_ALL} them) …{reply[-half:]}"
 
 
 def _cut(text: str, limit: int, full: bool) -> str:

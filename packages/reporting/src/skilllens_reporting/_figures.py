@@ -20,10 +20,19 @@ def dollars(amount: float, sign: str = "") -> str:
 
 def headline(summary: Summary) -> str:
     counts = f"{summary.passed} passed, {summary.failed} failed, {summary.errored} errored"
-    if summary.not_run:
-        counts += f", {summary.not_run} not run"
+    counts += "".join(f", {count} {what}" for what, count in apart(summary).items() if count)
     rate = pass_rate(summary) + "".join(f" ({each})" for each in about_pass_rate(summary))
     return f"{counts} — pass rate {rate}" + (f" ({summary.reused} trial(s) reused)" if summary.reused else "")
+
+
+def apart(summary: Summary) -> dict[str, int]:
+    """What is in no rate."""
+    return {
+        "not run": summary.not_run,
+        "skipped": summary.skipped,
+        "xfailed": summary.xfailed,
+        "xpassed": summary.xpassed,
+    }
 
 
 def pass_rate(results: Summary | SkillSummary) -> str:
@@ -67,13 +76,13 @@ def tally(arm: ArmStats | None) -> str:
     return f"{arm.passed}/{arm.runs - arm.errored}" + (f" ({arm.errored} errored)" if arm.errored else "")
 
 
-def change(delta: DeltaFigures) -> str:
+def change(delta: DeltaFigures, *, with_rate: bool = True) -> str:
     if delta.pass_rate_delta is None:
         return "no case was comparable"
     rates = f"{percent(delta.pass_rate_baseline)} -> {percent(delta.pass_rate_candidate)}"
     return ", ".join(
         [
-            f"pass rate {rates} ({percent(delta.pass_rate_delta, '+')})",
+            *[f"pass rate {rates} ({percent(delta.pass_rate_delta, '+')})"] * with_rate,
             "tokens " + ("n/a" if delta.tokens_delta is None else f"{delta.tokens_delta:+z,.0f}"),
             "cost " + ("n/a" if delta.cost_usd_delta is None else dollars(delta.cost_usd_delta, "+")),
             "latency " + ("n/a" if delta.latency_ms_delta is None else f"{delta.latency_ms_delta:+z,.0f} ms"),
@@ -88,6 +97,8 @@ def progress(case: CaseResult) -> str:
 
 def against_threshold(case: CaseResult) -> str:
     """How a case with a rule of its own fared, and which rule that is."""
+    if case.xfail:
+        return f"{case.passed}/{case.runs} passed; expected to fail: {case.xfail}"
     if case.threshold is None or not case.runs or case.status == "ungraded":
         return ""
     bar = "a majority" if case.threshold == "majority" else percent(case.threshold)

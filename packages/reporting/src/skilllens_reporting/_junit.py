@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 from skilllens_records import CaseResult, NotRun, Outcome, Report
 
 from . import _verdicts
-from ._excerpt import candidate_runs, causes, excerpt, has_miss
+from ._excerpt import candidate_runs, causes, excerpt, has_miss, whereabouts
 from ._figures import against_threshold, pass_rate, progress
 from ._notes import Names, headline
 from ._standing import standing, suite_changes
@@ -23,6 +23,8 @@ _ELEMENTS = {
     "errored": "error",
     "unfinished": "skipped",
     "ungraded": "skipped",
+    "xfailed": "skipped",
+    "xpassed": "failure",
 }
 _UNGRADED = "not graded: the case has only a rubric, and no judge was set"
 
@@ -55,19 +57,30 @@ def _results(report: Report, full: bool) -> Iterator[tuple[str, Element]]:
     ruled = {
         (case.skill_name, case.case_name, case.runner): case
         for case in report.cases
-        if case.threshold is not None
+        if case.threshold is not None or case.xfail
     }
+    cases = {(case.skill_name, case.case_name, case.runner): case for case in report.cases}
     for trial in trials:
         if trial.arm == "candidate" and (trial.skill_name, trial.case_name, trial.runner) not in ruled:
-            yield trial.skill_name, _trial_test(trial, names, full)
+            case = cases.get((trial.skill_name, trial.case_name, trial.runner))
+            yield trial.skill_name, _with_place(_trial_test(trial, names, full), case)
     for key, case in ruled.items():
-        yield case.skill_name, _case_test(case, runs[key], names, full)
+        yield case.skill_name, _with_place(_case_test(case, runs[key], names, full), case)
+
+
+def _with_place(test: Element, case: CaseResult | None) -> Element:
+    """In the text, since the schema has no attribute for it."""
+    for result in (child for child in test if child.tag in ("failure", "error")):
+        result.text = "\n".join([result.text or "", *(whereabouts(case) if case else ())])
+    return test
 
 
 def _absences(report: Report) -> Iterator[tuple[str, Element]]:
     """What a reader might take to have been tested."""
     for skill in report.skipped_skills:
         yield skill, _test(skill, "(no eval cases)", "skipped", "this skill has no eval cases")
+    for each in report.skipped_cases:
+        yield each.skill_name, _test(each.skill_name, each.case_name, "skipped", each.reason)
     for skill, case, what in suite_changes(report):
         yield skill, _test(skill, f"{case or skill} (as it was)", "skipped", what)
 
@@ -108,7 +121,8 @@ def _case_test(case: CaseResult, runs: list[Outcome], names: Names, full: bool) 
     name = case.case_name + (f" ({case.runner})" if names.several_runners else "")
     message = _UNGRADED if case.status == "ungraded" else against_threshold(case) or progress(case)
     details = "\n\n".join(dict.fromkeys(excerpt(run, full=full) for run in runs if has_miss(run)))
-    test = _test(case.skill_name, name, _ELEMENTS[case.status], message, details)
+    kind = "error" if case.xfail and case.errored else _ELEMENTS[case.status]
+    test = _test(case.skill_name, name, kind, message, details)
     _add_output(test, list(dict.fromkeys(note for run in runs for note in run.notes)))
     test.set("time", f"{sum(run.latency_ms for run in runs) / 1000:.3f}")
     return test

@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 from skilllens_records import CaseResult, Report
 
 from . import _figures, _notes, _runners, _verdicts
-from ._excerpt import candidate_runs, distinct_misses
+from ._excerpt import Rerun, candidate_runs, distinct_misses, whereabouts
 from ._markup import bullets, escape, fenced, table
 from ._standing import caveats, standing
 
 _GAP = "\n\n"
 
 
-def render_markdown(report: Report, *, full_output: bool = False, max_chars: int | None = None) -> str:
+def render_markdown(
+    report: Report, *, full_output: bool = False, max_chars: int | None = None, rerun: Rerun | None = None
+) -> str:
     """To stay within `max_chars`, details go first, then reasons are folded, and then the text is cut."""
-    details = list(_details(report, full_output))
+    details = list(_details(report, full_output, rerun))
     reasons = standing(report).reasons
     whole = _join([*_verdict(report, reasons), *details])
     if max_chars is None or len(whole) <= max_chars:
@@ -38,7 +40,7 @@ def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
     return [title, _notes.headline(report), bullets(reasons)]
 
 
-def _details(report: Report, full: bool) -> Iterator[str]:
+def _details(report: Report, full: bool, rerun: Rerun | None) -> Iterator[str]:
     """What matters most comes first, since the end is what a size limit drops."""
     folds = report.gate.on_regression
     if report.verdicts:
@@ -56,9 +58,11 @@ def _details(report: Report, full: bool) -> Iterator[str]:
         yield f"{table(_runners.HEADINGS, runners)}{_GAP}{escape(_runners.cheapest(report))}"
     for title, lines in caveats(report):
         yield f"### {title}{_GAP}{bullets(lines)}"
-    failing = [case for case in report.cases if case.status != "passed"]
+    failing = [
+        case for case in report.cases if case.needs_attention or case.status not in ("passed", "xfailed")
+    ]
     blamed = _verdicts.needs_attention(report) if folds else {case.skill_name for case in failing}
-    failures = _failures(report, [case for case in failing if case.skill_name in blamed], full)
+    failures = _failures(report, [case for case in failing if case.skill_name in blamed], full, rerun)
     failures[:1] = [f"### Failures{_GAP}{first}" for first in failures[:1]]
     yield from failures if folds else ()
     yield bullets(_notes.spending(report))
@@ -73,11 +77,16 @@ def _details(report: Report, full: bool) -> Iterator[str]:
             "Both arms of every case", table(["Skill", "Case", "Runner", "Candidate", "Baseline"], arms)
         )
     yield from () if folds else failures
-    if others := _failures(report, [case for case in failing if case.skill_name not in blamed], full):
+    if others := _failures(report, [case for case in failing if case.skill_name not in blamed], full, rerun):
         yield _folded("Failures that did not fail the gate", _GAP.join(others))
     if unfinished := [case for case in report.cases if case.status == "unfinished"]:
         lines = [f"{c.skill_name} :: {c.case_name} ({c.runner}): {_figures.progress(c)}" for c in unfinished]
         yield f"### Unfinished{_GAP}{bullets(lines)}"
+    if expected := [case for case in report.cases if case.xfail]:
+        lines = [
+            f"{c.skill_name} :: {c.case_name} ({c.runner}): {_figures.against_threshold(c)}" for c in expected
+        ]
+        yield f"### Expected to fail{_GAP}{bullets(lines)}"
     for title, lines in _notes.circumstances(report):
         yield f"### {title}{_GAP}{bullets(lines)}"
 
@@ -93,7 +102,7 @@ def _overview(report: Report) -> Iterator[tuple[str, str]]:
         yield escape(title), bullets(lines)
 
 
-def _failures(report: Report, cases: Sequence[CaseResult], full: bool) -> list[str]:
+def _failures(report: Report, cases: Sequence[CaseResult], full: bool, rerun: Rerun | None) -> list[str]:
     names, runs, blocks = _notes.Names(report), candidate_runs(report), []
     for case in cases:
         about = "".join(
@@ -105,7 +114,8 @@ def _failures(report: Report, cases: Sequence[CaseResult], full: bool) -> list[s
             title = (
                 f"**{'Errored' if run.status == 'errored' else 'Failed'}:** {escape(names.full(run))}{about}"
             )
-            blocks.append(f"{title}{_GAP}{fenced(details)}")
+            text = "\n".join([details, *whereabouts(case, rerun)])
+            blocks.append(f"{title}{_GAP}{fenced(text)}")
     return blocks
 
 

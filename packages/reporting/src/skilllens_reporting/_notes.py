@@ -33,9 +33,15 @@ def comparison(report: Report) -> Iterator[Section]:
     delta = report.delta
     if delta is None:
         return
-    lines = [_figures.change(delta)]
+    # A verdict has a figure of its own for the change, and a second one would only contradict it.
+    own = [_figures.percent(each.delta, "+") for each in report.verdicts if each.delta is not None]
+    differs = len(own) == 1 and own != [_figures.percent(delta.pass_rate_delta, "+")]
+    with_rate = not (report.gate.on_regression or differs)
+    lines = [_figures.change(delta, with_rate=with_rate)]
     if len(delta.runners) > 1:
-        lines += [f"{runner.runner}: {_figures.change(runner)}" for runner in delta.runners]
+        lines += [
+            f"{runner.runner}: {_figures.change(runner, with_rate=with_rate)}" for runner in delta.runners
+        ]
     if report.summary.baseline_errored:
         first = next(o for o in report.outcomes if o.arm == "baseline" and o.status == "errored")
         why = next(iter(causes(first)), "")
@@ -87,7 +93,10 @@ def circumstances(report: Report) -> Iterator[Section]:
         "Unchanged": [f"{len(report.unchanged_skills)} skill(s) were not run"]
         if report.unchanged_skills and report.outcomes
         else [],
-        "Skipped": [f"{name}: no eval cases" for name in report.skipped_skills],
+        "Skipped": [
+            *(f"{each.skill_name} :: {each.case_name}: {each.reason}" for each in report.skipped_cases),
+            *(f"{name}: no eval cases" for name in report.skipped_skills),
+        ],
         "Not measured": list(dict.fromkeys(notes)),
         "Notes": [f"{note} ({count} trial(s))" for note, count in remarks.items()],
         "Isolation": list(_isolation(report)),
@@ -111,6 +120,8 @@ def _isolation(report: Report) -> Iterator[str]:
 
 
 def headline(report: Report) -> str:
+    if not report.outcomes and report.gate.passed and report.shard and report.shard.skills:
+        return "The other shards have all the skills, so nothing was run."
     if not report.outcomes and report.gate.passed:
         return f"No {'remaining ' if report.suite_changes else ''}skill changed, so nothing was run."
     if report.ungraded and not report.gate.applies:
@@ -124,7 +135,9 @@ def headline(report: Report) -> str:
 
 
 def spending(report: Report) -> Iterator[str]:
-    """Cost, and the ceiling if there was one."""
+    """Cost, the ceiling if there was one, and what no run can test."""
+    if report.skills_without_evals:
+        yield f"{report.skills_without_evals} skill(s) have no evals"
     if report.outcomes or report.unscored_cost_usd:
         yield _figures.usage(report.summary)
     if ceiling := report.spend_ceiling:

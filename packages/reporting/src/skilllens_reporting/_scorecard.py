@@ -21,6 +21,8 @@ _RESULTS = {
     "errored": "ERROR",
     "unfinished": "UNFINISHED",
     "ungraded": "NOT GRADED",
+    "xfailed": "XFAIL",
+    "xpassed": "XPASS",
 }
 
 

@@ -48,6 +48,11 @@ def caveats(report: Report) -> Iterator[tuple[str, list[str]]]:
             f"{skill}{case and ' :: '}{case}: {what}" for skill, case, what in suite_changes(report)
         ],
         "Not graded, since no judge was set": list(report.ungraded),
-        "Take note": list(report.notes),
+        "Take note": [*report.notes, *_shard_note(report)],
     }
     return ((title, lines) for title, lines in sections.items() if lines)
+
+
+def _shard_note(report: Report) -> Iterator[str]:
+    if shard := report.shard:
+        yield f"this is shard {shard.index} of {shard.count}; `skill-lens runs import` gives the gate of the whole run"

@@ -11,6 +11,7 @@ from ._diagnostics import first_error, nearest
 from ._lint.provider_rules import schema_objections
 from ._loading.lfs import FETCH_LFS, is_lfs_pointer
 from ._loading.load import one_skill, skill_files
+from ._loading.places import repository_root
 from ._loading.submodules import FETCH_SUBMODULES, is_empty_submodule
 from ._model.case import BUNDLE_TOOLS, MAX_REPEAT, NO_SKILL, SHELL_TOOL, WORKSPACE_TOOLS
 from ._model.tool_names import COMMON_TOOLS, same_tool
@@ -47,6 +48,7 @@ __all__ = [
     "nearest",
     "one_skill",
     "rejections",
+    "repository_root",
     "same_tool",
     "schema_objections",
     "sensitive_flags",

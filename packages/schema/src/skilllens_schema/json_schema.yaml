@@ -149,6 +149,9 @@ parts:
     then: {required: [mode], properties: {mode: {enum: [offered, installed]}}}
     properties:
       name: {<<: *words, description: Unique among the skill's cases.}
+      skip: {<<: *maybe_text, description: Why the case is not run.}
+      xfail: {<<: *maybe_text, description: Why the case is expected to fail.}
+      each: {type: array, minItems: 1, items: {type: object}, description: "A case for each entry, with its values in place of `{{key}}`."}
       task: {<<: *text, description: What the user asks.}
       sessions: {<<: *names, minItems: 2, description: Prompts for fresh conversations in one workspace.}
       turns:
@@ -254,6 +257,7 @@ files:
     required: [cases]
     properties:
       cases: {type: array, items: *case, description: Tasks for the agent with checks on what it does.}
+      defaults: {description: "Keys for every case of this file. `assertions`, `tags` and `tools` add to a case's own."}
       tool_libraries: {type: [array, "null"], items: *words, description: "Files or folders of tools, relative to this file."}
   tools:
     <<: *closed

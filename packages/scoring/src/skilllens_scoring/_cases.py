@@ -8,6 +8,9 @@ from typing import Literal
 from skilllens_records import CaseResult, NotRun, Outcome
 from skilllens_schema import Case
 
+# An expected failure that passes this often in a row is mended. One that passes by a coin's toss does so 3% of the time.
+PASSES_FOR_GOOD = 5
+
 CaseKey = tuple[str, str, str]
 Cases = Mapping[tuple[str, str], Case]
 """By the names of skill and case."""
@@ -51,15 +54,18 @@ def _decide(key: CaseKey, runs: Sequence[Outcome], case: Case | None, unrun: int
             rate > 0.5 if threshold == "majority" else rate >= Fraction(repr(threshold)) for rate in rates
         )
     errored = len(runs) - len(credits)
-    status: Literal["passed", "failed", "errored", "ungraded", "unfinished"]
+    status: Literal["passed", "failed", "errored", "ungraded", "unfinished", "xfailed", "xpassed"]
     if any(run.status == "ungraded" for run in runs):
         status = "ungraded"
+    elif case and case.xfail and credits:
+        status = "xpassed" if _passes_for_good(runs) else "xfailed"
     elif met and credits:
         status = "passed"
     elif not reachable:
         status = "failed"
     else:
         status = "errored" if errored else "unfinished"
+    place = case.location if case and not case.location.path.startswith("<") else None
     return CaseResult(
         skill_name=key[0],
         case_name=key[1],
@@ -74,4 +80,12 @@ def _decide(key: CaseKey, runs: Sequence[Outcome], case: Case | None, unrun: int
         threshold=threshold,
         pass_rule=case.pass_rule if case else None,
         rate=round(sum(credits) / len(credits), 12) if credits and status != "ungraded" else None,
+        xfail=case.xfail if case else "",
+        file=place.path if place else "",
+        line=place.line if place else None,
     )
+
+
+def _passes_for_good(runs: Sequence[Outcome]) -> bool:
+    statuses = [run.status for run in runs]
+    return "failed" not in statuses and statuses.count("passed") >= PASSES_FOR_GOOD

@@ -52,6 +52,9 @@ def summarise(
         judge_cost_usd=_known_total([*judge_costs, facts.unscored_judge_cost_usd]),
         user_cost_usd=_known_total([o.user_cost_usd for o in outcomes if not o.reused_from]),
         reused=sum(bool(o.reused_from) for o in outcomes),
+        skipped=len(facts.skipped_cases),
+        xfailed=sum(case.status == "xfailed" for case in cases),
+        xpassed=sum(case.status == "xpassed" for case in cases),
         unpriced_trials=sum(bool(o.unpriced) for o in outcomes),
     )
 

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from msgspec.structs import replace
 
 from skilllens_records import (
+    CaseHistory,
     Entry,
     Grade,
     Limits,
@@ -33,6 +34,8 @@ T = TypeVar("T")
 _ENTRY = "key, run_id, r.skill_name, r.case_name, r.runner, r.arm, r.repeat_index, errored, agent_version, cost_usd"
 _OF_RUN = f"key BETWEEN ?1 << {KEY_BITS} AND ((?1 + 1) << {KEY_BITS}) - 1"
 _RUN = "number, id, status, started_at, ended_at, origin, (SELECT count(*) FROM outcomes WHERE run = number), gate_passed"
+# An imported run may be older than its number says.
+_NEWEST_FIRST = "ORDER BY started_at DESC, number DESC"
 _RECENT_RECORDINGS = 5_000
 
 
@@ -93,9 +96,31 @@ class Store:
     def runs(self) -> list[StoredRun]:
         """Newest first."""
         return [
-            self._stored_run(*row)
-            for row in self._database.rows(f"SELECT {_RUN} FROM runs ORDER BY number DESC")
+            self._stored_run(*row) for row in self._database.rows(f"SELECT {_RUN} FROM runs {_NEWEST_FIRST}")
         ]
+
+    def reports(self) -> dict[str, Report]:
+        """Of every run that has ended, by its id, and without the outcomes."""
+        with self._database.guarded():
+            rows = self._database.rows("SELECT id, report FROM runs WHERE report NOT NULL")
+            return {run_id: unpack(packed, Report) for run_id, packed in rows}
+
+    def case_histories(self) -> list[CaseHistory]:
+        """A recording counts once, under its latest score."""
+        scored = (
+            "SELECT o.skill_name, o.case_name, o.runner, skill_version, model, cost_usd, max(run), status = 'passed' AS passed "
+            "FROM outcomes o JOIN recordings ON key = o.recording "
+            "WHERE o.arm = 'candidate' AND status IN ('passed', 'failed') GROUP BY key"
+        )
+        alike = (
+            "SELECT skill_name, case_name, runner, count(*) AS n, sum(passed) AS passes, sum(cost_usd) AS cost, "
+            f"count(cost_usd) AS priced FROM ({scored}) GROUP BY 1, 2, 3, skill_version, model"
+        )
+        query = (
+            "SELECT skill_name, case_name, runner, sum(n), sum(n * (n > 1)), sum(min(passes, n - passes)), "
+            f"sum(cost) / sum(priced) FROM ({alike}) GROUP BY 1, 2, 3"
+        )
+        return [CaseHistory(*row) for row in self._database.rows(query)]
 
     def run(self, name: str | None = None) -> StoredRun:
         """The run whose id is, starts with or ends with `name`. By default the latest that was not for a draft."""
@@ -106,7 +131,7 @@ class Store:
             f"AND ((number + 1) << {KEY_BITS}) - 1 LIMIT 1"
         )
         is_meant = f"{matches} AND (?1 != '' OR ({only_drafted}) IS NOT 1)"
-        query = f"SELECT {_RUN} FROM runs WHERE {is_meant} ORDER BY number DESC LIMIT 2"
+        query = f"SELECT {_RUN} FROM runs WHERE {is_meant} {_NEWEST_FIRST} LIMIT 2"
         found = list(self._database.rows(query, wanted))
         if not found or (wanted and len(found) > 1):
             problem = (

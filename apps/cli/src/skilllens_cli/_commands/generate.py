@@ -4,11 +4,10 @@ import dataclasses
 import os
 import shlex
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from cyclopts import Group, Parameter, validators
 from msgspec.structs import astuple, replace
@@ -17,6 +16,7 @@ import skilllens_authoring as authoring
 from skilllens._internal import default_store
 from skilllens_authoring import RoutingCase
 from skilllens_authoring._internal import (
+    DEFAULT_CASES,
     blend,
     check_writable,
     file_stem,
@@ -25,18 +25,21 @@ from skilllens_authoring._internal import (
     suite_path,
     write_suite,
 )
-from skilllens_schema import Skill, UserError, load_suite
+from skilllens_schema import Skill, UserError, find_skills
 from skilllens_schema._internal import one_skill
 from skilllens_store._internal import prepare_folder
 
 from .._agent import AgentFlags, draft, named_skill
+from .._drafting import Drafting
 from .._evidence import Evidence, SkillFolders
-from .._exit import Failed
-from .._flags import Switch
+from .._exit import Exit, Failed
+from .._flags import Paths, Switch
 from .._stores import AsJson, StoreFlags, StoreFolder
 from .._tables import show_json, show_table
 from .._terminal import show, tell
 from .._unread import refuse_unread
+
+_Kind = Literal["routing", "cases"]
 
 _DEFAULT_MAX = 50
 _DEFAULT_SEED = 42
@@ -48,7 +51,7 @@ _MODEL_FLAGS = "--synthetic, --auto-synthetic, --blend or --kind cases"
 @dataclass(kw_only=True)
 class Recipe:
     max: Annotated[int | None, Parameter(metavar="N", validator=validators.Number(gte=1, lte=100_000))] = None
-    """The most queries that should trigger, and the most that should not. Default: 50."""
+    """The most queries that should trigger, and the most that should not. Default: 50, or 5 cases a skill."""
     seed: Annotated[int | None, Parameter(metavar="N")] = None
     """Another seed picks another sample of the logged queries. Default: 42."""
     no_negatives: bool = False
@@ -64,11 +67,12 @@ class Recipe:
 
 
 def command(
-    *,
+    *paths: Paths,
     skill: Annotated[str | None, Parameter(metavar="NAME")] = None,
     skill_path: Path | None = None,
     output: Annotated[Path | None, Parameter(alias="--out")] = None,
-    kind: Literal["routing", "cases"] | None = None,
+    kind: _Kind | None = None,
+    pilot: Switch = False,
     force: Switch = False,
     list_skills: Switch = False,
     stats: Switch = False,
@@ -78,7 +82,7 @@ def command(
     evidence: Evidence | None = None,
     agent: AgentFlags | None = None,
     store: StoreFolder = None,
-) -> None:
+) -> int:
     """Write cases from your agents' logs, or have a model draft them.
 
     Parameters
@@ -90,7 +94,9 @@ def command(
     output
         Also write the cases to this file.
     kind
-        With cases, a model drafts an eval file: a common request, an edge and one to decline. Default: routing.
+        With cases, a model drafts cases and adds them to the skill's. Default: cases for a PATH or --pilot, else routing.
+    pilot
+        Run each drafted case with and without the skill, and keep those that tell the two apart.
     force
         Overwrite existing files.
     list_skills
@@ -99,6 +105,9 @@ def command(
         Write nothing; describe the sessions that used the skill.
     """
     recipe, evidence, agent = recipe or Recipe(), evidence or Evidence(), agent or AgentFlags()
+    if paths:
+        refuse_unread("with a PATH", skill=skill, skill_path=skill_path, list_skills=list_skills, stats=stats)
+    kind = _kind(kind, recipe, has_paths=bool(paths), pilot=pilot)
     drafts = recipe.synthetic + (recipe.auto_synthetic or recipe.blend) + (kind == "cases")
     if drafts + list_skills + stats > 1:
         raise UserError(f"choose one of --list-skills, --stats, {_MODEL_FLAGS}")
@@ -107,22 +116,59 @@ def command(
         refuse_unread(when, recipe, agent, kind=kind, output=output, force=force, store=store)
     if list_skills:
         refuse_unread("with --list-skills", skill=skill, skill_path=skill_path)
-        return _list_skills(evidence, skills_dir or [], json)
+        _list_skills(evidence, skills_dir or [], json)
+        return Exit.OK
     refuse_unread("without --list-skills", skills_dir=skills_dir)
-    name, found = named_skill(skill, skill_path)
     if stats:
-        return _stats(evidence, name, json)
-    if drafts and not found:
+        _stats(evidence, named_skill(skill, skill_path)[0], json)
+        return Exit.OK
+    if drafts and not (paths or skill_path) and (skill or kind != "cases"):
         raise UserError(f"{_MODEL_FLAGS} needs --skill-path")
     _refuse_unread_by_source(kind, recipe, evidence, agent, store)
     if agent.config and not agent.config.exists():
         raise UserError(f"--config {agent.config} does not exist")
-    own = found and suite_path(found, "drafted" if kind == "cases" else "routing")
+    if kind == "cases":
+        found = named_skill(skill, skill_path)[1] if skill_path else None
+        drafting = Drafting(
+            agent=agent,
+            storing=StoreFlags(store=store),
+            most=recipe.max or DEFAULT_CASES,
+            pilot=pilot,
+            force=force,
+            output=output,
+        )
+        return drafting.run([one_skill(found.folder)] if found else paths, as_json=json)
+    skills = [(each.own_name, each) for each in find_skills(paths)] if paths else []
+    if len(skills) > 1:
+        refuse_unread("with several skills", output=output, json=json)
+    for name, found in skills if paths else [named_skill(skill, skill_path)]:
+        _write_routing(name, found, recipe, evidence, agent, _Writing(output, store, force, json))
+    return Exit.OK
+
+
+def _kind(given: _Kind | None, recipe: Recipe, *, has_paths: bool, pilot: bool) -> _Kind | None:
+    wants_queries = recipe.synthetic or recipe.auto_synthetic or recipe.blend
+    kind = given or ("cases" if (has_paths or pilot) and not wants_queries else None)
+    if kind != "cases":
+        refuse_unread("without --kind cases", pilot=pilot)
+    return kind
+
+
+class _Writing(NamedTuple):
+    output: Path | None
+    store: Path | None
+    force: bool
+    json: bool
+
+
+def _write_routing(
+    name: str, found: Skill | None, recipe: Recipe, evidence: Evidence, agent: AgentFlags, writing: _Writing
+) -> None:
+    output, store, force, json = writing
+    own = found and suite_path(found, "routing")
     targets = list({os.path.realpath(path): path for path in (own, output) if path}.values())
     for target in targets:
         check_writable(target, force=force)
-    if found and kind == "cases":
-        return _draft_suite(found, agent, StoreFlags(store=store), targets, force, json)
     mirror = (store or default_store(agent.config)) / "eval-sets" / f"{file_stem(name)}.json"
     check_writable(mirror, force=True)
     cases = _routing(name, found, recipe, evidence, agent, StoreFlags(store=store))
@@ -132,7 +178,13 @@ def command(
         write_suite(target, cases, force=force or target is mirror)
         tell(f"Wrote {target}")
     _show_cases(cases, json)
-    line = ["skill-lens", "run", str(skill_path or "SKILL_FOLDER"), "--evals", str([*targets, mirror][0])]
+    line = [
+        "skill-lens",
+        "run",
+        str(found.folder if found else "SKILL_FOLDER"),
+        "--evals",
+        str([*targets, mirror][0]),
+    ]
     return tell(f"Read the queries before you commit them. Then: {shlex.join(line)} --runner RUNNER")
 
 
@@ -141,7 +193,7 @@ def _refuse_unread_by_source(
 ) -> None:
     """Logs and a model each have flags of their own."""
     if kind == "cases":
-        refuse_unread("with --kind cases", recipe, evidence)
+        refuse_unread("with --kind cases", dataclasses.replace(recipe, max=None), evidence)
     elif recipe.synthetic:
         refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
     elif not (recipe.auto_synthetic or recipe.blend):
@@ -183,29 +235,6 @@ def _show_cases(cases: list[RoutingCase], as_json: bool) -> None:
     rows = [(*key, count) for key, count in counts.items()]
     return show_table(
         ("Should trigger", "Type", "Source", "Queries"), sorted(rows, key=lambda row: (row[0] == "no", row))
-    )
-
-
-def _draft_suite(
-    skill: Skill, agent: AgentFlags, storing: StoreFlags, targets: list[Path], force: bool, as_json: bool
-) -> None:
-    config, taken = agent.load(), set[str]()
-    # A suite that is unfinished must not stop a draft.
-    with suppress(UserError):
-        cases = (case for each in load_suite([one_skill(skill.folder)]).skills for case in each.cases)
-        taken = {case.name for case in cases if case.location.path != str(targets[0])}
-
-    def work(model: authoring.Drafter) -> tuple[str, str]:
-        return authoring.draft_suite(skill, model, judged=config.judge != "fake", taken=taken), model.name
-
-    text, author = draft(agent, storing, skill, "SKILL.md", work)
-    for target in targets:
-        write_suite(target, text, force=force)
-        tell(f"Wrote {target}")
-    if as_json:
-        show_json({"skill_name": skill.name, "files": [*map(str, targets)], "drafted_by": author})
-    tell(
-        f"A model wrote these cases. Read them. Then: skill-lens run {shlex.quote(str(skill.folder))} --runner RUNNER"
     )
 
 

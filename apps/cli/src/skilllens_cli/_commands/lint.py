@@ -36,6 +36,6 @@ def command(
         settings = load_config(config)
     except InvalidInput as refusal:
         settings, problems = Config(), list(refusal.diagnostics)
-    problems += lint_paths(paths or ["."], settings, strict=strict)
+    problems += lint_paths(settings.places(paths), settings, strict=strict)
     show(render(problems, output))
     return Exit.FAILED if any(each.severity == "error" for each in problems) else Exit.OK

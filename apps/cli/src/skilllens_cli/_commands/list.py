@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from skilllens_reporting import plain_text
-from skilllens_schema import Placement, load_config, load_suite
+from skilllens_schema import Case, Placement, load_config, load_suite
 
 from .._exit import Exit
 from .._flags import ConfigFile, Evals, Paths
@@ -18,18 +18,34 @@ def command(
     explain: Annotated[
         bool, Parameter(negative="", help="Say where each file's cases went, and why.")
     ] = False,
+    cases: Annotated[
+        bool, Parameter(negative="", help="List every case: its id, its place and its tags.")
+    ] = False,
     config: ConfigFile = None,
 ) -> Exit:
-    suite = load_suite(paths or ["."], evals=evals, config=load_config(config), keep_going=True)
+    settings = load_config(config)
+    suite = load_suite(settings.places(paths), evals=evals, config=settings, keep_going=True)
     for problem in (*suite.warnings, *suite.errors):
         tell(str(problem))
     for entry in suite.skills:
+        if cases and entry.cases:
+            show("\n".join(_case_line(entry.skill.name, case) for case in entry.cases))
+            continue
         show(f"{_cell(entry.skill.name)}\t{len(entry.cases)} case(s)\t{_cell(str(entry.skill.folder))}")
     if not suite.skills:
         tell("No SKILL.md was found.")
     if explain and suite.placements:
         show("\n".join(["", *map(_explanation, suite.placements)]))
     return Exit.USAGE if suite.errors else Exit.OK
+
+
+def _case_line(skill_name: str, case: Case) -> str:
+    marks = [
+        *case.tags,
+        *(f"{mark}: {why}" for mark, why in (("skip", case.skip), ("xfail", case.xfail)) if why),
+    ]
+    cells = (f"{skill_name} :: {case.name}", f"{case.location.path}:{case.location.line}", ", ".join(marks))
+    return "\t".join(map(_cell, cells)).rstrip("\t")
 
 
 def _explanation(placed: Placement) -> str:

@@ -58,11 +58,19 @@ def command(
         evals = evals or (home / then["evals"] if then.get("evals") else None)
         suite = load_suite(paths, evals=evals, config=config, keep_going=True)
         selection = engine.Selection(
-            tag=tag or then.get("tag"), case=case or then.get("case"), skill=then.get("skill")
+            tag=tag or then.get("tag"),
+            case=case or then.get("case"),
+            skill=then.get("skill"),
+            skip_tag=then.get("skip_tag"),
+            skip_case=then.get("skip_case"),
+            among=then.get("among") and {(skill, name) for skill, name in then["among"]},
         )
         plan = engine.plan_regrade(opened, before.id, suite, config, selection, given)
     origin = replace(
-        origin_of("regrade", **then | {"flags": given}), cwd=before.origin.cwd, skills=before.origin.skills
+        origin_of("regrade", **then | {"flags": given}),
+        label=before.origin.label,
+        cwd=before.origin.cwd,
+        skills=before.origin.skills,
     )
     with StoreFlags(store=store, reuse=True).opened(origin, flags.config) as keeping:
         report = report_on(plan, keeping, outputs, as_json=json)

@@ -4,51 +4,59 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import skilllens_engine as engine
-from skilllens_schema import find_config, load_suite
-
+from .._choosing import Choice
 from .._dry_run import rehearse
-from .._flags import CaseName, ConfigFlags, Evals, Paths, SkillName, Switch, Tag
+from .._flags import ConfigFlags, Evals, Paths, Switch
 from .._outputs import Outputs
-from .._running import exit_code, offer_resume, report_on, withholding
-from .._stores import AsJson, StoreFlags, origin_of
-from .._trust import with_trust
+from .._request import Request
+from .._running import exit_code, offer_resume, report_on
+from .._stores import STORE, AsJson, StoreFlags
+from .._unread import refuse_unread
 
 
 def command(
     *paths: Paths,
     evals: Evals = None,
-    tag: Tag = None,
-    case: CaseName = None,
-    skill: SkillName = None,
+    choice: Choice | None = None,
     dry_run: Annotated[
         Switch,
         Parameter(help="Check everything, show the trials and their likely cost, and send no request."),
     ] = False,
+    watch: Annotated[
+        Switch, Parameter(help="Stay, and after each save run what the edit can affect.")
+    ] = False,
+    label: Annotated[
+        str, Parameter(group=STORE, metavar="TEXT", help="What `runs list` and the trend call this run.")
+    ] = "",
     flags: ConfigFlags | None = None,
     outputs: Outputs | None = None,
     storing: StoreFlags | None = None,
     json: AsJson = False,
 ) -> int:
-    flags, outputs, storing = flags or ConfigFlags(), outputs or Outputs(), storing or StoreFlags()
-    config = flags.load()
-    outputs.check()
-    suite = load_suite(paths or ["."], evals=evals, config=config, keep_going=True)
-    suite = withholding(suite, outputs.paths().values())
-    selection = engine.Selection(tag=tag, case=case, skill=skill)
-    selection.refuse_unmatched(suite)
-    config = with_trust(config, flags.trust)
-    plan = engine.plan(suite, config, selection, flags.given(), flags.config or find_config())
-    origin = origin_of(
-        "run",
-        paths=paths,
-        evals=evals and str(evals),
-        tag=tag,
-        case=case,
-        skill=skill,
-        config=flags.config and str(flags.config),
-        flags=flags.given(),
+    choice, flags, outputs, storing = (
+        choice or Choice(),
+        flags or ConfigFlags(),
+        outputs or Outputs(),
+        storing or StoreFlags(),
     )
+    request = Request(
+        paths=paths, evals=evals, label=label, choice=choice, flags=flags, outputs=outputs, storing=storing
+    )
+    if storing.no_store:
+        refuse_unread(
+            "with --no-store",
+            shard=choice.shard,
+            last_failed=choice.last_failed,
+            label=label or None,
+            watch=watch,
+        )
+    if watch:
+        from .._watch import Watch
+
+        unread = {"shard": choice.shard, "last_failed": choice.last_failed, "resume": storing.resume}
+        refuse_unread("with --watch", dry_run=dry_run, json=json, **unread)
+        return Watch(request).run()
+    plan, origin = request.plan()
     with storing.opened(origin, flags.config, rehearsal=dry_run) as keeping:
         if dry_run:
             return rehearse(plan, keeping, as_json=json)

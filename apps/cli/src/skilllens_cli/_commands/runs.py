@@ -6,20 +6,22 @@ import shlex
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, Group, Parameter
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 import skilllens_store as storage
 from skilllens._internal import open_store
 from skilllens_engine import compare_runs, stored_report
+from skilllens_records import Report
 from skilllens_reporting import plain_text
-from skilllens_reporting._internal import TrialFolder, close_abandoned, render_comparison
+from skilllens_reporting._internal import TrialFolder, close_abandoned, dollars, percent, render_comparison
 from skilllens_schema import UserError
 
 from .._exit import Exit
 from .._flags import REPORTS, Switch
+from .._importing import import_runs
 from .._outputs import Outputs
 from .._stores import AsJson, RunName, StoreFolder
 from .._tables import show_json, show_table
@@ -34,9 +36,10 @@ command = App(
 def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
     """List the stored runs, newest first."""
     with open_store(store) as opened:
-        runs = opened.runs()
+        reports = opened.reports()
+        runs = [(run, _figures(reports.get(run.id))) for run in opened.runs()]
     if json:
-        return show_json(runs)
+        return show_json([asdict(run) | figures for run, figures in runs])
     gates = {True: "passed", False: "failed", None: ""}
     rows = (
         (
@@ -44,12 +47,30 @@ def list_runs(*, store: StoreFolder = None, json: AsJson = False) -> None:
             r.status,
             "" if r.origin.kind == "benchmark" or r.origin.ungraded else gates[r.gate_passed],
             r.trials,
+            "" if figures["pass_rate"] is None else percent(figures["pass_rate"]),
+            ", ".join(figures["models"]),
+            "" if figures["cost_usd"] is None else dollars(figures["cost_usd"]),
             r.origin.commit[:8],
+            r.origin.label,
             shlex.join(r.origin.command[1:]),
         )
-        for r in runs
+        for r, figures in runs
     )
-    return show_table(("Run", "Status", "Gate", "Trials", "Commit", "Command"), rows)
+    return show_table(
+        ("Run", "Status", "Gate", "Trials", "Passed", "Model", "Cost", "Commit", "Label", "Command"), rows
+    )
+
+
+def _figures(report: Report | None) -> dict[str, Any]:
+    """What was not measured is `None`."""
+    if report is None:
+        return {"pass_rate": None, "models": [], "cost_usd": None}
+    summary = report.summary
+    return {
+        "pass_rate": None if summary.measured_pass_rate is None else summary.pass_rate,
+        "models": list(dict.fromkeys(name for each in report.runners for name in each.served_models)),
+        "cost_usd": None if summary.unpriced_trials else report.spend_usd,
+    }
 
 
 @command.command(name="show", sort_key=2, usage="Usage: skill-lens runs show [OPTIONS] [RUN]")
@@ -83,7 +104,7 @@ def show_run(
             ]
             lines += [f"{g.actor} graded {g.trial.case_name}: {g.verdict} {g.notes}".rstrip() for g in grades]
             show(plain_text("\n".join(lines)) + "\n\n")
-            outputs.show(report, full_output=full_output)
+            outputs.show(report, opened, full_output=full_output)
         outputs.write(report, opened, full_output=full_output)
 
 
@@ -113,6 +134,11 @@ def compare(
     else:
         show(render_comparison(report, found.differences, with_gate=fail_on_regression))
     return Exit.FAILED if fail_on_regression and not report.gate.passed else Exit.OK
+
+
+command.command(
+    import_runs, name="import", sort_key=3.5, usage="Usage: skill-lens runs import [OPTIONS] STORE..."
+)
 
 
 @command.command(sort_key=3, usage="Usage: skill-lens runs export --output PATH [OPTIONS] [RUN]")

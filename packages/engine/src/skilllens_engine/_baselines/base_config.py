@@ -26,8 +26,8 @@ def config_at(
             checkout.lend_if_ignored(file.resolve(), checkout.place(file))
     then = next((file for file in filter(None, places) if checkout.place(file).is_file()), None)
     try:
-        before = _read(then and checkout.place(then), then, checkout.place(Path.cwd()))
-        after = _read(config_file, config_file, Path.cwd())
+        before = _read(then and checkout.place(then), then, checkout.place(Path.cwd()), config.profile)
+        after = _read(config_file, config_file, Path.cwd(), config.profile)
     except (UserError, OSError, UnicodeError):
         return None
     if before is None or after is None:
@@ -36,9 +36,13 @@ def config_at(
     return replace(config, **{key: value for key, value in edited.items() if key not in flagged})
 
 
-def _read(file: Path | None, known_as: Path | None, folder: Path) -> Config | None:
+def _read(file: Path | None, known_as: Path | None, folder: Path, profile: str) -> Config | None:
     """Paths in it start from where it is `known_as`, so that a copy reads as the file itself."""
-    config = parse_config(file.read_text(encoding="utf-8"), known_as).value if file and known_as else Config()
+    config = (
+        parse_config(file.read_text(encoding="utf-8"), known_as, profile=profile).value
+        if file and known_as
+        else Config()
+    )
     return config and with_providers(config, folder)
 
 

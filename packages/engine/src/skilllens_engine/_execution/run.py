@@ -117,6 +117,11 @@ class Run:
         for scope in self._in_flight:
             scope.cancel()
 
+    def wind_down(self, reason: str) -> None:
+        """Start no more work. What is in flight is paid for, and is left to end."""
+        if not self.why_stopped:
+            self._stopped_by, self.why_stopped = "caller", reason
+
     def finish(self) -> None:
         """Make the report, and close the run in the store. The report outlives a store that fails."""
         # What an interrupted trial had used was paid for too.

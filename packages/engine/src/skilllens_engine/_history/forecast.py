@@ -62,7 +62,7 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
     for id in replays:
         stored[TrialId(id.skill_name, id.case_name, id.runner, id.arm)].append(id.repeat_index)
     for subject in plan.subjects:
-        most, counts = plan.config.max_repeat if subject.adaptive else subject.repeat, [0, 0, 0]
+        most, counts = plan.config.max_repeat if subject.adaptive else subject.most_alone, [0, 0, 0]
         for trial in subject.arms:
             reused = sum(index < subject.repeat for index in stored[trial.id])
             fresh, at_most = subject.repeat - reused, max(subject.repeat, most) - len(stored[trial.id])

@@ -43,7 +43,7 @@ _SETTINGS = [
     "max_spend_usd",
     "infra_exit_code",
 ]
-_CASE_FIELDS = ("name", "id", "label", "mode", "threshold", "pass_rule")
+_CASE_FIELDS = ("name", "id", "label", "mode", "threshold", "pass_rule", "xfail", "location")
 
 
 class PlannedCase(Struct, frozen=True, array_like=True):

@@ -45,7 +45,7 @@ def _for_single_arms(matches: Matches, subjects: Sequence[Subject], settled: Rep
         (job.trial, attempts)
         for subject in subjects
         for attempts in [matches.attempts(subject.candidate)]
-        for job in subject.jobs(range(subject.repeat))
+        for job in subject.jobs(range(subject.most_alone))
         if attempts.entries and job.trial.id not in settled
     ]
     chosen: Replays = {}

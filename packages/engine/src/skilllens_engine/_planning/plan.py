@@ -136,6 +136,7 @@ def plan(
     judged = sum(bool(case.rubrics) for evals in skills for case in evals.cases)
     facts = replace(
         facts,
+        skills_without_evals=sum(not each.cases for each in suite.skills),
         baseline_notes=tuple(collected.notes),
         suite_changes=tuple(recorded),
         unreadable=tuple(
@@ -188,6 +189,10 @@ def _is_new(base: Base | None, evals: SkillEvals) -> bool:
 def _check_baseline(config: Config) -> None:
     if sum(map(bool, (config.baseline, config.baseline_ref, config.baseline_skill_path))) > 1:
         raise UserError("choose one of --baseline, --baseline-ref and --baseline-skill-path")
+    if config.fail_fast and config.fail_on_regression:
+        raise UserError(
+            "--fail-fast cannot go with --fail-on-regression, which needs every trial for its verdict"
+        )
     gates = [key for key in config.comparing_keys if key != "repeat"]
     if config.baseline_kind and gates and config.default_runner is None:
         raise UserError(

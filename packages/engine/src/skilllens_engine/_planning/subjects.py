@@ -20,7 +20,7 @@ from skilllens_records import (
     Variant,
 )
 from skilllens_schema import Case, Config, SeedFile, Skill, SkillEvals, Suite
-from skilllens_scoring._internal import first_repeats
+from skilllens_scoring._internal import PASSES_FOR_GOOD, first_repeats
 
 from .._baselines.base import Base
 from .._baselines.finder import Baselines
@@ -59,6 +59,11 @@ class Subject(Struct, frozen=True):
     def key(self) -> tuple[str, str, str]:
         """The names of its skill, case and runner."""
         return self.skill_name, self.case.name, self.candidate.id.runner
+
+    @property
+    def most_alone(self) -> int:
+        """Its repetitions without a comparison. An expected failure that passes is tried again."""
+        return max(self.repeat, PASSES_FOR_GOOD) if self.case.xfail else self.repeat
 
     @property
     def is_compared(self) -> bool:
@@ -119,7 +124,9 @@ class Subjects:
         first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
         is_compared = False
         for case in map(self._with_graders_read, evals.cases):
-            others = self._baselines(evals.skill, case, skill, before) if self._config.baseline_kind else []
+            # A case that is known to fail can show no regression.
+            has_two_arms = self._config.baseline_kind and not case.xfail
+            others = self._baselines(evals.skill, case, skill, before) if has_two_arms else []
             is_compared |= bool(others)
             repeat = first if adaptive or "repeat" in self._flagged else case.repeat or first
             rivals = self._rivals.today(evals.skill, case)

@@ -43,7 +43,7 @@ def plan_regrade(
         max_spend_usd=config.max_spend_usd if "max_spend_usd" in flagged else None,
     )
     suite = replace(
-        suite, skills=tuple(each for each in suite.skills if each.skill.name not in before.unchanged_skills)
+        suite, skills=tuple(each for each in suite.skills if each.skill.name not in before.left_to_others)
     )
     # Only the judge is paid, so a ceiling needs no price for the agent.
     unlimited = replace(config.without_baseline(), max_spend_usd=None)
@@ -63,6 +63,7 @@ def plan_regrade(
         products=before.products,
         unchanged_skills=before.unchanged_skills,
         suite_changes=before.suite_changes,
+        shard=before.shard,
     )
     return replace(today, config=config, subjects=subjects, facts=facts, replays=regrade.replays)
 

@@ -89,7 +89,11 @@ def _why_it_passed(report: Report) -> str:
     if report.gate.on_regression:
         return f"No skill was shown to be worse: {_verdicts.tally(report)}"
     if report.summary.passed == report.summary.total:
-        return "Every case passed"
+        return (
+            "Every other case passed"
+            if report.summary.skipped or report.summary.xfailed
+            else "Every case passed"
+        )
     return "The pass rate meets the required minimum"
 
 
@@ -100,13 +104,14 @@ def _totals(report: Report) -> Iterator[tuple[str, str, list[str]]]:
         "passed": summary.passed,
         "failed": summary.failed,
         "errored": summary.errored,
-        "not run": summary.not_run,
-    }
+    } | _figures.apart(summary)
     rate = _counted(counts)
     if summary.measured_pass_rate is None:
         yield "Pass rate", "not measured", rate
     else:
         yield "Pass rate", _figures.pass_rate(summary), [*rate, *_figures.about_pass_rate(summary)]
+    if report.skills_without_evals:
+        yield "Skills without evals", f"{report.skills_without_evals:,}", []
     baseline = sum(outcome.arm == "baseline" for outcome in report.outcomes)
     trials = {"on the baseline": baseline, "reused": summary.reused}
     yield "Trials", f"{len(report.outcomes):,}", _counted(trials)

@@ -1,6 +1,6 @@
 // Cases by runner and arm. Rows are drawn a page at a time, which keeps a large run quick.
 const ROWS_A_PAGE = 200;
-const URGENCY = ["failed", "errored", "unrun", "ungraded", "passed"];
+const URGENCY = ["failed", "xpassed", "errored", "unrun", "ungraded", "xfailed", "passed"];
 const filters = {};
 let matching = [];
 
@@ -30,7 +30,7 @@ caseRows.sort((a, b) => URGENCY.indexOf(a.status) - URGENCY.indexOf(b.status) ||
 
 const SHOWN = {
   "All cases": () => true,
-  Failed: (row) => row.status === "failed",
+  Failed: (row) => ["failed", "xpassed"].includes(row.status),
   Errored: (row) => row.trials.some((trial) => trial.status === "errored"),
   "Not run": (row) => row.trials.some((trial) => trial.status === "unrun"),
   Passed: (row) => row.status === "passed",

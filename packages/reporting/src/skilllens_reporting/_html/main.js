@@ -22,11 +22,6 @@ function route() {
   }
 }
 
-function switchTheme() {
-  const isDark = (document.documentElement.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
-  document.documentElement.dataset.theme = isDark ? "light" : "dark";
-}
-
 addEventListener("keydown", (event) => {
   if (event.target.closest("input, textarea, select") || event.ctrlKey || event.metaKey) return;
   if (event.key === "Escape" && views.overview.hidden) location.hash = "#cases";
@@ -38,6 +33,6 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("hashchange", route);
 
-document.getElementById("top").append(el("strong", {}, "skill-lens"), el("span.quiet", {}, `run ${data.run_id}`), el("button", { type: "button", onclick: switchTheme }, "Light / dark"));
+showHeader(`run ${data.run_id}`);
 views.overview.append(...overview());
 route();

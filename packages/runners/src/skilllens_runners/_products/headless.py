@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from skilllens_records import Product, RunnerSettings, Usage
 from skilllens_sandbox import Process
 from skilllens_schema import UserError
+from skilllens_schema._internal import first_error
 
 from .._conversation import Conversation
 from .._places.sandboxed_folder import open_empty_place
@@ -104,6 +105,10 @@ class Headless:
                 nursery.cancel_scope.relative_deadline = _DRAIN_SECONDS
         except (OSError, ValueError) as error:
             raise RunnerFault(f"{trace.runner} cannot be started: {error}") from error
+        except ExceptionGroup as group:
+            if not isinstance(fault := first_error(group), RunnerFault):
+                raise
+            raise fault from None
         return exit_code, stderr
 
 

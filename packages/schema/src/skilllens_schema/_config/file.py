@@ -10,7 +10,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from .._diagnostics import Diagnostic, InvalidInput, Location, Parsed, nearest, parsed, pasting_hint
+from .._diagnostics import (
+    Diagnostic,
+    InvalidInput,
+    Location,
+    Parsed,
+    UserError,
+    nearest,
+    parsed,
+    pasting_hint,
+)
 from .._parsing.reader import collecting
 from .._parsing.text import as_saved, read_text
 from .._parsing.tree import MAX_DEPTH, TOO_DEEP
@@ -45,10 +54,13 @@ def load_config(
     Raises `UserError`.
     """
     file, defaults = Path(path) if path else find_config(), defaults or Config()
-    result = _parse(read_text(file), file, defaults) if file else Parsed(defaults)
+    given = converted(flags or {})
+    if "profile" in given and not file:
+        raise UserError(f"--profile needs a {CONFIG_FILE}, and there is none")
+    result = _parse(read_text(file), file, defaults, given.get("profile", "")) if file else Parsed(defaults)
     if result.value is None:
         raise InvalidInput(result.diagnostics)
-    return with_providers(_under_flags(result.value, converted(flags or {})), Path())
+    return with_providers(_under_flags(result.value, given), Path())
 
 
 def _under_flags(config: Config, values: dict[str, Any]) -> Config:
@@ -74,24 +86,47 @@ def sensitive_flags(flags: Mapping[str, Any], source: str) -> tuple[SensitiveSet
     return sensitive_settings(converted(flags), source)
 
 
-def parse_config(text: str, path: str | os.PathLike[str] = CONFIG_FILE) -> Parsed[Config]:
+def parse_config(
+    text: str, path: str | os.PathLike[str] = CONFIG_FILE, *, profile: str = ""
+) -> Parsed[Config]:
     """The settings in the text of a `skill-lens.toml`."""
-    return _parse(text, path, Config())
+    return _parse(text, path, Config(), profile)
 
 
-def _parse(text: str, path: str | os.PathLike[str], defaults: Config) -> Parsed[Config]:
+def _parse(text: str, path: str | os.PathLike[str], defaults: Config, profile: str) -> Parsed[Config]:
     problems: list[Diagnostic] = []
     with collecting(problems):
-        return parsed(_ConfigReader(as_saved(text, Path(path)), str(path), problems).read(defaults), problems)
+        return parsed(
+            _ConfigReader(as_saved(text, Path(path)), str(path), problems).read(defaults, profile), problems
+        )
     return parsed(None, problems)
 
 
 class _ConfigReader:
     def __init__(self, text: str, path: str, problems: list[Diagnostic]) -> None:
         self._text, self._path, self._problems = text, path, problems
+        self._within: tuple[str, ...] = ()
+        """The profile that is being read."""
 
-    def read(self, defaults: Config) -> Config:
+    def read(self, defaults: Config, profile: str) -> Config:
+        """Every profile is checked, whichever is chosen."""
         table = self._toml()
+        plain = self._read(dict(table), defaults)
+        laid_over = {"": plain}
+        for name, keys in plain.profiles.items() if not self._problems else ():
+            self._within = ("profiles", name)
+            for key in keys.keys() & {"profile", "profiles"}:
+                self._note((key,), "bad-value", "cannot be set in a profile")
+            without_baseline = {key: value for key, value in table.items() if key not in BASELINE_KEYS}
+            under = without_baseline if keys.keys() & BASELINE_KEYS else table
+            laid_over[name] = self._read(_merged(under, keys), defaults)
+        self._within = ()
+        if (chosen := profile or plain.profile) not in laid_over and not self._problems:
+            advice = nearest(chosen, plain.profiles) if plain.profiles else f"add [profiles.{chosen}]"
+            self._note(("profiles",), "bad-value", f"has no table {chosen!r}", advice)
+        return laid_over.get(chosen, plain)
+
+    def _read(self, table: dict[str, Any], defaults: Config) -> Config:
         runners = table.pop("runners") if isinstance(table.get("runners"), dict) else {}
         model_tables = self._take_model_tables(table)
         config = replace(defaults, **self._values(table, Config, ()), **model_tables)
@@ -101,6 +136,7 @@ class _ConfigReader:
         tables = {name: self._runner(name, keys) for name, keys in runners.items()}
         readable = tuple(map(self._absolute, config.sandbox_readable))
         config = replace(config, runners=tables, script_interpreters=interpreters, sandbox_readable=readable)
+        config = replace(config, paths=tuple(os.path.relpath(self._absolute(each)) for each in config.paths))
         own = {key: value for key, value in asdict(config).items() if value != getattr(defaults, key)}
         return replace(config, needs_trust=sensitive_settings(own, os.path.abspath(self._path)))
 
@@ -178,7 +214,7 @@ class _ConfigReader:
             message = f"past the limit of {MAX_PROBLEMS} mistakes, so the rest are not listed"
             raise InvalidInput([Diagnostic(Location(self._path), "limit", message)])
         # tomllib keeps no places, so each part of the key is looked for after the one before it.
-        position = 0
+        trail, position = (*self._within, *trail), 0
         for key in trail:
             written = re.compile(rf"""^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""", re.MULTILINE)
             if found := written.search(self._text, self._text.rfind("\n", 0, position) + 1):
@@ -189,6 +225,15 @@ class _ConfigReader:
             position - self._text.rfind("\n", 0, position),
         )
         self._problems.append(Diagnostic(where, code, f"`{'.'.join(trail)}` {problem}", suggestion))
+
+
+def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    tables = {
+        key
+        for key in under.keys() & over.keys()
+        if isinstance(under[key], dict) and isinstance(over[key], dict)
+    }
+    return under | over | {key: _merged(under[key], over[key]) for key in tables}
 
 
 def _advice(key: str, known: Mapping[str, Any], in_table: bool) -> str:

@@ -21,6 +21,8 @@ class Flag:
     """What the help calls its value. A switch has none."""
     name: str = ""
     """Without its dashes. By default the key."""
+    short: str = ""
+    """Another name, with its dash."""
 
 
 @dataclass(frozen=True)

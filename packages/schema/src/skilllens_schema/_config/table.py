@@ -1,5 +1,6 @@
 """The one table of settings. To add one, add a field with its `Setting`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -122,7 +123,38 @@ class SensitiveSetting(Struct, frozen=True):
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Every key of `skill-lens.toml`, with its default."""
 
+    profile: Annotated[
+        str,
+        Setting(
+            "Lay this table of `profiles` over the other settings.",
+            Flag("Cases", "NAME"),
+            page="configuration.md#profiles",
+            shapes_results=False,
+        ),
+    ] = ""
+    profiles: Annotated[
+        dict[str, dict[str, Any]],
+        Setting("Named sets of settings.", page="configuration.md#profiles", shapes_results=False),
+    ] = {}
+
     # Which cases run
+    paths: Annotated[
+        tuple[str, ...],
+        Setting(
+            "Where to look for skills when a command names no path.",
+            rule=rules.paths,
+            default="the current folder",
+            shapes_results=False,
+        ),
+    ] = ()
+    exclude: Annotated[
+        tuple[str, ...],
+        Setting(
+            "Skills to leave out of a search, as globs on the end of their folders' paths.",
+            rule=rules.paths,
+            shapes_results=False,
+        ),
+    ] = ()
     formats: Annotated[
         Formats | None, Setting("The eval formats to read.", default="all", page="other-formats.md")
     ] = None
@@ -266,6 +298,14 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = None
     per_skill_min: Annotated[dict[str, Rate], Setting("The lowest pass rate for each named skill.")] = {}
     fail_on_error: Annotated[bool, Setting("An errored trial fails the gate.")] = True
+    fail_fast: Annotated[
+        bool,
+        Setting(
+            "Start no more trials once a case has failed.",
+            Flag("Passing and failing", short="-x"),
+            shapes_results=False,
+        ),
+    ] = False
     infra_exit_code: Annotated[
         ExitCode,
         Setting(
@@ -480,6 +520,11 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         bool, Setting("Show failing output and tool calls uncut.", Flag("Reports"), shapes_results=False)
     ] = False
 
+    quiet: Annotated[
+        bool,
+        Setting("Show only the failures and the result.", Flag("Reports", short="-q"), shapes_results=False),
+    ] = False
+
     needs_trust: tuple[SensitiveSetting, ...] = ()
     """No key of the file: reading one fills it in, and planning a run checks it."""
 
@@ -487,6 +532,10 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """These settings, for a run of the candidate alone."""
         unset = {key: getattr(Config(), key) for key in (*BASELINE_KEYS, *self.comparing_keys, "changed")}
         return replace(self, **unset)
+
+    def places(self, given: Sequence[Any]) -> Sequence[Any]:
+        """Where to look for skills, if a command was `given` these paths."""
+        return given or self.paths or (".",)
 
     @property
     def baseline_kind(self) -> str:

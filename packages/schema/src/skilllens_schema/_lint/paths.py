@@ -40,7 +40,7 @@ def lint_paths(
     problems: list[Diagnostic] = []
     places = [place for path in as_paths(paths) if (place := _place_of_skills(path, problems))]
     of_loading: list[Diagnostic] = []
-    repository = Repository(places, of_loading)
+    repository = Repository(places, of_loading, config.exclude if config else ())
     of_loading.clear()  # The rules below say the same of each `SKILL.md`, and more.
     skills = [*repository.asked, *map(skill_or_stand_in, repository.unreadable)]
     for skill, *_ in copies_of(skills):

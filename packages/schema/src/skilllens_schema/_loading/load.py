@@ -48,10 +48,11 @@ def load_suite(
     """
     if evals is not None and not os.path.exists(evals):
         raise UserError(f"--evals {evals} does not exist")
-    given, named = as_paths(paths), None if evals is None else Path(evals)
+    config, named = config or Config(), None if evals is None else Path(evals)
+    given = as_paths(paths)
     problems: list[Diagnostic] = []
-    repository = Repository(given, problems)
-    reading = Reading(repository, config or Config(), problems)
+    repository = Repository(given, problems, config.exclude)
+    reading = Reading(repository, config, problems)
     skills = [
         each for each in reading.evals_of(repository.asked, named) if each.skill.name not in reading.broken
     ]
@@ -188,10 +189,12 @@ def _by_holder(paths: list[Path], skills: dict[Path, Skill]) -> dict[str, list[P
     return inside
 
 
-def find_skills(paths: AnyPath | Iterable[AnyPath]) -> tuple[Skill, ...]:
+def find_skills(paths: AnyPath | Iterable[AnyPath], *, exclude: Sequence[str] = ()) -> tuple[Skill, ...]:
     """The skills at `paths`, without reading their evals. Copies count once. Raises as `load_suite` does."""
     problems: list[Diagnostic] = []
-    skills = [group[0] for group in told_apart(copies_of(Repository(as_paths(paths), problems).asked))]
+    skills = [
+        group[0] for group in told_apart(copies_of(Repository(as_paths(paths), problems, exclude).asked))
+    ]
     if (result := parsed(skills, problems)).value is None:
         raise InvalidInput(result.diagnostics)
     return tuple(sorted(skills, key=lambda skill: skill.name))

@@ -24,7 +24,11 @@ from .ties import Skills, Ties, real
 class Repository:
     """Raises `UserError` if a path leads nowhere."""
 
-    def __init__(self, paths: Sequence[Path], problems: list[Diagnostic]) -> None:
+    def __init__(
+        self, paths: Sequence[Path], problems: list[Diagnostic], exclude: Sequence[str] = ()
+    ) -> None:
+        """`exclude` holds for searches, and not for a skill that a path names."""
+        self._exclude = exclude
         self.unreadable: list[Path] = []
         """The `SKILL.md` files among those asked for that have an error."""
         self._problems = problems
@@ -114,7 +118,13 @@ class Repository:
         # A skill's folder stands for that skill alone, unless it is a whole repository.
         if os.path.lexists(path / SKILL_FILE) and not is_a_whole_repository(path):
             return [path / SKILL_FILE]
-        return found
+        return [file for file in found if not self._is_excluded(file.parent, path)]
+
+    def _is_excluded(self, folder: Path, searched: Path) -> bool:
+        """By its own path, or by that of a folder between it and the one that was searched."""
+        between = (each for each in (folder, *folder.parents) if each == folder or searched in each.parents)
+        patterns = [pattern for pattern in self._exclude if Path(pattern).parts]
+        return any(each.absolute().match(pattern) for each in between for pattern in patterns)
 
     def _survey(self, folder: Path) -> Survey:
         if folder not in self._surveys:

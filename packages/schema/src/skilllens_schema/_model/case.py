@@ -228,6 +228,10 @@ class Case(Struct, frozen=True, kw_only=True):
     """The names of skills of the repository that are there too."""
     problem: str = ""
     """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
+    skip: str = ""
+    """Why its author has set it aside. It is not run."""
+    xfail: str = ""
+    """Why it is expected to fail."""
     location: Location = Location("<case>")
 
     @property

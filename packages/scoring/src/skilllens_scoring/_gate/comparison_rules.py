@@ -90,10 +90,14 @@ def _untested_changes(run: Run, config: Config) -> Iterator[Reason]:
     """Deleting a skill's evals must not be a way through the gate."""
     if config.changed and config.fail_on_regression and run.cases and run.facts.skipped_skills:
         yield Reason(f"changed, but without eval cases: {listing(run.facts.skipped_skills)}")
+    tested = {case.skill_name for case in run.cases if not case.xfail} | run.facts.left_to_others
+    set_aside = {*(each.skill_name for each in run.facts.skipped_cases), *by_skill(run.cases)} - tested
+    if config.changed and config.fail_on_regression and set_aside:
+        yield Reason(f"changed, but with every case under `skip` or `xfail`: {listing(sorted(set_aside))}")
 
 
 def _improvement(run: Run, config: Config) -> Iterator[Reason]:
-    if config.min_delta is None:
+    if config.min_delta is None or (run.facts.shard and not run.cases):
         return
     if run.delta is None:
         yield Reason("a minimum delta is set, but no baseline arm ran")
@@ -125,7 +129,7 @@ def _comparable(run: Run) -> list[CaseDelta]:
 def _has_no_past(run: Run) -> set[str]:
     """The skills for which having no baseline is an answer, and not a failure to get one."""
     return {
-        *run.facts.unchanged_skills,
+        *run.facts.left_to_others,
         *(each.skill_name for each in run.verdicts if each.verdict in ("new", "unchanged")),
     }
 

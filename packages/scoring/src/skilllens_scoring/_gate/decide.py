@@ -49,7 +49,7 @@ def decide(run: Run, outcomes: Sequence[Outcome], config: Config, cases: Cases) 
 
 
 def _reasons(run: Run, config: Config) -> list[Reason]:
-    rules = (_pass_rate, _errors, _skill_minimums, _faults, _spend, comparison_reasons)
+    rules = (_pass_rate, _mended, _errors, _skill_minimums, _faults, _spend, comparison_reasons)
     return [reason for rule in rules for reason in rule(run, config)]
 
 
@@ -92,9 +92,24 @@ def _pass_rate(run: Run, config: Config) -> Iterator[Reason]:
         yield Reason(f"pass rate {missed}", shown_by_outcomes=True)
 
 
+def _mended(run: Run, config: Config) -> Iterator[Reason]:
+    for case in (case for case in run.cases if case.status == "xpassed"):
+        text = (
+            f"{case.skill_name} :: {case.case_name} passed {case.passed} times in a row; remove its `xfail`"
+        )
+        yield Reason(text, shown_by_outcomes=True, skill=case.skill_name)
+
+
 def _nothing_changed(facts: RunFacts) -> bool:
+    """Or all that did is in other shards."""
+    if facts.shard and facts.shard.skills and facts.shard.index not in facts.shard.skills.values():
+        return True
     left_out = (
-        facts.not_run or facts.skipped_skills or facts.tag_filtered_skills or facts.case_filtered_skills
+        facts.not_run
+        or facts.skipped_cases
+        or facts.skipped_skills
+        or facts.tag_filtered_skills
+        or facts.case_filtered_skills
     )
     deleted = any(change.kind == "skill_deleted" for change in facts.suite_changes)
     return bool(facts.unchanged_skills or deleted) and not left_out
@@ -106,6 +121,10 @@ def _why_none_ran(facts: RunFacts) -> str:
     causes = (
         ("the --tag filter excluded every case of", facts.tag_filtered_skills),
         ("the --case filter matched no case of", facts.case_filtered_skills),
+        (
+            "`skip` sets aside the cases of",
+            list(dict.fromkeys(each.skill_name for each in facts.skipped_cases)),
+        ),
         ("there are no eval cases for", facts.skipped_skills),
     )
     found = [f"{cause} {listing(skills)}" for cause, skills in causes if skills]
@@ -121,7 +140,7 @@ def _errors(run: Run, config: Config) -> Iterator[Reason]:
 def _skill_minimums(run: Run, config: Config) -> Iterator[Reason]:
     skills = by_skill(run.cases)
     for name, minimum in config.per_skill_min.items():
-        if name in run.facts.unchanged_skills:
+        if name in run.facts.left_to_others:
             continue
         if name not in skills:
             yield Reason(f"skill {name!r} must reach {minimum * 100:g}% but produced no results")

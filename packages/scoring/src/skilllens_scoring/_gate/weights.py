@@ -54,6 +54,8 @@ def weigh(cases: Iterable[CaseResult], config: Config) -> Tally:
 
 
 def _results(case: CaseResult) -> tuple[int, ...]:
+    if case.xfail:
+        return 0, 0, case.errored, 0
     if case.threshold is None and case.status != "ungraded":
         return case.passed, case.runs - case.passed - case.errored, case.errored, case.not_run
     return tuple(int(case.status == kind) for kind in Tally._fields)

@@ -8,7 +8,7 @@ from statistics import NormalDist, fmean
 
 from msgspec.structs import replace
 
-from skilllens_records import BaselineNote, MovedCase, NotRun, Outcome, RunFacts, Verdict
+from skilllens_records import BaselineNote, MovedCase, NotRun, Outcome, RunFacts, Shard, Verdict
 from skilllens_schema import Config
 
 from .._cases import Cases, credit
@@ -48,12 +48,12 @@ def can_conclude(repeats: Sequence[int], comparisons: int, config: Config) -> bo
 
 
 def repeats_needed(
-    trials: Iterable[Outcome | NotRun], cases: Cases, config: Config
+    trials: Iterable[Outcome | NotRun], cases: Cases, config: Config, shard: Shard | None = None
 ) -> dict[tuple[str, str, str], int]:
     """Under `--repeat auto`: for each case of a comparison that is still open, the repetitions that it should have."""
     compared, needed = _comparisons(trials, cases), dict[tuple[str, str, str], int]()
     for (skill, runner), drawn in compared.items():
-        for decision in _decisions(drawn, FALSE_ALARMS / len(compared), config):
+        for decision in _decisions(drawn, _share(len(compared), shard), config):
             for case, count in decision.needs.items() if decision.is_open else ():
                 needed[skill, case, runner] = max(count, needed.get((skill, case, runner), 0))
     return needed
@@ -75,12 +75,17 @@ def verdicts(
     found = []
     for key in sorted({(trial.skill_name, trial.runner) for trial in trials}):
         if key in compared:
-            verdict = _verdict(key, compared[key], FALSE_ALARMS / len(compared), config)
+            verdict = _verdict(key, compared[key], _share(len(compared), facts.shard), config)
             verdict = replace(verdict, reused=bool(verdict.trials) and key not in fresh)
             found.append(replace(verdict, taken_by=_takers(verdict, strays.get(key, ()))))
         elif key[0] in notes:
             found.append(_without_baseline(key, notes[key[0]]))
     return tuple(found)
+
+
+def _share(comparisons: int, shard: Shard | None) -> Fraction:
+    """Of the chance of a false alarm, for one comparison."""
+    return FALSE_ALARMS / max(comparisons, shard.comparisons if shard else 0)
 
 
 def _takers(verdict: Verdict, strays: Iterable[Outcome]) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ def reliability(results: Iterable[CaseResult]) -> tuple[Reliability, ...]:
     """For skills with repeated cases. `k` is the fewest scored runs among those."""
     skills: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
     for case in results:
-        if case.runs - case.errored > 1:
+        if case.runs - case.errored > 1 and not case.xfail:
             skills[case.skill_name, case.runner].append((case.passed, case.runs - case.errored))
     return tuple(_over_cases(*key, counts) for key, counts in skills.items())
 

@@ -29,6 +29,7 @@ from ..recognise import entries_have, top_of
 from ..variables import read_variables
 from .assertions import read_assertions
 from .disk import read_scripts
+from .expansion import NOT_FOR_DEFAULTS, expanded
 from .files import WORKSPACE_KEYS, Targets, read_seeds
 from .library import Libraries
 from .rubric import read_rubric
@@ -37,14 +38,14 @@ from .tools import read_tools
 from .trajectory import read_budget, read_trajectory
 from .turns import read_turns
 
-_TOP_KEYS = ("cases", "tool_libraries")
+_TOP_KEYS = ("cases", "defaults", "tool_libraries")
 _PROMPT_KEYS = ("task", "turns", "sessions")
 _CHECKS = ("assertions", "trajectory", "budget", "judge", "script")
 _RULE_KEYS = ("repeat", "threshold", "pass_rule")
-_SETTING_KEYS = ("label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run")
+_SETTING_KEYS = ("label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run", "skip", "xfail")
 _SURROUNDING_KEYS = ("user", "shell", "commands", "requires")
 _CASE_KEYS = (
-    *("name", *_PROMPT_KEYS, "tags", "mode", "workspace", "tools"),
+    *("name", *_PROMPT_KEYS, "each", "tags", "mode", "workspace", "tools"),
     *(*_SETTING_KEYS, *_SURROUNDING_KEYS, *_RULE_KEYS, *_CHECKS),
 )
 _PASS_RULES: tuple[PassRule, ...] = ("all-graders", "weighted")
@@ -87,8 +88,17 @@ def _read_cases(reader: ForeignReader, root: Node) -> None:
     libraries = reader.shared.memory.setdefault(Libraries, Libraries())
     library, imported = libraries.imported(reader, top.get("tool_libraries"))
     reader.private += imported
-    for node in reader.items(top.get("cases"), "`cases`"):
-        reader.keep(_read_case(reader, node, reader.skill, library, reader.private))
+    defaults = _read_defaults(reader, top.get("defaults"))
+    for written in reader.items(top.get("cases"), "`cases`"):
+        for node in expanded(reader, written, defaults):
+            reader.keep(_read_case(reader, node, reader.skill, library, reader.private))
+
+
+def _read_defaults(reader: Reader, node: Node | None) -> Fields:
+    """With an anchor it is a block for the cases that merge it, and for no others."""
+    if node is None or node.anchored:
+        return {}
+    return reader.fields(node, "`defaults`", tuple(key for key in _CASE_KEYS if key not in NOT_FOR_DEFAULTS))
 
 
 def _read_case(
@@ -145,7 +155,7 @@ def _read_case(
         case = _with_expected_skills(reader, node, case, skill)
     if case.judge or case.scripts:
         _check_decisive(reader, node, case)
-    if not (case.has_checks or case.problem) and len(reader.problems) == before:
+    if not (case.has_checks or case.problem or case.skip) and len(reader.problems) == before:
         message = f"case {case.name!r} has no check, so it passes whatever the agent does"
         reader.warn(node, "no-checks", message, "add `assertions`, `trajectory` or `judge`")
     return case
@@ -163,7 +173,16 @@ def _with_settings(reader: Reader, fields: Fields, case: Case) -> Case:
         max_turns=reader.integer(fields.get("max_turns"), "`max_turns`", 1),
         timeout_seconds=reader.number(fields.get("timeout_seconds"), "`timeout_seconds`", 0.001),
         problem=reader.text(fields.get("cannot_run"), "`cannot_run`"),
+        skip=_read_reason(reader, fields.get("skip"), "`skip`"),
+        xfail=_read_reason(reader, fields.get("xfail"), "`xfail`"),
     )
+
+
+def _read_reason(reader: Reader, node: Node | None, what: str) -> str:
+    """`false` undoes a default."""
+    if node is None or node.data() is False:
+        return ""
+    return "no reason is given" if node.data() is True else reader.words(node, what)
 
 
 def _read_shell(reader: Reader, node: Node | None) -> bool | Literal["auto"]:
