@@ -38,7 +38,7 @@ def write_skills(project, names=SKILLS):
         project.skill(
             name,
             body="Say the word in references/word.md.",
-            files={"references/word.md": "mellon", ".env": "HIDDEN"},
+            files={"references/word.md": "mellon", ".env": "HIDDEN", "notes.local.md": "HIDDEN"},
         )
 
 
@@ -98,6 +98,8 @@ def test_the_ceiling_covers_drafts_and_pilot_and_an_untried_draft_is_not_kept(pr
     made = project.run("generate", "--pilot", "--max-spend", 0.000001, *model.flags)
     assert (made.code, len(model.requests)) == (1, 1) and "it was not tried: the spend ceiling" in made.stderr
     assert not (project.root / "skills/one/evals").exists()
+    assert project.run("generate", "--pilot", "--reuse", *model.flags).code == 0
+    assert sum("You write evals" in each.text for each in model.requests) == 1
 
 
 def test_paths_and_exclude_narrow_a_search_and_skills_without_evals_are_counted(project, git):

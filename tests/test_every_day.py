@@ -80,6 +80,7 @@ def test_skipped_and_expected_failures_are_counted_apart(project):
     )
     assert "1 skipped, 1 xfailed" in result.stdout and "needs a login" in result.stdout
     assert len(ElementTree.parse(project.root / "j.xml").findall(".//skipped")) == 2
+    assert "1/1 cases" in (project.root / "s.md").read_text()
     assert project.run("run", "--case", "=b").code == 1
 
 
@@ -168,3 +169,26 @@ def test_runs_list_shows_the_rate_the_model_the_cost_and_the_label(project, mode
     (run,) = json.loads(project.run("runs", "list", "--json").stdout)
     assert (run["pass_rate"], run["models"], run["cost_usd"]) == (0.5, ["gpt-6-luna"], paid)
     assert "before lunch" in project.run("runs", "list").stdout.splitlines()[1].partition(" run ")[0]
+
+
+def test_a_regrade_of_an_old_run_is_not_the_latest_result_and_other_skills_bars_do_not_fail_a_rerun(project):
+    project.config(per_skill_min={"b": 0.5})
+    project.skill("a", [case("x")]), project.skill("b", [case("x")])
+    old = project.report().json["run_id"]
+    project.skill("a", [case("x", task="other")])
+    project.run("run")
+    project.skill("a", [case("x")])
+    project.run("regrade", old)
+    result = project.report("--lf")
+    assert (result.code, len(result.json["outcomes"])) == (0, 1)
+
+
+@pytest.mark.parametrize("setting", [{"exclude": ["a"]}, {"paths": ["skills/b"]}])
+def test_a_branch_cannot_take_a_skill_out_of_the_gate(project, git, setting):
+    project.skill("a", [case("x")]), project.skill("b", [case("x")])
+    git.commit()
+    project.config(**setting)
+    result = project.run(
+        "run", "--runner", "fake", "--changed", "HEAD", "--baseline-ref", "HEAD", "--fail-on-regression"
+    )
+    assert result.code == 1 and "out of the gate: a" in result.stdout

@@ -161,3 +161,12 @@ def test_a_dry_run_makes_the_checks_that_a_run_would(project, more, env, cause):
     project.skill(cases=cases(1, **more))
     result = project.run("run", "--runner", "pydantic-ai", "--allow-scripts", "--dry-run", env=env)
     assert result.code == 2 and cause in result.stderr
+
+
+def test_runs_compare_fails_where_a_whole_skill_could_not_be_compared(project):
+    def run(value):
+        project.skill("a", cases(2, "task")), project.skill("b", cases(2, value))
+        return project.report().json["run_id"]
+
+    result = project.run("runs", "compare", run("task"), run("absent"), "--fail-on-regression")
+    assert result.code == 1 and "no case of b could be compared" in result.stdout

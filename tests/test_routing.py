@@ -132,3 +132,10 @@ def test_a_routing_file_asks_a_query_for_no_skill_once_and_refuses_an_unknown_sk
     )
     result = project.report(*model.flags)
     assert result.code == 2 and "expects the skill 'gamma'" in result.stdout
+
+
+def test_an_excluded_skill_is_still_a_rival(project, git, branch):
+    project.config(exclude=["skill-01"])
+    git("switch", "main"), git.commit(), git("switch", "--create", "wider")
+    describe(project, "skill-01", "topic01", "topic03")
+    assert "its queries went to 'skill-01'" in branch().stdout

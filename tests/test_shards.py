@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from support.model import Call, Say
+from support.model import Call, Say, verdicts
 from support.watching import steady
 
 GATE = ["--baseline-ref", "HEAD", "--repeat", "auto", "--fail-on-regression", "--concurrency", 8]
@@ -131,3 +131,33 @@ def test_a_run_that_reused_a_pruned_one_keeps_its_transcripts(project, model, th
     project.run("runs", "import", "theirs")
     project.run("runs", "export", "--output", "out")
     assert [path.read_text() for path in (project.root / "out").rglob("out.txt")] == ["x"]
+
+
+def test_no_later_run_hides_a_shard_and_no_spent_shard_fills_a_gap(project):
+    project.skill("a", cases(1, task="good")), project.skill("b", cases(1, task="good"))
+
+    def shard(number, env=None):
+        project.run("run", "--shard", f"{number}/2", "--store", f"s{number}", env=env)
+
+    shard(1)
+    project.run("run", "--store", "s1")
+    assert imported(project, "s1")[0] == 1
+    shard(2)
+    assert imported(project, "s1", "s2")[0] == 0
+    shard(1)
+    assert imported(project, "s1", "s2")[0] == 1
+    shard(1, {"GITHUB_RUN_ID": 7}), shard(2, {"GITHUB_RUN_ID": 7})
+    assert imported(project, "s1", "s2")[0] == 0
+    shard(1, {"GITHUB_RUN_ID": 7})
+    assert imported(project, "s1", "s2")[0] == 0
+    shard(1, {"GITHUB_RUN_ID": 8})
+    assert imported(project, "s1", "s2")[0] == 1
+
+
+def test_an_imported_run_s_judge_is_not_sent_to_another_server_unasked(project, model):
+    project.skill(cases=cases(1, judge={"rubric": ["Is kind"]}))
+    model.script = lambda request: verdicts(request) if request.response_schema else Say("bad")
+    project.run("run", *model.flags, "--judge", "pydantic-ai", "--store", "theirs")
+    project.run("runs", "import", "theirs")
+    assert "had a --base-url" in project.run("regrade").stderr
+    assert "BASE_URL" in project.run("runs", "show").stdout

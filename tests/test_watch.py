@@ -39,6 +39,9 @@ def test_each_save_costs_only_what_it_can_affect_and_ctrl_c_loses_nothing(projec
     watch = Watching(project, model)
     assert len(watch.round()[1]) == 3
 
+    project.skill("b", body="Edited.")
+    assert "these still fail: a :: c1" in watch.round()[0]
+
     project.skill("a", body="Edited.")
     text, sent = watch.round()
     assert [each.prompt for each in sent] == ["task 1", "task 0"] and "b :: " not in text

@@ -2,9 +2,10 @@
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from itertools import product
+from itertools import chain, product
 from statistics import fmean
 
+from . import studies
 from .simulation import CASES, Scenario, simulate
 from .two_runs import false_alarms
 
@@ -75,5 +76,7 @@ if __name__ == "__main__":
         lines += ["", "| Truth, and what is said | Runs | Share | Target | Result |", "| --- " * 5 + "|"]
         lines += pool.map(no_gain_line, product((1, 3, "auto"), (0.4, 0.8)))
         lines += pool.map(two_runs_line, (0.5, 0.8))
+        lines += ["", "| Truth | Measured | Share | Target | Runs | Trials | Result |", "| --- " * 7 + "|"]
+        lines += chain.from_iterable(pool.map(studies.lines, studies.STUDIES))
     print("\n".join(lines))
     sys.exit(any("MISSED" in each for each in lines))

@@ -104,6 +104,8 @@ def _reply(request, fallback):
     if "happy-path" in request.text:
         case = {"kind": "edge", "name": "n", "task": "Welcome Di.", "contains": ["Ahoy"], "not_contains": []}
         return answer(request, {"cases": [case | {"rubric": []}]})
+    if "You improve a skill" in request.text:
+        return answer(request, {"text": "Name the berth."})
     if "near_miss" in request.text:
         return answer(
             request, {"queries": [{"kind": kind, "query": kind} for kind in ("implicit", "unrelated")]}

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from support import acp_agent
+from support import acp_agent, studies
 from support.browser import chromium, tab
 from support.model import Call, Fail, Hang, Say
 from support.real_work import bash, workbook
@@ -310,3 +310,23 @@ def test_the_trend_keeps_every_case_after_a_rerun_of_one_and_marks_a_new_model(p
     expect(page.locator(".trend")).to_contain_text("The model became m-2")
     expect(page.locator(".trend tbody tr")).to_contain_text(["<b>afailed", "retry"])
     expect(page.locator("section", has_text="Flakiest")).to_contain_text("1 of 2")
+
+
+def test_a_study_shows_each_part_beside_its_effect_and_the_winning_diff(project, model, page):
+    def look_at(*command):
+        project.run(
+            *command, "skills/greeter", *model.flags, "--max-trials", 90, "--html-output", "study.html"
+        )
+        page.goto((project.root / "study.html").as_uri())
+
+    project.skill(cases=studies.cases(9), body=studies.BODY)
+    model.script = studies.playing(["Greet <b>as a sailor."])
+    look_at("ablate")
+    expect(page.locator(".part", has_text="Answer like a sailor")).to_contain_text("needed +100%")
+    expect(page.locator(".part", has_text="long ago")).to_contain_text("not shown")
+    page.screenshot(path="/tmp/shot.png", full_page=True)
+
+    project.skill(body="Greet them.")
+    look_at("optimize", "--rounds", 1)
+    expect(page.locator(".reasons")).to_contain_text("proposal 1 is better")
+    expect(page.locator("pre.diff .added").last).to_have_text("+Greet <b>as a sailor.")

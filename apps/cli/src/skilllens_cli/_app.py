@@ -26,6 +26,8 @@ _COMMANDS = {
         "lint": "Report every problem in skills and their eval files.",
         "trial": "Run one case once, and keep everything that happened.",
         "benchmark": "Compare a skill with a baseline, in a numbered folder.",
+        "ablate": "Find which parts of a skill earn their tokens.",
+        "optimize": "Search for a better description or body, and measure the gain.",
         "unit-test": "Check a skill's selftune assertions, or draft some.",
     },
     "Stored runs": {

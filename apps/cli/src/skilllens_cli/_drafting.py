@@ -13,6 +13,7 @@ from skilllens_authoring._internal import Draft, add_drafts, as_cases, check_wri
 from skilllens_engine import Run, plan_questions, repeat_cases
 from skilllens_engine._internal import bundled
 from skilllens_records import Report
+from skilllens_reporting._internal import looks_like_credentials
 from skilllens_schema import Config, InvalidInput, Skill, SkillEvals, UserError, find_skills, load_suite
 from skilllens_schema._internal import one_skill
 
@@ -117,8 +118,7 @@ class Drafting:
         plan = plan_pilot(
             [replace(each.evals, cases=as_cases(each.drafts, each.target)) for each in skills], config
         )
-        if ceiling := config.max_spend_usd:
-            plan = replace(plan, config=replace(plan.config, max_spend_usd=max(0, ceiling - spent)))
+        plan = replace(plan, spent_usd=spent)
         with self.storing.opened(origin_of("pilot", flags=self.agent.given()), self.agent.config) as keeping:
             _, report = execute(plan, keeping, repeat_cases, quiet=True)
         useless = objections(report)
@@ -134,7 +134,9 @@ class Drafting:
             }
             each.drafts = [draft for draft in each.drafts if draft.name not in each.dropped]
             if name in unfinished:
-                each.problem = "its pilot did not get to its end"
+                each.problem = (
+                    "its pilot did not get to its end; with --reuse, a rerun pays only for the rest"
+                )
         return report
 
     def _write(self, each: _Drafted) -> None:
@@ -169,10 +171,13 @@ def _with_cases_if_sound(skill: Skill, config: Config) -> SkillEvals:
 
 
 def _texts(evals: SkillEvals) -> Iterator[tuple[str, str]]:
-    """The files that an agent would get, and so neither answers nor secrets. Those that the skill names come first."""
+    """The files that an agent would get, and so neither answers nor secrets. Only its references, and what it names, are read."""
     files = [each for each in bundled(evals.skill, evals.sources) if each[0] != "SKILL.md"]
     room = _BUNDLE_CHARS
     for name, path in sorted(files, key=lambda each: each[0] not in evals.skill.body):
+        if looks_like_credentials(name) or not (name in evals.skill.body or name.startswith("references/")):
+            yield name, "(not shown)"
+            continue
         with path.open(encoding="utf-8", errors="replace") as file:
             text = file.read(min(room, _FILE_CHARS))
         text = "(not text)" if "\0" in text else text

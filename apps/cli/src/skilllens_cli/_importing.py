@@ -59,7 +59,7 @@ def import_runs(
             outputs.show(report, opened, full_output=full_output)
         if not reports and outputs.paths():
             raise UserError(
-                "no store ended with a shard, so there is no report to write; see `skill-lens runs show`"
+                "no store holds a shard, so there is no report to write; see `skill-lens runs show`"
             )
         if worst := max(reports, key=lambda report: report.gate.exit_code, default=None):
             outputs.write(worst, opened, full_output=full_output)
@@ -75,4 +75,8 @@ def _harmless(origin: Origin) -> Origin:
         else {}
     )
     paths = [path for path in origin.options.get("paths") or () if not str(path).startswith("-")]
-    return replace(origin, options=origin.options | {"flags": kept, "config": None, "paths": paths})
+    had_base_url = bool(
+        origin.options.get("had_base_url") or (isinstance(flags, dict) and "base_url" in flags)
+    )
+    options = {"flags": kept, "config": None, "paths": paths, "had_base_url": had_base_url}
+    return replace(origin, options=origin.options | options)

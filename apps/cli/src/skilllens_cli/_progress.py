@@ -33,7 +33,7 @@ class Tally(Sink):
     def started(self, plan: Plan) -> None:
         for warning in plan.warnings:
             tell(warning)
-        if plan.spends and plan.subjects and plan.replays is None:
+        if plan.spends and plan.subjects and plan.replays is None and not plan.study:
             self._announce(_plan_line(plan))
         self._started = time.monotonic()
 

@@ -1,5 +1,6 @@
 """What `skill-lens run` was asked for. It can be planned anew whenever the files have changed."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,14 +56,15 @@ class Request:
             **asdict(selection) | {"among": None},
         )
         origin = replace(origin, label=self.label)
-        return engine.shard_of(plan, *shard) if shard else plan, narrowed(origin, selection.among)
+        attempt = os.environ.get("GITHUB_RUN_ID") or os.environ.get("CI_PIPELINE_ID") or self.label
+        return engine.shard_of(plan, *shard, attempt) if shard else plan, narrowed(origin, selection.among)
 
     def failed_last_time(self, config: Config) -> set[tuple[str, str]]:
         folder = self.storing.store or default_store(self.flags.config)
         if not (folder / DATABASE).exists():
             return set()
         with open_store(folder) as store:
-            return engine.last_failed(store, config.runner_names)
+            return engine.last_failed(store, config)
 
 
 def narrowed(origin: Origin, cases: Collection[tuple[str, str]] | None) -> Origin:

@@ -80,6 +80,7 @@ def _folders(origin: Origin) -> dict[str, str]:
 def _settings(origin: Origin, runner: str, model: str) -> dict[str, Any]:
     """What `run` must be told to repeat the trials of one runner."""
     settings: dict[str, Any] = origin.options | origin.options.get("flags", {})
+    settings |= {"base_url": ""} if settings.get("had_base_url") else {}
     if isinstance(models := settings.get("model"), list):
         # The runner's name holds its model, and the first one is the judge's.
         settings = settings | {"model": models[0]}

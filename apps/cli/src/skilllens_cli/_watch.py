@@ -15,7 +15,7 @@ from skilllens_engine import Plan
 from skilllens_engine._internal import Signatures, affected, signatures
 from skilllens_records import Origin, Report
 from skilllens_schema import InvalidInput, UserError, find_config
-from skilllens_schema._internal import first_error, repository_root
+from skilllens_schema._internal import first_error, listing, repository_root
 
 from . import _collector
 from ._exit import Exit
@@ -83,15 +83,20 @@ class Watch:
         if ceiling and self._spent >= ceiling:
             tell(f"The watch has ended at --max-spend: {spent}.")
             return Exit.FAILED
-        tell(f"\nWatching; {spent}. Ctrl-C ends it.")
+        failing = len((self._failed or set()) & now.keys())
+        tell(f"\nWatching; {failing} of {len(now)} case(s) fail; {spent}. Ctrl-C ends it.")
         return None
 
     def _run(self, plan: Plan, origin: Origin) -> Report:
         request = self._request
         if self._failed is None:
             self._failed = request.failed_last_time(plan.config)
-        if ceiling := plan.config.max_spend_usd:
-            plan = replace(plan, config=replace(plan.config, max_spend_usd=max(0, ceiling - self._spent)))
+        notes = plan.facts.notes
+        if others := sorted((self._failed & self._known.keys()) - plan.cases.keys()):
+            notes += (
+                f"only what the edit can affect was run; these still fail: {listing([*map(' :: '.join, others)])}",
+            )
+        plan = replace(plan, spent_usd=self._spent, facts=replace(plan.facts, notes=notes))
         with self._storing.opened(origin, request.flags.config) as keeping:
             report = report_on(plan, keeping, request.outputs, as_json=False, first=self._failed)
         self._spent += report.spend_usd

@@ -52,7 +52,7 @@ def actionlint(project, git, linters):
 @pytest.mark.parametrize("text", WORKFLOWS, ids=lambda text: yaml.safe_load(text)["name"])
 def test_a_workflow_of_the_manual(actionlint, text):
     assert actionlint(text) == ""
-    assert 'input "jugde" is not defined' in actionlint(text.replace("judge:", "jugde:"))
+    assert 'input "runer" is not defined' in actionlint(text.replace("runner:", "runer:"))
 
 
 def test_the_action(action, actionlint):
@@ -83,3 +83,11 @@ def test_the_gitlab_job_is_valid_and_its_command_runs(project, git, model, linte
     assert model.requests
     for path in (*job["cache"]["paths"], job["artifacts"]["reports"]["junit"]):
         assert (project.root / path).exists()
+
+
+def test_the_workflow_that_init_writes(project, actionlint):
+    project.run("init", "--ci", "github", "--action", "OWNER/skill-lens@REF")
+    written = project.root / ".github/workflows/skill-lens.yml"
+    text = written.read_text()
+    written.unlink()
+    assert actionlint(text) == ""

@@ -1,5 +1,6 @@
 """For the `skill-lens` command alone. It may change with each minor version."""
 
+from ._applying import apply_improvement
 from ._benchmark_folder import BenchmarkFolder, benchmark_workspace, read_feedback
 from ._drafts import RunDrafter
 from ._pilot import objections, plan_pilot
@@ -12,6 +13,7 @@ __all__ = [
     "RunDrafter",
     "Storing",
     "TrialCapture",
+    "apply_improvement",
     "benchmark_workspace",
     "default_store",
     "objections",

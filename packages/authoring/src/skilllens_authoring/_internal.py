@@ -3,7 +3,7 @@
 from ._drafted_suite import DEFAULT_CASES, Draft, add_drafts, as_cases, draft_cases
 from ._drafted_tests import add_unit_tests
 from ._family import FamilyOverlap
-from ._files import check_writable, file_stem, suite_path, write_suite
+from ._files import check_writable, file_stem, read_text, replace_file, suite_path, write_suite
 from ._project import UNKNOWN_SOURCE, own_source, ready_agent, set_up
 from ._routing import blend
 from ._sessions import skill_readiness, skill_stats
@@ -26,7 +26,9 @@ __all__ = [
     "file_stem",
     "load_unit_tests",
     "own_source",
+    "read_text",
     "ready_agent",
+    "replace_file",
     "set_up",
     "skill_readiness",
     "skill_stats",

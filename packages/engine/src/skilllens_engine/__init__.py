@@ -14,6 +14,10 @@ from ._planning.selection import Selection
 from ._planning.shards import shard_of
 from ._planning.subjects import Job, Subject
 from ._planning.trust import Trust, trusted
+from ._studies.ablate import AblationPlan, ablate, plan_ablation
+from ._studies.bench import Improvement
+from ._studies.optimize import optimize
+from ._studies.optimize_plan import OptimizationPlan, plan_optimization
 from ._workflows.benchmark import BenchmarkResult, run_benchmark
 from ._workflows.benchmark_plan import benchmark_config, plan_benchmark
 from ._workflows.dry_run import dry_run
@@ -23,10 +27,13 @@ from ._workflows.repeats import repeat_cases, run
 from ._workflows.trial import plan_trial
 
 __all__ = [
+    "AblationPlan",
     "BenchmarkResult",
     "Forecast",
+    "Improvement",
     "Job",
     "Keeping",
+    "OptimizationPlan",
     "Plan",
     "Run",
     "RunComparison",
@@ -34,14 +41,18 @@ __all__ = [
     "Sink",
     "Subject",
     "Trust",
+    "ablate",
     "benchmark_config",
     "compare_runs",
     "dry_run",
     "join_shards",
     "last_failed",
     "open_run",
+    "optimize",
     "plan",
+    "plan_ablation",
     "plan_benchmark",
+    "plan_optimization",
     "plan_questions",
     "plan_regrade",
     "plan_trial",

@@ -8,12 +8,14 @@ from ._planning.agents import model_for_products, refuse_unread_flags
 from ._planning.edits import Signatures, affected, signatures
 from ._planning.skill_files import bundled
 from ._planning.trust import describe, remember
+from ._studies.versions import changes
 from ._workflows.repeats import retry_expected_failures
 
 __all__ = [
     "Signatures",
     "affected",
     "bundled",
+    "changes",
     "describe",
     "measuring_runs",
     "model_for_products",

@@ -43,6 +43,7 @@ from ._report import (
     StopCause,
     Summary,
 )
+from ._study import Ablation, Entrant, Finding, Optimization, PartEffect, Study
 from ._trial import BASELINE, CANDIDATE, Limits, Question, Role, ScriptRules, Trial, TrialId
 from ._variant import Contrast, Variant
 from ._verdict import Misfire, MovedCase, Reliability, Routing, Triggering, Verdict
@@ -51,6 +52,7 @@ __all__ = [
     "BASELINE",
     "CANDIDATE",
     "DOCUMENT_SUFFIXES",
+    "Ablation",
     "Agent",
     "ArmResult",
     "ArmStats",
@@ -69,11 +71,13 @@ __all__ = [
     "Delta",
     "DeltaFigures",
     "Document",
+    "Entrant",
     "Entry",
     "EvalId",
     "Exchange",
     "Fault",
     "File",
+    "Finding",
     "Gate",
     "Grade",
     "Grading",
@@ -87,8 +91,10 @@ __all__ = [
     "MovedCase",
     "NotRun",
     "Observation",
+    "Optimization",
     "Origin",
     "Outcome",
+    "PartEffect",
     "Product",
     "ProductSandbox",
     "ProductSettings",
@@ -117,6 +123,7 @@ __all__ = [
     "Stop",
     "StopCause",
     "StoredRun",
+    "Study",
     "SuiteChange",
     "Summary",
     "Timing",

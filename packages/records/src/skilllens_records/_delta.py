@@ -101,7 +101,9 @@ class SuiteChange(Struct, frozen=True, kw_only=True):
     Both arms run today's cases, so no comparison can show what such a case would have caught.
     """
 
-    kind: Literal["skill_deleted", "case_added", "case_removed", "case_changed", "cases_unreadable"]
+    kind: Literal[
+        "skill_deleted", "skill_excluded", "case_added", "case_removed", "case_changed", "cases_unreadable"
+    ]
     """`cases_unreadable`: the skill's earlier eval files do not load, so what changed in them is unknown."""
     skill_name: str
     case_name: str = ""

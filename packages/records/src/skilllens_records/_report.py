@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ._delta import BaselineNote, Delta, SuiteChange
 from ._outcome import CaseResult, NotRun, Outcome, SkippedCase
+from ._study import Ablation, Optimization
 from ._verdict import Reliability, Routing, Triggering, Verdict
 
 StopCause = Literal["SIGINT", "SIGTERM", "store", "caller"]
@@ -156,6 +157,8 @@ class Shard(Struct, frozen=True, kw_only=True):
     count: int
     plan: str
     """The same in all shards of one run."""
+    attempt: str = ""
+    """The CI pipeline or the label, which tells today's shards of one plan from yesterday's."""
     skills: dict[str, int]
     """The shard of every skill of the whole run, in its order."""
     comparisons: int
@@ -187,6 +190,8 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     """Among all under the paths, whichever were selected."""
     skipped_cases: tuple[SkippedCase, ...] = ()
     shard: Shard | None = None
+    ablation: Ablation | None = None
+    optimization: Optimization | None = None
     tag_filtered_skills: tuple[str, ...] = ()
     case_filtered_skills: tuple[str, ...] = ()
     unchanged_skills: tuple[str, ...] = ()
@@ -203,6 +208,10 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     """Paid to agents for work that no outcome shows, such as a trial that was interrupted."""
     unscored_judge_cost_usd: float = 0.0
     """Likewise to the judge, such as for blind comparisons."""
+
+    @property
+    def study(self) -> Ablation | Optimization | None:
+        return self.ablation or self.optimization
 
     @property
     def left_to_others(self) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from skilllens_records import CaseDelta, CaseResult, Report
+from skilllens_records import Ablation, CaseDelta, CaseResult, Optimization, Report
 
-from . import _figures, _notes, _runners, _verdicts
+from . import _figures, _notes, _runners, _studies, _verdicts
 from ._excerpt import Rerun, candidate_runs, causes, distinct_misses, excerpt, has_miss, whereabouts
 from ._standing import caveats, standing
 from ._text import one_line, plain_text
@@ -46,6 +46,8 @@ def render_console(
     rerun: Rerun | None = None,
 ) -> str:
     """Text in which the only control codes are our own colours. It ends with the failures and the result."""
+    if study := report.study:
+        return _render_study(study, report)
     folds = report.gate.on_regression and not full_output
     shown = _unfolded(report) if folds else report.cases
     results = _Results(report, full_output)
@@ -73,6 +75,26 @@ def render_console(
     blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), *_gate_lines(report)]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
+
+
+def _render_study(study: Ablation | Optimization, report: Report) -> str:
+    if isinstance(study, Ablation):
+        needs = (f"{part.name} is needed by: {', '.join(part.cases)}" for part in study.parts if part.cases)
+        has_doubt = any(part.finding == "not shown" for part in study.parts)
+        details = [
+            [*_aligned([_studies.HEADINGS, *_studies.rows(study)])],
+            [*needs, *[_studies.NOT_SHOWN] * has_doubt],
+        ]
+    else:
+        details = [[f"{each.name}: {each.fate}" for each in study.entrants]]
+    ending = [
+        *(f"Note: {each}" for each in study.notes),
+        *_studies.conclusion(study),
+        f"{study.trials:,} trials",
+    ]
+    blocks = ["\n".join(map(one_line, lines)) for lines in (*details, [*ending, *_notes.spending(report)])]
+    blocks.insert(-1, study.diff.rstrip("\n"))
+    return plain_text("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def render_comparison(report: Report, differences: Sequence[str], *, with_gate: bool) -> str:

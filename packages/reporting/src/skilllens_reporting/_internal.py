@@ -6,7 +6,7 @@ from ._figures import dollars, percent
 from ._html.trend import render_trend
 from ._iteration_folder import IterationFolder, render_benchmark
 from ._json import json_text
-from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version
+from ._trial_folder import TrialFolder, add_grade, close_abandoned, keep_version, looks_like_credentials
 
 __all__ = [
     "IterationFolder",
@@ -17,6 +17,7 @@ __all__ = [
     "dollars",
     "json_text",
     "keep_version",
+    "looks_like_credentials",
     "percent",
     "render_benchmark",
     "render_comparison",

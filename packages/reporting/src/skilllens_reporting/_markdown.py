@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from skilllens_records import CaseResult, Report
 
-from . import _figures, _notes, _runners, _verdicts
+from . import _figures, _notes, _runners, _studies, _verdicts
 from ._excerpt import Rerun, candidate_runs, distinct_misses, whereabouts
 from ._markup import bullets, escape, fenced, table
 from ._standing import caveats, standing
@@ -43,6 +43,10 @@ def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
 def _details(report: Report, full: bool, rerun: Rerun | None) -> Iterator[str]:
     """What matters most comes first, since the end is what a size limit drops."""
     folds = report.gate.on_regression
+    if study := report.study:
+        yield bullets([*_studies.conclusion(study), *study.notes])
+        yield table(_studies.HEADINGS, _studies.rows(report.ablation)) if report.ablation else ""
+        yield fenced(study.diff) if study.diff else ""
     if report.verdicts:
         rows = (
             (

@@ -21,8 +21,6 @@ _RESULTS = {
     "errored": "ERROR",
     "unfinished": "UNFINISHED",
     "ungraded": "NOT GRADED",
-    "xfailed": "XFAIL",
-    "xpassed": "XPASS",
 }
 
 
@@ -30,7 +28,7 @@ def render_scorecard(report: Report, *, day: date | None = None) -> str:
     """Markdown, a section for each skill. Cases with a pass rule go in the task table."""
     runs = candidate_runs(report)
     skills: dict[str, _Runs] = defaultdict(dict)
-    for case in report.cases:
+    for case in (case for case in report.cases if not case.xfail):
         skills[case.skill_name][case] = runs[case.skill_name, case.case_name, case.runner]
     blocks = []
     for skill, cases in skills.items():
@@ -40,6 +38,15 @@ def render_scorecard(report: Report, *, day: date | None = None) -> str:
         )
         blocks += _criteria({case: runs for case, runs in cases.items() if not case.pass_rule})
         blocks += _tasks({case: runs for case, runs in cases.items() if case.pass_rule})
+    apart = [
+        f"{each.skill_name} :: {each.case_name}: skipped: {each.reason}" for each in report.skipped_cases
+    ]
+    apart += (
+        f"{each.skill_name} :: {each.case_name}: {each.status}: {each.xfail}"
+        for each in report.cases
+        if each.xfail
+    )
+    blocks += [f"### In no rate\n{bullets(apart)}"] if apart else []
     blocks += (f"No eval cases found for {escape(skill)}" for skill in report.skipped_skills)
     blocks += (f"### {title}\n{bullets(lines)}" for title, lines in caveats(report))
     if report.not_run:

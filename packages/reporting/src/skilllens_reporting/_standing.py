@@ -7,6 +7,7 @@ from skilllens_records import Report
 
 _CHANGES = {
     "skill_deleted": "the skill was deleted",
+    "skill_excluded": "`paths` or `exclude` now leaves the skill out",
     "case_removed": "the case was removed",
     "case_changed": "the case was changed",
     "cases_unreadable": "its earlier cases do not load, so what changed in them is unknown",

@@ -73,6 +73,7 @@ def command(
     output: Annotated[Path | None, Parameter(alias="--out")] = None,
     kind: _Kind | None = None,
     pilot: Switch = False,
+    reuse: Switch = False,
     force: Switch = False,
     list_skills: Switch = False,
     stats: Switch = False,
@@ -97,6 +98,8 @@ def command(
         With cases, a model drafts cases and adds them to the skill's. Default: cases for a PATH or --pilot, else routing.
     pilot
         Run each drafted case with and without the skill, and keep those that tell the two apart.
+    reuse
+        Take stored drafts and trials that match, as after a pilot that was stopped.
     force
         Overwrite existing files.
     list_skills
@@ -107,7 +110,7 @@ def command(
     recipe, evidence, agent = recipe or Recipe(), evidence or Evidence(), agent or AgentFlags()
     if paths:
         refuse_unread("with a PATH", skill=skill, skill_path=skill_path, list_skills=list_skills, stats=stats)
-    kind = _kind(kind, recipe, has_paths=bool(paths), pilot=pilot)
+    kind = _kind(kind, recipe, has_paths=bool(paths), pilot=pilot, reuse=reuse)
     drafts = recipe.synthetic + (recipe.auto_synthetic or recipe.blend) + (kind == "cases")
     if drafts + list_skills + stats > 1:
         raise UserError(f"choose one of --list-skills, --stats, {_MODEL_FLAGS}")
@@ -131,7 +134,7 @@ def command(
         found = named_skill(skill, skill_path)[1] if skill_path else None
         drafting = Drafting(
             agent=agent,
-            storing=StoreFlags(store=store),
+            storing=StoreFlags(store=store, reuse=reuse),
             most=recipe.max or DEFAULT_CASES,
             pilot=pilot,
             force=force,
@@ -146,11 +149,11 @@ def command(
     return Exit.OK
 
 
-def _kind(given: _Kind | None, recipe: Recipe, *, has_paths: bool, pilot: bool) -> _Kind | None:
+def _kind(given: _Kind | None, recipe: Recipe, *, has_paths: bool, pilot: bool, reuse: bool) -> _Kind | None:
     wants_queries = recipe.synthetic or recipe.auto_synthetic or recipe.blend
     kind = given or ("cases" if (has_paths or pilot) and not wants_queries else None)
     if kind != "cases":
-        refuse_unread("without --kind cases", pilot=pilot)
+        refuse_unread("without --kind cases", pilot=pilot, reuse=reuse)
     return kind
 
 

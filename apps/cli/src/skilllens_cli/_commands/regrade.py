@@ -66,8 +66,12 @@ def command(
             among=then.get("among") and {(skill, name) for skill, name in then["among"]},
         )
         plan = engine.plan_regrade(opened, before.id, suite, config, selection, given)
+    if plan.judge and then.get("had_base_url") and not (config.base_url or config.judge_model):
+        raise UserError(
+            f"run {before.id} had a --base-url, which its import dropped; give one, or name a --judge-model"
+        )
     origin = replace(
-        origin_of("regrade", **then | {"flags": given}),
+        origin_of("regrade", **then | {"flags": given, "regrades": then.get("regrades", before.id)}),
         label=before.origin.label,
         cwd=before.origin.cwd,
         skills=before.origin.skills,

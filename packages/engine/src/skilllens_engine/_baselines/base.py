@@ -76,6 +76,25 @@ class Base:
                         deleted.add(_name_in(file))
         return sorted(deleted - kept)
 
+    def dropped_skills(self) -> list[str]:
+        """Those that are still there, and that today's `paths` or `exclude` leave out as the base's did not."""
+        with suppress(GitFailed, UserError):
+            now = self._config
+            then = self._config_file and config_at(
+                self._open(self._config_file.parent), now, self._flagged, self._config_file
+            )
+            if then and (then.paths, then.exclude) != (now.paths, now.exclude):
+                is_by_config = self._suite.paths == tuple(map(Path, now.places(())))
+                places = [
+                    each
+                    for each in (then.places(()) if is_by_config else self._suite.paths)
+                    if os.path.exists(each)
+                ]
+                kept = {evals.skill.own_name for evals in self._suite.skills}
+                before = load_suite(places, config=then, keep_going=True).skills
+                return sorted({each.skill.own_name for each in before if each.cases} - kept)
+        return []
+
     def gone(self) -> list[SkillEvals]:
         """The deleted skills, as far as they can be read, in the repositories met so far."""
         names = set(self.deleted_skills())
@@ -124,7 +143,7 @@ class Base:
 
     def _load_together(self, checkout: Checkout, first: SkillEvals) -> dict[Path, SkillEvals]:
         """By real folder. Each load searches the whole copy, so one for each skill would grow with their square."""
-        for evals in (*self._suite.skills, *self._suite.bystanders):
+        for evals in (*self._suite.skills, *self._suite.bystanders, *self._suite.excluded):
             with suppress(GitFailed):
                 if self._checkout_of(evals) is checkout:
                     self._restore_inputs(checkout, evals)

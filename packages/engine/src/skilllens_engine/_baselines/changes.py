@@ -50,6 +50,9 @@ class Changes:
     def record(self) -> Iterator[SuiteChange]:
         """The skills that were deleted, and the cases that were removed or changed."""
         yield from (SuiteChange(kind="skill_deleted", skill_name=name) for name in self._deleted)
+        yield from (
+            SuiteChange(kind="skill_excluded", skill_name=name) for name in self._base.dropped_skills()
+        )
         for evals in self._suite.skills:
             # A skill that has no repository is refused if it runs, and is no matter if it does not.
             with suppress(GitFailed):

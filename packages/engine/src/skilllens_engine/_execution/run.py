@@ -17,6 +17,7 @@ from skilllens_records import (
     Recording,
     Report,
     Role,
+    RunFacts,
     StopCause,
     Trial,
     TrialId,
@@ -55,7 +56,9 @@ class Run:
         self.why_stopped = ""
         """Empty while the run may go on."""
         self._executor, self._sinks, self._ledger = executor, list(sinks), ledger
-        self._ceiling = Ceiling(plan.config.max_spend_usd, ledger.agents_usd, ledger.questions_usd)
+        self._ceiling = Ceiling(
+            plan.config.max_spend_usd, ledger.agents_usd, ledger.questions_usd, plan.spent_usd
+        )
         self._stopped_by: StopCause | None = None
         self._broken_runners: dict[str, str] = {}
         self._broken_judge = ""
@@ -65,6 +68,8 @@ class Run:
         """Run and score the jobs. Those without an outcome, as after a stop or at the ceiling, join `not_run`."""
         self._tell(lambda sink: sink.scheduled(len(jobs)))
         ended: dict[TrialId, Outcome | NotRun] = {}
+        if self.plan.study:
+            self._ledger.look_for(job.trial for job in jobs)
 
         async def attend(job: Job) -> None:
             ended[job.trial.id] = self._skip(job) or await self._attempt(job, vet)
@@ -116,6 +121,10 @@ class Run:
         self._stopped_by, self.why_stopped = cause, reason
         for scope in self._in_flight:
             scope.cancel()
+
+    def conclude(self, facts: RunFacts) -> None:
+        """Put what the workflow has found into the report."""
+        self.plan = replace(self.plan, facts=facts)
 
     def wind_down(self, reason: str) -> None:
         """Start no more work. What is in flight is paid for, and is left to end."""

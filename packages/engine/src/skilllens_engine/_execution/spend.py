@@ -16,10 +16,12 @@ _DIGITS = 12
 class Ceiling:
     """Counts each recording as it ends, the judge's too, so that no trial starts on money already spent."""
 
-    def __init__(self, limit_usd: float | None, agents_usd: float = 0, judge_usd: float = 0) -> None:
+    def __init__(
+        self, limit_usd: float | None, agents_usd: float = 0, judge_usd: float = 0, elsewhere_usd: float = 0
+    ) -> None:
         self._limit = limit_usd
         self._agents, self._judge = [agents_usd], [judge_usd]
-        self._spent = agents_usd + judge_usd
+        self._spent = agents_usd + judge_usd + elsewhere_usd
         self._unpriced = False
 
     def add(self, usage: Usage, *, is_question: bool) -> None:

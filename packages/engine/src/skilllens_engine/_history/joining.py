@@ -28,17 +28,31 @@ class _Part(NamedTuple):
 def join_shards(store: Store, sources: Sequence[Collection[str]]) -> list[Report]:
     """The whole runs, each stored once. `sources` has the ids of the runs that came from each store.
 
-    Only a store's latest run says what to join, and no other store fills a gap: its shard would be of another day.
+    Each store's latest shard says what to join, and no other store fills a gap: its shard would be of another day.
     """
-    given = {run_id for source in sources for run_id in source}
-    runs = [run for run in store.runs() if run.id in given]
-    latest = {next((run.id for run in runs if run.id in source), "") for source in sources}
-    groups: dict[tuple[str, int], dict[int, _Part]] = defaultdict(dict)
-    for run in runs:
-        if (outline := store.outline(run, Outline)) and (shard := outline.facts.shard):
-            groups[shard.plan, shard.count].setdefault(shard.index, _Part(run, outline, shard))
+    given, everything = {run_id for source in sources for run_id in source}, store.runs()
+    outlines = ((run, store.outline(run, Outline)) for run in everything if run.id in given)
+    shards = [
+        _Part(run, outline, outline.facts.shard)
+        for run, outline in outlines
+        if outline and outline.facts.shard
+    ]
+    latest = {next((each.run.id for each in shards if each.run.id in source), "") for source in sources}
+    groups: dict[tuple[str, str, int], dict[int, _Part]] = defaultdict(dict)
+    for part in shards:
+        groups[part.shard.plan, part.shard.attempt, part.shard.count].setdefault(part.shard.index, part)
     wanted = (parts for parts in groups.values() if any(part.run.id in latest for part in parts.values()))
-    return [_joined(store, [parts[index] for index in sorted(parts)]) for parts in wanted]
+    whole_runs = (run for run in everything if run.status != "interrupted")
+    spent = {run_id for run in whole_runs for run_id in run.origin.options.get("shards", ())}
+    return [
+        _joined(store, _of_one_attempt([parts[index] for index in sorted(parts)], spent)) for parts in wanted
+    ]
+
+
+def _of_one_attempt(parts: list[_Part], spent: set[str]) -> list[_Part]:
+    """Without a name for the attempt, a shard that has made up a whole run cannot stand in for one that broke today."""
+    fresh = [part for part in parts if part.run.id not in spent]
+    return parts if parts[0].shard.attempt or not fresh else fresh
 
 
 def _joined(store: Store, parts: Sequence[_Part]) -> Report:
@@ -65,7 +79,7 @@ def _joined(store: Store, parts: Sequence[_Part]) -> Report:
     origin = replace(
         origin,
         command=("skill-lens", "runs", "import", *ids),
-        options=origin.options | {"shard": None},
+        options=origin.options | {"shards": ids},
         skills={name: digest for part in parts for name, digest in part.run.origin.skills.items()},
     )
     keys = {id: entry.key for part in parts for id, entry in store.trials(part.run.id).items()}
@@ -98,7 +112,7 @@ def _gaps(parts: Sequence[_Part], reports: Sequence[Report]) -> Iterator[str]:
         untested = [skill for skill, index in whole.skills.items() if index not in present]
         yield (
             f"only shard {', '.join(map(str, sorted(present)))} of {whole.count} came, which leaves out {listing(untested)}; "
-            "import all in one command, from jobs with the same commit and settings"
+            "import all in one command, from jobs of one pipeline, with the same commit and settings"
         )
     for part, report in zip(parts, reports, strict=True):
         if report.partial:

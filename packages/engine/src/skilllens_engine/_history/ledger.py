@@ -1,7 +1,7 @@
 """A run's dealings with the store: what it recalls, and what it keeps."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
 from msgspec import Struct
@@ -47,7 +47,7 @@ def open_journal(plan: Plan, keeping: Keeping, versions: Mapping[str, str], orig
     store, key = keeping.store, ""
     # A run that can draw no trial is not one to resume.
     if plan.replays is None and not keeping.offline:
-        agents = [versions.get(runner.name, "") for runner in plan.runners]
+        agents = [versions.get(runner.name, "") for runner in plan.runners] + [plan.study] * bool(plan.study)
         key = plan_key(plan.subjects, agents)
         if keeping.resume and (
             resumed := store.resume(key, plan_key(plan.subjects, agents, first_fingerprint))
@@ -85,6 +85,8 @@ class Ledger:
 
     def take_stock(self, plan: Plan) -> None:
         """Settle which trials need not run: those that a resumed run has, and those that may be reused."""
+        if plan.study:
+            return
         own = self._store.trials(self.journal.run_id)
         arms = {trial.id: trial for subject in plan.subjects for trial in subject.arms} if own else {}
         self.replays = {
@@ -97,8 +99,23 @@ class Ledger:
         elif self._keeping.reuse or self._keeping.offline:
             self._adopt(choose(self._matches, plan.subjects, self.replays))
 
+    def look_for(self, trials: Iterable[Trial]) -> None:
+        """The same for the trials of a study, as they come up. Each takes only a recording of its own id."""
+        reuses, run_id = self._keeping.reuse or self._keeping.offline, self.journal.run_id
+        for trial in trials if reuses or self._is_resumed else ():
+            entries = self._matches.attempts(trial).by_id.get(trial.id, ())
+            usable = (each for each in entries if reuses or each.run_id == run_id)
+            ours_first = sorted(usable, key=lambda each: each.run_id != run_id)
+            if entry := next((each for each in ours_first if self._matches.serves(each, trial)), None):
+                self.replays[trial.id] = entry
+
     def forecast(self, plan: Plan) -> Forecast:
-        return forecast(plan, self._store, self.replays, self.journal.run_id if self._is_resumed else "")
+        kept: Collection[TrialId] = self.replays
+        if plan.study:
+            own = (id for id, entry in self._store.trials(self.journal.run_id).items() if not entry.errored)
+            counts = Counter(TrialId(id.skill_name, id.case_name, id.runner) for id in own)
+            kept = [replace(id, repeat_index=index) for id, count in counts.items() for index in range(count)]
+        return forecast(plan, self._store, kept, self.journal.run_id if self._is_resumed else "")
 
     def _adopt(self, replays: Replays) -> None:
         """Take recordings of other runs. They stay this run's even if it is interrupted before scoring them."""

@@ -72,7 +72,11 @@ def compare_runs(store: Store, old: str, new: str) -> RunComparison:
         raise UserError(
             f"the runs have no case in common that can be compared: {'; '.join(pairing.differences())}"
         )
-    facts = RunFacts(run_id="", not_run=tuple(each for each in pairing.trials if isinstance(each, NotRun)))
+    facts = RunFacts(
+        run_id="",
+        partial=_gap(before, after, pairing),
+        not_run=tuple(each for each in pairing.trials if isinstance(each, NotRun)),
+    )
     outcomes = [replace(each, reused_from="") for each in pairing.trials if isinstance(each, Outcome)]
     config = Config(baseline="previous", fail_on_regression=True, fail_on_error=False)
     return RunComparison(
@@ -81,6 +85,15 @@ def compare_runs(store: Store, old: str, new: str) -> RunComparison:
         report=build_report(outcomes, facts, config, pairing.cases),
         differences=(*pairing.differences(), _OTHER_TIMES),
     )
+
+
+def _gap(before: _Side, after: _Side, pairing: "_Pairing") -> str:
+    """Why a regression could have gone unseen."""
+    if after.report.partial:
+        return after.report.partial
+    in_both = {id.skill_name for id in before.trials} & {id.skill_name for id in after.trials}
+    unseen = sorted(in_both - {each.skill_name for each in pairing.trials})
+    return f"no case of {listing(unseen)} could be compared" if unseen else ""
 
 
 class _Pairing:
@@ -116,6 +129,11 @@ class _Pairing:
                     yield f"{what} differs: {old or 'unknown'}, and then {new or 'unknown'}"
         yield from (
             f"{skill}: these differ: {'; '.join(found)}" for skill, found in self._setup.items() if found
+        )
+        yield from (
+            f"run {side.run.id} is partial: {side.report.partial}"
+            for side in (before, after)
+            if side.report.partial
         )
         judges = [side.report.judge for side in (before, after)]
         if judges[0] != judges[1]:

@@ -39,4 +39,7 @@ def affected(plan: Plan, edited: set[tuple[str, str]]) -> Plan:
     )
     others = sorted({each.skill_name for each in plan.subjects} - skills)
     facts = replace(plan.facts, unchanged_skills=(*plan.facts.unchanged_skills, *others))
-    return replace(plan, subjects=kept, facts=facts)
+    # A skill's bar is for all of its cases.
+    in_part = {skill for skill, _ in plan.cases.keys() - {each.key[:2] for each in kept}}
+    bars = {name: bar for name, bar in plan.config.per_skill_min.items() if name not in in_part}
+    return replace(plan, subjects=kept, facts=facts, config=replace(plan.config, per_skill_min=bars))

@@ -53,8 +53,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     """The agent that answers questions. `None` if no judge is set, or no case needs one."""
     user: RunnerSettings | None = None
     """The agent that plays users, if a case has one."""
+    author: RunnerSettings | None = None
+    """The agent that proposes edits."""
+    study: str = ""
+    """Set if the workflow makes its trials up as it goes: a name for all that decides them."""
     facts: RunFacts
     warnings: tuple[str, ...]
+    spent_usd: float = 0
+    """What its ceiling has had to cover already, in earlier runs of one command."""
     replays: dict[TrialId, Entry] | None = None
     """Set for a regrade: the stored recordings, which are all that it scores."""
     contents: Contents = field(default_factory=Contents)
@@ -68,7 +74,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def agents(self) -> tuple[RunnerSettings, ...]:
         """The runners, the judge, and the agent that plays users."""
-        return (*self.runners, *filter(None, (self.judge, self.user)))
+        return (*self.runners, *filter(None, (self.judge, self.user, self.author)))
 
     @property
     def shows_images(self) -> bool:
@@ -91,10 +97,11 @@ class Plan(Struct, frozen=True, kw_only=True):
         return [job for job in jobs if self.replays is None or job.trial.id in self.replays]
 
     def question(self, question: Question, about: TrialId, role: Role) -> Trial:
-        """The trial that puts a question to the judge."""
-        assert self.judge, "the plan has no agent to ask"
+        """The trial that puts a question to the judge, or to the author."""
+        agent = (role == "author" and self.author) or self.judge
+        assert agent, "the plan has no agent to ask"
         hidden = self.subjects[0].candidate.hidden if self.subjects else ()
-        return question.put_to(self.judge, about, role, timeout_of(self.config, self.judge.name), hidden)
+        return question.put_to(agent, about, role, timeout_of(self.config, agent.name), hidden)
 
 
 def plan(
@@ -132,6 +139,12 @@ def plan(
             collected.add(evals)
         recorded = dict.fromkeys(change for each in changes.values() for change in each.record())
     subjects = tuple(collected.found)
+    if selection and selection.among is not None:
+        absent = {each.skill.name for each in suite.skills} - {each.skill.name for each in skills}
+        config = replace(
+            config,
+            per_skill_min={name: bar for name, bar in config.per_skill_min.items() if name not in absent},
+        )
     _refuse_too_many(subjects, config)
     judged = sum(bool(case.rubrics) for evals in skills for case in evals.cases)
     facts = replace(

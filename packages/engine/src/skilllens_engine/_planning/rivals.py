@@ -59,7 +59,8 @@ class Rivals:
         suite = self._suite
         named = (each for each in (*suite.skills, *suite.bystanders) if each.skill.own_name in case.skills)
         by_name = {
-            each.skill.own_name: each for each in (*(suite.skills if self._has_all(case) else ()), *named)
+            each.skill.own_name: each
+            for each in (*((*suite.excluded, *suite.skills) if self._has_all(case) else ()), *named)
         }
         return [each for name, each in by_name.items() if name != skill.own_name]
 

@@ -12,7 +12,7 @@ from .._history.outline import outline_of
 from .plan import Plan
 
 
-def shard_of(whole: Plan, index: int, count: int) -> Plan:
+def shard_of(whole: Plan, index: int, count: int, attempt: str = "") -> Plan:
     """Every job works out the same split: the largest skill first, each to the shard that has least."""
     sizes = Counter[str]()
     for subject in whole.subjects:
@@ -22,7 +22,14 @@ def shard_of(whole: Plan, index: int, count: int) -> Plan:
         owners[skill] = min(loads, key=loads.__getitem__)
         loads[owners[skill]] += size
     compared = {(each.skill_name, each.candidate.id.runner) for each in whole.subjects if each.is_compared}
-    shard = Shard(index=index, count=count, plan=_name_of(whole), skills=owners, comparisons=len(compared))
+    shard = Shard(
+        index=index,
+        count=count,
+        plan=_name_of(whole),
+        attempt=attempt,
+        skills=owners,
+        comparisons=len(compared),
+    )
     own = tuple(each for each in whole.subjects if owners[each.skill_name] == index)
     return replace(
         whole, subjects=own, judge=whole.judge if own else None, facts=replace(whole.facts, shard=shard)

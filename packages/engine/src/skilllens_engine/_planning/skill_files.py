@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from fnmatch import translate
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from skilllens_records import File, SkillSnapshot
 from skilllens_schema import Case, Config, Skill, UserError
@@ -72,6 +74,11 @@ def snapshot(
         paths=skill.paths,
         arguments=skill.arguments,
     )
+
+
+def with_files(skill: SkillSnapshot, files: Iterable[File]) -> SkillSnapshot:
+    kept = tuple(files)
+    return replace(skill, files=kept, digest=_version_hash(kept))
 
 
 def bundled(skill: Skill, withheld: Collection[Path], *, refuse_gaps: bool = False) -> list[tuple[str, Path]]:

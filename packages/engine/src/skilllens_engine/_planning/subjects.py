@@ -46,6 +46,8 @@ class Subject(Struct, frozen=True):
     repeat: int
     adaptive: bool = False
     """More repetitions may follow, where the comparison is still open."""
+    at_most: int = 0
+    """In a study, the most trials that the case may get."""
 
     @property
     def candidate(self) -> Trial:
@@ -63,7 +65,7 @@ class Subject(Struct, frozen=True):
     @property
     def most_alone(self) -> int:
         """Its repetitions without a comparison. An expected failure that passes is tried again."""
-        return max(self.repeat, PASSES_FOR_GOOD) if self.case.xfail else self.repeat
+        return max(self.repeat, PASSES_FOR_GOOD) if self.case.xfail else max(self.repeat, self.at_most)
 
     @property
     def is_compared(self) -> bool:

@@ -36,6 +36,10 @@ def plan_regrade(
     stored, before = store.trials(run_id), stored_report(store, run_id)
     if not stored:
         raise UserError(f"run {run_id} recorded no trial")
+    if (kind := store.run(run_id).origin.kind) in ("ablate", "optimize"):
+        raise UserError(
+            f"run {run_id} chose its trials by their scores; run `skill-lens {kind}` again with --reuse"
+        )
     runners = dict.fromkeys(id.runner for id in stored)
     config = replace(
         config,

@@ -16,6 +16,7 @@ _SCRIPTS = (
     "overview.js",
     "runners.js",
     "routing.js",
+    "study.js",
     "grid.js",
     "trial.js",
     "main.js",

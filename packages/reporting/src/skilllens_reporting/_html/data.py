@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from skilllens_records import Measurement, Report
+from skilllens_records import Contrast, Measurement, Report
 
-from .. import _figures, _notes, _runners, _verdicts
+from .. import _figures, _notes, _runners, _studies, _verdicts
 from .._standing import caveats, standing
 from .trials import Captures, TrialViews
 
@@ -22,11 +22,13 @@ def page_data(
     ungraded: bool,
 ) -> dict[str, Any]:
     views = TrialViews(captures)
-    trials = [views.of(outcome) for outcome in report.outcomes]
+    # A study has hundreds of versions, and the grid has room for the two of its last comparison.
+    trials = [views.of(outcome) for outcome in Contrast().view(report.outcomes)]
     stands = standing(report)
     return {
         "run_id": report.run_id,
         "standing": {"kind": stands.kind, "title": stands.title.capitalize()},
+        "study": _study(report),
         "why": [*stands.reasons, _UNGRADED] if ungraded else stands.reasons or [_why_it_passed(report)],
         "caveats": list(caveats(report)),
         "totals": list(_totals(report)) if report.outcomes or report.unscored_cost_usd else [],
@@ -75,9 +77,24 @@ def page_data(
             for case in report.cases
         ],
         "trials": trials,
-        "not_run": report.not_run,
+        "not_run": Contrast().view(report.not_run),
         "texts": list(views.texts),
         "diffs": views.diffs(),
+    }
+
+
+def _study(report: Report) -> dict[str, Any] | None:
+    if not (study := report.study):
+        return None
+    parts = report.ablation.parts if report.ablation else ()
+    return asdict(study) | {
+        "title": "Which parts earn their tokens" if report.ablation else "The search for a better version",
+        "conclusion": [*_studies.conclusion(study), *study.notes],
+        "parts": [
+            asdict(each) | {"change": _figures.percent(each.effect, "+"), "interval": _studies.interval(each)}
+            for each in parts
+        ],
+        "not_shown": _studies.NOT_SHOWN,
     }
 
 

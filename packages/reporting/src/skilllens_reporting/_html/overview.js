@@ -6,8 +6,8 @@ function gateBanner() {
   return el(
     "section.banner",
     {},
-    el("h1", {}, el(`span.mark.${kind}`, { "aria-hidden": "true" }, MARKS[kind]), title),
-    el("ul.reasons", {}, data.why.map((reason) => el("li", {}, reason))),
+    el("h1", {}, el(`span.mark.${kind}`, { "aria-hidden": "true" }, MARKS[kind]), data.study?.title ?? title),
+    el("ul.reasons", {}, (data.study?.conclusion ?? data.why).map((reason) => el("li", {}, reason))),
     data.caveats.map(caveat),
     data.totals.length > 0 && el("dl.totals", {}, data.totals.map(total)),
   );
@@ -131,5 +131,5 @@ function remarks() {
 
 function overview() {
   const triggers = data.triggering.length > 0 && section("Triggering", data.triggering.map(confusion));
-  return present([gateBanner(), runnersSection(), verdictTable(), skillTable(), routingSection(), trialsByCase.size > 0 && caseGrid(), triggers, versionHistory(), remarks()]);
+  return present([gateBanner(), studySections(), runnersSection(), verdictTable(), skillTable(), routingSection(), trialsByCase.size > 0 && caseGrid(), triggers, versionHistory(), remarks()]);
 }

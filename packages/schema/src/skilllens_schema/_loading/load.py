@@ -21,7 +21,7 @@ from .._parsing.text import as_saved
 from .cases import CaseLoader, Haul, Source, distinct_cases
 from .namesakes import told_apart
 from .places import SKILL_FILE, files_in, own_files, repository_root
-from .repository import Repository, copies_of
+from .repository import Repository, copies_of, skill_or_stand_in
 from .survey import survey
 from .ties import ChosenTies, Skills, real
 
@@ -72,6 +72,7 @@ def load_suite(
         evals=named,
         errors=errors,
         bystanders=bystanders,
+        excluded=reading.excluded(),
         placements=tuple(sorted(reading.placements, key=lambda each: each.path)),
     )
 
@@ -125,6 +126,15 @@ class Reading:
         return (
             tuple(Reading(self._repository, self._config, []).evals_of([*others.values()])) if others else ()
         )
+
+    def excluded(self) -> tuple[SkillEvals, ...]:
+        """Whatever is wrong with them is not reported."""
+        skills = [
+            each
+            for each in map(skill_or_stand_in, self._repository.excluded)
+            if each.description or each.body
+        ]
+        return tuple(Reading(self._repository, self._config, []).evals_of(skills)) if skills else ()
 
     def _named_sources(self, named: Path, skill: Skill) -> Iterator[Source]:
         paths = [named]

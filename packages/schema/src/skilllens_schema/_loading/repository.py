@@ -29,6 +29,7 @@ class Repository:
     ) -> None:
         """`exclude` holds for searches, and not for a skill that a path names."""
         self._exclude = exclude
+        self.excluded: list[Path] = []
         self.unreadable: list[Path] = []
         """The `SKILL.md` files among those asked for that have an error."""
         self._problems = problems
@@ -118,7 +119,11 @@ class Repository:
         # A skill's folder stands for that skill alone, unless it is a whole repository.
         if os.path.lexists(path / SKILL_FILE) and not is_a_whole_repository(path):
             return [path / SKILL_FILE]
-        return [file for file in found if not self._is_excluded(file.parent, path)]
+        excluded = (
+            {file for file in found if self._is_excluded(file.parent, path)} if self._exclude else set()
+        )
+        self.excluded += sorted(excluded)
+        return [file for file in found if file not in excluded]
 
     def _is_excluded(self, folder: Path, searched: Path) -> bool:
         """By its own path, or by that of a folder between it and the one that was searched."""

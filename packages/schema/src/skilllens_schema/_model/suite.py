@@ -78,4 +78,6 @@ class Suite(Struct, frozen=True):
     """Why some skills are left out. A run of such a suite never passes its gate."""
     bystanders: tuple[SkillEvals, ...] = ()
     """Skills outside `paths` that some case has beside its own."""
+    excluded: tuple[SkillEvals, ...] = ()
+    """Those under `paths` that the config leaves out. They are still there as rivals."""
     placements: tuple[Placement, ...] = ()

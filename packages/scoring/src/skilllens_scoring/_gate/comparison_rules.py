@@ -90,6 +90,9 @@ def _untested_changes(run: Run, config: Config) -> Iterator[Reason]:
     """Deleting a skill's evals must not be a way through the gate."""
     if config.changed and config.fail_on_regression and run.cases and run.facts.skipped_skills:
         yield Reason(f"changed, but without eval cases: {listing(run.facts.skipped_skills)}")
+    dropped = [each.skill_name for each in run.facts.suite_changes if each.kind == "skill_excluded"]
+    if config.fail_on_regression and dropped:
+        yield Reason(f"the branch takes skills that have cases out of the gate: {listing(dropped)}")
     tested = {case.skill_name for case in run.cases if not case.xfail} | run.facts.left_to_others
     set_aside = {*(each.skill_name for each in run.facts.skipped_cases), *by_skill(run.cases)} - tested
     if config.changed and config.fail_on_regression and set_aside:

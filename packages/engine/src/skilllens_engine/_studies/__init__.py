@@ -1,0 +1,1 @@
+"""Workflows that look for a better version of one skill: `ablate` and `optimize`."""
