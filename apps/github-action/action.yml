@@ -71,6 +71,8 @@ inputs:
     description: "The runner that grades rubrics. Default: fake, which grades nothing."
   judge-model:
     description: "The judge's model. Default: the agent's."
+  judge-votes:
+    description: "How often the judge is asked. The majority decides. Default: 1."
   user-model:
     description: "The model that plays a case's user. Default: the judge's."
   min-pass-rate:

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, product
 from statistics import fmean
 
-from . import studies
+from . import judges, studies
 from .simulation import CASES, Scenario, simulate
 from .two_runs import false_alarms
 
@@ -78,5 +78,6 @@ if __name__ == "__main__":
         lines += pool.map(two_runs_line, (0.5, 0.8))
         lines += ["", "| Truth | Measured | Share | Target | Runs | Trials | Result |", "| --- " * 7 + "|"]
         lines += chain.from_iterable(pool.map(studies.lines, studies.STUDIES))
+        lines += ["", *judges.HEADINGS, *pool.map(judges.line, judges.JUDGES)]
     print("\n".join(lines))
     sys.exit(any("MISSED" in each for each in lines))

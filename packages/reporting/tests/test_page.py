@@ -1,6 +1,7 @@
 """The HTML report of runs that are not tidy: odd files, outages, several runners, and a process that died."""
 
 import json
+import re
 import time
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 
 from support import acp_agent, studies
 from support.browser import chromium, tab
-from support.model import Call, Fail, Hang, Say
+from support.model import Call, Fail, Hang, Say, verdicts
 from support.real_work import bash, workbook
 from support.routing import choice, describe, write_repository
 
@@ -324,9 +325,43 @@ def test_a_study_shows_each_part_beside_its_effect_and_the_winning_diff(project,
     look_at("ablate")
     expect(page.locator(".part", has_text="Answer like a sailor")).to_contain_text("needed +100%")
     expect(page.locator(".part", has_text="long ago")).to_contain_text("not shown")
-    page.screenshot(path="/tmp/shot.png", full_page=True)
 
     project.skill(body="Greet them.")
     look_at("optimize", "--rounds", 1)
     expect(page.locator(".reasons")).to_contain_text("proposal 1 is better")
     expect(page.locator("pre.diff .added").last).to_have_text("+Greet <b>as a sailor.")
+
+
+def test_twenty_replies_are_graded_blind_by_keyboard_and_give_the_judge_s_agreement(project, model, page):
+    project.skill(
+        cases=[{"name": f"c{n}", "task": f"Task {n}", "judge": {"rubric": ["Is kind"]}} for n in range(20)]
+    )
+
+    def reply(request):
+        if request.response_schema:
+            return verdicts(request, "Go away" not in request.prompt)
+        number = int(request.prompt.split()[-1])
+        return Say("Welcome" if number < 10 else "Go away" if number < 18 else "Charming, as ever")
+
+    model.script = reply
+    project.run("run", *model.flags, "--judge", "pydantic-ai")
+    page.goto(project.run("view", "--grade").stdout.strip())
+
+    for number in range(1, 21):
+        shown = page.locator("body").inner_text()
+        assert f"statement {number} of 20" in shown and not re.search(
+            "evidence for|passed|failed|Gate", shown
+        )
+        page.keyboard.press("p" if "Welcome" in shown else "f")
+    with page.expect_download() as download:
+        page.keyboard.press("d")
+    download.value.save_as(project.root / "grades.json")
+
+    assert [project.run("grade", "--from", "grades.json").stdout[:9] for _ in range(2)] == [
+        "Stored 20",
+        "Stored 0 ",
+    ]
+    (found,) = json.loads(project.run("audit", "judge", "--json", "--html-output", "a.html").stdout)["judges"]
+    assert (found["agreement"]["value"], found["kappa"]["value"]) == (0.9, 0.8)
+    page.goto((project.root / "a.html").as_uri())
+    expect(page.locator("td", has_text="Charming")).to_have_count(2)

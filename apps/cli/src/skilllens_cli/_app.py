@@ -28,6 +28,7 @@ _COMMANDS = {
         "benchmark": "Compare a skill with a baseline, in a numbered folder.",
         "ablate": "Find which parts of a skill earn their tokens.",
         "optimize": "Search for a better description or body, and measure the gain.",
+        "audit": "Test the tests: can a suite fail, and can its judge be believed?",
         "unit-test": "Check a skill's selftune assertions, or draft some.",
     },
     "Stored runs": {
@@ -61,7 +62,7 @@ _USAGE = {
     **dict.fromkeys(["view", "regrade"], "[OPTIONS] [RUN]"),
     "convert": "[OPTIONS] [SKILL]",
     "init": "[OPTIONS] [PATH]",
-    "grade": "--verdict VERDICT [OPTIONS] [RUN]",
+    "grade": "(--verdict VERDICT | --from FILE) [OPTIONS] [RUN]",
     "mcp-import": "[OPTIONS] [SOURCE]",
 }
 _DETAILS = {

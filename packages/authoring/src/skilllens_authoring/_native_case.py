@@ -18,6 +18,7 @@ from skilllens_schema import (
     Rubric,
     ScriptCheck,
     SeedFile,
+    Solution,
     ToolError,
     Trajectory,
     Turn,
@@ -51,6 +52,7 @@ def native_case(case: Case, home: Path) -> Data:
         budget=case.budget and _given(**_plain(case.budget)),
         judge=case.judge and _rubric(case.judge),
         script=[_script(each, home) for each in case.scripts],
+        solution=case.solution and _solution(case.solution),
         repeat=case.repeat,
         threshold=case.threshold,
         pass_rule=case.pass_rule,
@@ -75,6 +77,11 @@ def _turn(turn: Turn) -> str | Data:
         judge=turn.judge and _rubric(turn.judge),
     )
     return {"say": turn.say} | checks if checks else turn.say
+
+
+def _solution(solution: Solution) -> Data:
+    files = {seed.path: seed.inline.decode() for seed in solution.files}
+    return _given(reply=solution.reply, files=files or None, run=solution.run)
 
 
 def _flags(**flags: bool) -> Data:
@@ -161,6 +168,7 @@ def _rubric(rubric: Rubric) -> Data:
         expected=rubric.expected,
         artifacts=[{"glob": _patterns(each)} if each.glob else _patterns(each) for each in rubric.artifacts],
         pass_share=rubric.pass_share,
+        votes=rubric.votes,
     ) | _flags(transcript=rubric.transcript, produced=rubric.produced, activation=rubric.activation)
 
 

@@ -1,5 +1,7 @@
 """Plan, run and score a skill-lens suite."""
 
+from ._audits.judge import audit_judge, plan_judge_audit
+from ._audits.suite import auditing_suite
 from ._execution.open_run import open_run
 from ._execution.run import Run
 from ._execution.sink import Sink
@@ -42,6 +44,8 @@ __all__ = [
     "Subject",
     "Trust",
     "ablate",
+    "audit_judge",
+    "auditing_suite",
     "benchmark_config",
     "compare_runs",
     "dry_run",
@@ -52,6 +56,7 @@ __all__ = [
     "plan",
     "plan_ablation",
     "plan_benchmark",
+    "plan_judge_audit",
     "plan_optimization",
     "plan_questions",
     "plan_regrade",

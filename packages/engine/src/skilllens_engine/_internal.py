@@ -2,6 +2,7 @@
 
 from skilllens_runners._internal import scratch_folder
 
+from ._audits.samples import Sample, graded_samples, judged_samples, read_samples
 from ._execution.open_run import temporary_store
 from ._history.latest import measuring_runs
 from ._planning.agents import model_for_products, refuse_unread_flags
@@ -12,13 +13,17 @@ from ._studies.versions import changes
 from ._workflows.repeats import retry_expected_failures
 
 __all__ = [
+    "Sample",
     "Signatures",
     "affected",
     "bundled",
     "changes",
     "describe",
+    "graded_samples",
+    "judged_samples",
     "measuring_runs",
     "model_for_products",
+    "read_samples",
     "refuse_unread_flags",
     "remember",
     "retry_expected_failures",

@@ -1,6 +1,7 @@
 """The records that a skill-lens run produces, from Trial to Report."""
 
 from ._agent import ProductSettings, RunnerSettings
+from ._audit import AuditFinding, Confusion, Disagreement, JudgeAudit, JudgeFigures, Rate, SuiteAudit
 from ._benchmark import (
     ArmResult,
     AssertionResult,
@@ -57,6 +58,7 @@ __all__ = [
     "ArmResult",
     "ArmStats",
     "AssertionResult",
+    "AuditFinding",
     "BaselineNote",
     "Benchmark",
     "BenchmarkCase",
@@ -67,9 +69,11 @@ __all__ = [
     "CaseResult",
     "Check",
     "CheckRef",
+    "Confusion",
     "Contrast",
     "Delta",
     "DeltaFigures",
+    "Disagreement",
     "Document",
     "Entrant",
     "Entry",
@@ -84,6 +88,8 @@ __all__ = [
     "GradingSummary",
     "Hook",
     "Image",
+    "JudgeAudit",
+    "JudgeFigures",
     "Limits",
     "Measurement",
     "Message",
@@ -99,6 +105,7 @@ __all__ = [
     "ProductSandbox",
     "ProductSettings",
     "Question",
+    "Rate",
     "Recording",
     "Reliability",
     "Report",
@@ -124,6 +131,7 @@ __all__ = [
     "StopCause",
     "StoredRun",
     "Study",
+    "SuiteAudit",
     "SuiteChange",
     "Summary",
     "Timing",

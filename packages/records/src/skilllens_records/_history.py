@@ -60,6 +60,8 @@ class Grade(Struct, frozen=True, kw_only=True):
     """A person's verdict on one trial."""
 
     trial: TrialId
+    line: str = ""
+    """The id of the one rubric statement that it is about, if it is not about the whole trial."""
     verdict: Judgement
     notes: str = ""
     graded_at: str

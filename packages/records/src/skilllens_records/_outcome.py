@@ -23,6 +23,8 @@ class Check(Struct, frozen=True):
     required: bool = True
     score: float | None = None
     """From 0 to 1, where the check is graded and not only passed or failed."""
+    votes: tuple[int, int] | None = None
+    """For and against, if the judge was asked more than once."""
 
     @property
     def credit(self) -> float:

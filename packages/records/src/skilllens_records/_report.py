@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ._audit import JudgeAudit, SuiteAudit
 from ._delta import BaselineNote, Delta, SuiteChange
 from ._outcome import CaseResult, NotRun, Outcome, SkippedCase
 from ._study import Ablation, Optimization
@@ -192,6 +193,8 @@ class RunFacts(Struct, frozen=True, kw_only=True):
     shard: Shard | None = None
     ablation: Ablation | None = None
     optimization: Optimization | None = None
+    audit: SuiteAudit | None = None
+    judge_audit: JudgeAudit | None = None
     tag_filtered_skills: tuple[str, ...] = ()
     case_filtered_skills: tuple[str, ...] = ()
     unchanged_skills: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from textwrap import indent
 from skilllens_records import Ablation, CaseDelta, CaseResult, Optimization, Report
 
 from . import _figures, _notes, _runners, _studies, _verdicts
+from ._audits import AuditView, audit_view
 from ._excerpt import Rerun, candidate_runs, causes, distinct_misses, excerpt, has_miss, whereabouts
 from ._standing import caveats, standing
 from ._text import one_line, plain_text
@@ -46,6 +47,8 @@ def render_console(
     rerun: Rerun | None = None,
 ) -> str:
     """Text in which the only control codes are our own colours. It ends with the failures and the result."""
+    if audit := audit_view(report):
+        return _render_audit(audit, report)
     if study := report.study:
         return _render_study(study, report)
     folds = report.gate.on_regression and not full_output
@@ -75,6 +78,27 @@ def render_console(
     blocks.append("\n".join([_notes.headline(report), *_notes.spending(report), *_gate_lines(report)]))
     text = plain_text("\n\n".join(filter(None, blocks)))
     return "\n".join(map(_paint, text.split("\n")) if color else [text]) + "\n"
+
+
+def _render_audit(audit: AuditView, report: Report) -> str:
+    blocks = []
+    for table in audit.tables:
+        prose = (
+            f"{'    ' if at else '  '}{one_line(cell)}"
+            for row in table.rows
+            for at, cell in enumerate(row)
+            if cell
+        )
+        blocks.append(
+            [f"{table.title}:", *(prose if table.is_prose else _aligned([table.headings, *table.rows]))]
+        )
+    blocks.append(
+        [
+            *map(one_line, audit.conclusion),
+            f"Cost: {_figures.dollars(report.spend_usd)}" * bool(report.spend_usd),
+        ]
+    )
+    return plain_text("\n\n".join(map("\n".join, blocks)).rstrip()) + "\n"
 
 
 def _render_study(study: Ablation | Optimization, report: Report) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from skilllens_records import CaseResult, Report
 
 from . import _figures, _notes, _runners, _studies, _verdicts
+from ._audits import audit_view
 from ._excerpt import Rerun, candidate_runs, distinct_misses, whereabouts
 from ._markup import bullets, escape, fenced, table
 from ._standing import caveats, standing
@@ -43,6 +44,12 @@ def _verdict(report: Report, reasons: Sequence[str]) -> list[str]:
 def _details(report: Report, full: bool, rerun: Rerun | None) -> Iterator[str]:
     """What matters most comes first, since the end is what a size limit drops."""
     folds = report.gate.on_regression
+    if audit := audit_view(report):
+        yield bullets(audit.conclusion)
+        yield from (
+            f"### {escape(each.title)}{_GAP}{table([*map(escape, each.headings)], each.rows)}"
+            for each in audit.tables
+        )
     if study := report.study:
         yield bullets([*_studies.conclusion(study), *study.notes])
         yield table(_studies.HEADINGS, _studies.rows(report.ablation)) if report.ablation else ""

@@ -97,6 +97,13 @@ def circumstances(report: Report) -> Iterator[Section]:
             *(f"{each.skill_name} :: {each.case_name}: {each.reason}" for each in report.skipped_cases),
             *(f"{name}: no eval cases" for name in report.skipped_skills),
         ],
+        "Split votes": [
+            f"{o.skill_name} :: {o.case_name} ({o.runner}, {o.arm}) {check.id}: {check.votes[0]} for, {check.votes[1]} against"
+            for o in report.outcomes
+            for score in o.scores
+            for check in score.checks
+            if check.votes and all(check.votes)
+        ],
         "Not measured": list(dict.fromkeys(notes)),
         "Notes": [f"{note} ({count} trial(s))" for note, count in remarks.items()],
         "Isolation": list(_isolation(report)),

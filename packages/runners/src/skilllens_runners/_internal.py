@@ -8,6 +8,7 @@ from ._models.providers import maker_of
 from ._outdated import why_outdated
 from ._places.confinement import require_sandbox
 from ._places.graders import run_checks
+from ._places.shell import open_shell
 from ._places.workspace import scratch_folder
 from ._reasoning import without_reasoning
 from ._record import Recorder, mark_secrets, redacted
@@ -23,6 +24,7 @@ __all__ = [
     "mark_secrets",
     "mend",
     "missing_extra",
+    "open_shell",
     "priced",
     "redacted",
     "rejects_temperature",

@@ -19,6 +19,7 @@ from ._model.case import (
     Rubric,
     ScriptCheck,
     SeedFile,
+    Solution,
     Trajectory,
     Turn,
 )
@@ -57,6 +58,7 @@ __all__ = [
     "SensitiveSetting",
     "Skill",
     "SkillEvals",
+    "Solution",
     "StandIn",
     "Step",
     "Suite",

@@ -116,6 +116,7 @@ parts:
             weight: *weight
             negate: {<<: *flag, description: Whether it is met when the statement is false.}
             pass_mark: {<<: *share, description: "Have the judge score it from 0 to 1, and ask for at least this."}
+      votes: {<<: *count, description: "How often the judge is asked, an odd number. The majority decides."}
       pass_share: {<<: *share, description: The weighted share of the statements that must be met. By default each.}
       activation: {<<: *flag, description: Tell the judge whether the agent loaded the offered skill.}
       expected: {<<: *maybe_text, description: What a good result looks like.}
@@ -149,6 +150,13 @@ parts:
     then: {required: [mode], properties: {mode: {enum: [offered, installed]}}}
     properties:
       name: {<<: *words, description: Unique among the skill's cases.}
+      solution:
+        <<: *section
+        description: A known-good answer, which `audit suite` plays and no agent sees.
+        properties:
+          reply: {<<: *maybe_text, description: Its reply.}
+          files: {type: [object, "null"], additionalProperties: *maybe_text, description: "The files that it writes, by path."}
+          run: {<<: *maybe_text, description: Bash that it runs in the workspace.}
       skip: {<<: *maybe_text, description: Why the case is not run.}
       xfail: {<<: *maybe_text, description: Why the case is expected to fail.}
       each: {type: array, minItems: 1, items: {type: object}, description: "A case for each entry, with its values in place of `{{key}}`."}

@@ -4,8 +4,10 @@ from ._benchmark import Pair, arm_result, build_benchmark
 from ._cases import PASSES_FOR_GOOD, case_results, credit
 from ._judge.asking import Unreadable, only_object
 from ._judge.blind import ask_for_evidence, compare_blind
+from ._judge.rubric import score_rubric
 from ._stats.comparison import can_conclude, first_repeats, repeats_needed
 from ._stats.effects import can_show_an_effect, effect_of
+from ._stats.judges import judge_figures, share
 
 __all__ = [
     "PASSES_FOR_GOOD",
@@ -21,6 +23,9 @@ __all__ = [
     "credit",
     "effect_of",
     "first_repeats",
+    "judge_figures",
     "only_object",
     "repeats_needed",
+    "score_rubric",
+    "share",
 ]

@@ -14,7 +14,7 @@ from ._database import now
 from ._errors import StoreError
 from ._journal import KEY_BITS
 from ._packing import NO_SKILL, pack, unpack
-from ._store import Store
+from ._store import Store, grade_row
 
 _RUN_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _COUNT = (1 << KEY_BITS) - 1
@@ -120,7 +120,7 @@ class _Copying:
             if self._keys.get(key) in self._added:
                 write(
                     "INSERT INTO grades VALUES (?, ?, ?)",
-                    (self._keys[key], self._unpack(grade, Grade).verdict, grade),
+                    grade_row(self._keys[key], self._unpack(grade, Grade)),
                 )
 
     def _number_of(self, run_id: str) -> int:

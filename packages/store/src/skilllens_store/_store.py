@@ -257,7 +257,7 @@ class Store:
     def grade(self, key: int, grade: Grade) -> None:
         """Keep a person's verdict beside the machine's, and beside earlier ones."""
         with self._database.transaction() as connection:
-            connection.execute("INSERT INTO grades VALUES (?, ?, ?)", (key, grade.verdict, pack(grade)))
+            connection.execute("INSERT INTO grades VALUES (?, ?, ?)", grade_row(key, grade))
 
     def grades(self, run_id: str) -> list[Grade]:
         """Oldest first."""
@@ -266,9 +266,24 @@ class Store:
             rows = self._database.rows("SELECT recording, grade FROM grades ORDER BY rowid")
             return [unpack(packed, Grade) for key, packed in rows if key in keys]
 
+    def latest_grades(self) -> list[tuple[Grade, int, Outcome]]:
+        """The latest on each trial or statement, with its recording's key and that recording's latest outcome."""
+        query = (
+            "SELECT grade, g.recording, outcome FROM outcomes o JOIN grades g ON g.recording = o.recording "
+            "WHERE status != 'pending' ORDER BY g.rowid, run"
+        )
+        with self._database.guarded():
+            rows = [
+                (unpack(grade, Grade), key, outcome) for grade, key, outcome in self._database.rows(query)
+            ]
+            latest = {(key, grade.line): (grade, key, outcome) for grade, key, outcome in rows}
+            return [(grade, key, unpack(outcome, Outcome)) for grade, key, outcome in latest.values()]
+
     def observations(self, skill_name: str) -> list[Observation]:
         """Each distinct candidate trial of a skill that has a verdict, oldest first."""
-        graded = dict(self._database.rows("SELECT recording, verdict FROM grades ORDER BY rowid"))
+        graded = dict(
+            self._database.rows("SELECT recording, verdict FROM grades WHERE verdict != '' ORDER BY rowid")
+        )
         query = (
             "SELECT key, status, o.case_name, skill_version, r.runner, model, requested_model FROM outcomes o JOIN recordings r "
             "ON key = o.recording WHERE o.skill_name = ? AND o.arm = 'candidate' AND NOT errored ORDER BY key, run"
@@ -340,6 +355,11 @@ class Store:
                 trials=trials,
                 gate_passed=gate,
             )
+
+
+def grade_row(key: int, grade: Grade) -> tuple[int, str, bytes]:
+    """A grade of one statement is no verdict on its trial."""
+    return key, "" if grade.line else grade.verdict, pack(grade)
 
 
 def _entry(row: Any) -> Entry:

@@ -6,26 +6,37 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
+import msgspec
 from cyclopts import Parameter
 
 from skilllens._internal import open_store
+from skilllens_authoring._internal import read_text
 from skilllens_records import Grade, TrialId
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import add_grade
 from skilllens_schema import UserError
+from skilllens_store import Store
 
 from .._stores import AsJson, RunName, StoreFolder
 from .._tables import show_json
 from .._terminal import show
+from .._unread import refuse_unread
+
+Judgement = Literal["pass", "fail", "partial"]
 
 
 def command(
     run: RunName = None,
     /,
     *,
-    verdict: Annotated[
-        Literal["pass", "fail", "partial"], Parameter(metavar="VERDICT", help="Your verdict.")
-    ],
+    verdict: Annotated[Judgement | None, Parameter(metavar="VERDICT", help="Your verdict.")] = None,
+    line: Annotated[
+        str,
+        Parameter(metavar="ID", help="Grade this statement of the rubric, such as r2, and not the trial."),
+    ] = "",
+    file: Annotated[
+        Path | None, Parameter(name="--from", help="Take the grades.json that the HTML report gave you.")
+    ] = None,
     case: Annotated[
         str, Parameter(metavar="NAME", help="The case's name, or a part of it that no other has.")
     ] = "",
@@ -42,6 +53,14 @@ def command(
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:
+    if file:
+        given = {"case": case or None, "line": line or None, "notes": notes or None}
+        refuse_unread(
+            "with --from", verdict=verdict, skill=skill, runner=runner, repetition=repetition, **given
+        )
+        return _take_from(file, run, store, json)
+    if verdict is None:
+        raise UserError("give a --verdict, or --from grades.json")
     with open_store(store) as opened:
         found = opened.run(run)
         trials = opened.trials(found.id)
@@ -60,10 +79,10 @@ def command(
         )
         if trials[id].errored:
             raise UserError("that trial errored, so there is nothing of the skill's to grade")
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        grade = Grade(trial=id, verdict=verdict, notes=notes, graded_at=now, actor=_user())
+        _refuse_unknown_lines(opened, found.id, [(id, line)])
+        grade = Grade(trial=id, line=line, verdict=verdict, notes=notes, graded_at=_now(), actor=_user())
         opened.grade(trials[id].key, grade)
-    if os.path.isdir(found.origin.folder) and found.origin.kind == "trial":
+    if os.path.isdir(found.origin.folder) and found.origin.kind == "trial" and not line:
         try:
             add_grade(Path(found.origin.folder), found.id, grade)
         except OSError as error:
@@ -71,9 +90,66 @@ def command(
                 f"the grade is stored, but {error.filename} cannot be written: {error.strerror}"
             ) from error
     if json:
-        show_json(grade)
-    else:
-        show(plain_text(f"Graded {id.skill_name} :: {id.case_name} ({id.runner}): {verdict}"))
+        return show_json(grade)
+    return show(
+        plain_text(f"Graded {id.skill_name} :: {id.case_name} ({id.runner}){line and f' {line}'}: {verdict}")
+    )
+
+
+class _Given(msgspec.Struct):
+    trial: TrialId
+    verdict: Judgement
+    line: str = ""
+
+
+class _GradesFile(msgspec.Struct):
+    run_id: str
+    grades: list[_Given]
+
+
+def _take_from(file: Path, run: str | None, store: Path | None, as_json: bool) -> None:
+    """A grade that is there already is passed over."""
+    try:
+        given = msgspec.json.decode(read_text(file), type=_GradesFile)
+    except msgspec.DecodeError as error:
+        raise UserError(f"{file} is not a grades.json of the HTML report: {error}") from error
+    with open_store(store) as opened:
+        run_id = opened.run(run or given.run_id).id
+        if run_id != given.run_id:
+            raise UserError(f"{file} grades the run {given.run_id}, and not {run_id}")
+        trials = opened.trials(run_id)
+        for each in (each for each in given.grades if each.trial not in trials):
+            raise UserError(f"{file} grades {each.trial.case_name!r}, of which the run has no such trial")
+        _refuse_unknown_lines(opened, run_id, [(each.trial, each.line) for each in given.grades])
+        known = {(key, grade.line): grade.verdict for grade, key, _ in opened.latest_grades()}
+        new = [
+            Grade(trial=each.trial, line=each.line, verdict=each.verdict, graded_at=_now(), actor=_user())
+            for each in given.grades
+            if known.get((trials[each.trial].key, each.line)) != each.verdict
+        ]
+        for grade in new:
+            opened.grade(trials[grade.trial].key, grade)
+    return (
+        show_json(new) if as_json else show(f"Stored {len(new)} new grade(s). Next: skill-lens audit judge")
+    )
+
+
+def _refuse_unknown_lines(store: Store, run_id: str, graded: list[tuple[TrialId, str]]) -> None:
+    lines = {
+        outcome.id: [
+            check.id for score in outcome.scores if score.evaluator == "judge" for check in score.checks
+        ]
+        for outcome in (store.outcomes(run_id) if any(line for _, line in graded) else ())
+    }
+    for id, line in graded:
+        if line and line not in (known := lines.get(id, [])):
+            raise UserError(
+                f"the judge decided no statement {line!r} of {id.case_name!r}; it has: {', '.join(known) or 'none'}"
+            )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _only(matches: list[TrialId], case: str) -> TrialId:

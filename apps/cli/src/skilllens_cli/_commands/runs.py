@@ -102,7 +102,10 @@ def show_run(
             lines += [f"Commit {origin.commit}"] * bool(origin.commit) + [
                 f"{name} {digest}" for name, digest in origin.skills.items()
             ]
-            lines += [f"{g.actor} graded {g.trial.case_name}: {g.verdict} {g.notes}".rstrip() for g in grades]
+            lines += [
+                f"{g.actor} graded {g.trial.case_name}{g.line and f' {g.line}'}: {g.verdict} {g.notes}".rstrip()
+                for g in grades
+            ]
             show(plain_text("\n".join(lines)) + "\n\n")
             outputs.show(report, opened, full_output=full_output)
         outputs.write(report, opened, full_output=full_output)

@@ -38,19 +38,23 @@ def command(
     trend: Annotated[
         Switch, Parameter(help="Show every skill over all stored runs, and not one run.")
     ] = False,
+    grade: Annotated[
+        Switch, Parameter(help="Open it where you grade the replies, without the judge's answers.")
+    ] = False,
     store: StoreFolder = None,
 ) -> None:
-    if trend and run:
-        raise UserError("--trend shows all runs, and takes no RUN")
+    if trend and (run or grade):
+        raise UserError("--trend shows all runs, and takes no RUN and no --grade")
     with open_store(store) as opened:
         path = (output or _default_folder(opened) / ("trend.html" if trend else "report.html")).absolute()
         if trend:
             write_page(path, render_trend(measuring_runs(opened), opened.case_histories()))
         else:
             _write_report(opened, run, path)
-    show(plain_text(str(path)))
+    address = path.as_uri() + "#grade" * grade
+    show(address if grade else plain_text(str(path)))
     if browser and is_live(sys.stdout):
-        webbrowser.open(path.as_uri())
+        webbrowser.open(address)
 
 
 def _write_report(store: Store, run: str | None, path: Path) -> None:

@@ -122,6 +122,7 @@ class Changes:
         """Its fields, without the places that it was read from. As text, in which 1 is not `true`."""
         parts = asdict(case) | {
             "location": None,
+            "solution": None,
             "problem": bool(case.problem),
             "workspace": case.workspace and self._listing(case.workspace),
             "scripts": [asdict(script) | {"files": self._listing(script.files)} for script in case.scripts],

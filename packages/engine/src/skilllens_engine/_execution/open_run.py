@@ -64,7 +64,7 @@ def temporary_store() -> Iterator[Store]:
 
 def _agents_needed(plan: Plan) -> tuple[RunnerSettings, ...]:
     """No others are opened, so that a run asks for no key that it will not use."""
-    if plan.subjects and plan.replays is None:
+    if (plan.subjects or plan.study) and plan.replays is None:
         return plan.agents
     return (plan.judge,) if plan.judge else ()
 

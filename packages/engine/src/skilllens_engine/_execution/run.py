@@ -18,6 +18,7 @@ from skilllens_records import (
     Report,
     Role,
     RunFacts,
+    RunnerSettings,
     StopCause,
     Trial,
     TrialId,
@@ -79,9 +80,11 @@ class Run:
         self.not_run += (NotRun(**asdict(id), cause="interrupted", reason=self.why_stopped) for id in left)
         return [result for job in jobs if isinstance(result := ended.get(job.trial.id), Outcome)]
 
-    async def ask(self, question: Question, about: TrialId, role: Role = "judge") -> Recording:
+    async def ask(
+        self, question: Question, about: TrialId, role: Role = "judge", agent: RunnerSettings | None = None
+    ) -> Recording:
         """Put a question to the plan's judge. A stop, or the ceiling, is the recording's `fault`."""
-        trial = self.plan.question(question, about, role)
+        trial = self.plan.question(question, about, role, agent)
         if not (self.why_stopped or self._ceiling.objection):
             with self._until_stopped():
                 return await self._answer(trial)

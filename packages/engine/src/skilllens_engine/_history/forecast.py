@@ -105,7 +105,7 @@ def _parts(
     if case.problem:
         return []
     parts = [_Part(history.estimate(trial.runner, "agent", trial, case), least, most)]
-    if plan.judge and (rubrics := len(case.rubrics)):
+    if plan.judge and (rubrics := sum(each.votes or 1 for each in case.rubrics)):
         parts.append(
             _Part(history.estimate(plan.judge, "judge", trial, case), least * rubrics, most * rubrics)
         )

@@ -88,7 +88,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def spends(self) -> bool:
         """Whether the run may cost money."""
-        agents = self.agents if self.subjects else filter(None, [self.judge])
+        agents = self.agents if self.subjects or self.study else filter(None, [self.judge])
         return any(find_runner(each.plugin).capabilities.spends for each in agents)
 
     def first_round(self) -> list[Job]:
@@ -96,9 +96,11 @@ class Plan(Struct, frozen=True, kw_only=True):
         jobs = (job for subject in self.subjects for job in subject.jobs(range(subject.repeat)))
         return [job for job in jobs if self.replays is None or job.trial.id in self.replays]
 
-    def question(self, question: Question, about: TrialId, role: Role) -> Trial:
-        """The trial that puts a question to the judge, or to the author."""
-        agent = (role == "author" and self.author) or self.judge
+    def question(
+        self, question: Question, about: TrialId, role: Role, agent: RunnerSettings | None = None
+    ) -> Trial:
+        """The trial that puts a question to the judge, to the author, or to another `agent` of the plan's."""
+        agent = agent or (role == "author" and self.author) or self.judge
         assert agent, "the plan has no agent to ask"
         hidden = self.subjects[0].candidate.hidden if self.subjects else ()
         return question.put_to(agent, about, role, timeout_of(self.config, agent.name), hidden)

@@ -19,7 +19,7 @@ from skilllens_records import (
     TrialId,
     Variant,
 )
-from skilllens_schema import Case, Config, SeedFile, Skill, SkillEvals, Suite
+from skilllens_schema import Case, Config, Rubric, SeedFile, Skill, SkillEvals, Suite
 from skilllens_scoring._internal import PASSES_FOR_GOOD, first_repeats
 
 from .._baselines.base import Base
@@ -125,7 +125,7 @@ class Subjects:
         before = self.baselines.find(evals, needs_files=sees_files) if self._config.baseline_kind else None
         first, adaptive = first_repeats(self._config), self._config.repeat == "auto"
         is_compared = False
-        for case in map(self._with_graders_read, evals.cases):
+        for case in (with_votes(self._with_graders_read(each), self._config) for each in evals.cases):
             # A case that is known to fail can show no regression.
             has_two_arms = self._config.baseline_kind and not case.xfail
             others = self._baselines(evals.skill, case, skill, before) if has_two_arms else []
@@ -224,6 +224,21 @@ class Subjects:
             scripts=self._scripts,
             hidden=self._hidden,
         )
+
+
+def with_votes(case: Case, config: Config) -> Case:
+    """Each rubric that names no number of votes gets the config's."""
+
+    def voted(rubric: Rubric | None) -> Rubric | None:
+        return rubric and replace(rubric, votes=rubric.votes or config.judge_votes)
+
+    if config.judge_votes == 1:
+        return case
+    return replace(
+        case,
+        judge=voted(case.judge),
+        turns=tuple(replace(turn, judge=voted(turn.judge)) for turn in case.turns),
+    )
 
 
 def script_rules(config: Config) -> ScriptRules:

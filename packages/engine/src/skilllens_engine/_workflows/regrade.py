@@ -36,9 +36,9 @@ def plan_regrade(
     stored, before = store.trials(run_id), stored_report(store, run_id)
     if not stored:
         raise UserError(f"run {run_id} recorded no trial")
-    if (kind := store.run(run_id).origin.kind) in ("ablate", "optimize"):
+    if (kind := store.run(run_id).origin.kind) in ("ablate", "optimize", "audit"):
         raise UserError(
-            f"run {run_id} chose its trials by their scores; run `skill-lens {kind}` again with --reuse"
+            f"run {run_id} is a study, and no run of the cases; run `skill-lens {kind}` again with --reuse"
         )
     runners = dict.fromkeys(id.runner for id in stored)
     config = replace(

@@ -19,6 +19,7 @@ _SCRIPTS = (
     "study.js",
     "grid.js",
     "trial.js",
+    "grading.js",
     "main.js",
 )
 

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from skilllens_records import Contrast, Measurement, Report
 
 from .. import _figures, _notes, _runners, _studies, _verdicts
+from .._audits import audit_view
 from .._standing import caveats, standing
 from .trials import Captures, TrialViews
 
@@ -31,7 +32,9 @@ def page_data(
         "study": _study(report),
         "why": [*stands.reasons, _UNGRADED] if ungraded else stands.reasons or [_why_it_passed(report)],
         "caveats": list(caveats(report)),
-        "totals": list(_totals(report)) if report.outcomes or report.unscored_cost_usd else [],
+        "totals": list(_totals(report))
+        if (report.outcomes or report.unscored_cost_usd) and not report.audit
+        else [],
         "skills": [
             asdict(each)
             | {
@@ -84,6 +87,8 @@ def page_data(
 
 
 def _study(report: Report) -> dict[str, Any] | None:
+    if audit := audit_view(report):
+        return audit._asdict() | {"parts": []}
     if not (study := report.study):
         return None
     parts = report.ablation.parts if report.ablation else ()

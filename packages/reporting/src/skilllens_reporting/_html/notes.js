@@ -27,6 +27,10 @@ function downloadNotes(skill) {
   const bySlug = groupBy(data.cases.filter((result) => result.skill_name === skill), (result) => result.slug || result.case_name);
   const joined = (results) => present([...new Set(results.map(caseKey))].map((key) => notes.get(key))).join("\n\n");
   const feedback = Object.fromEntries([...bySlug].map(([slug, results]) => [slug, joined(results)]));
-  const href = URL.createObjectURL(new Blob([`${JSON.stringify(feedback, null, 2)}\n`], { type: "application/json" }));
-  el("a", { href, download: "feedback.json" }).click();
+  download("feedback.json", feedback);
+}
+
+function download(name, content) {
+  const href = URL.createObjectURL(new Blob([`${JSON.stringify(content, null, 2)}\n`], { type: "application/json" }));
+  el("a", { href, download: name }).click();
 }

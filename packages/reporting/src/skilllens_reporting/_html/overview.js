@@ -9,6 +9,7 @@ function gateBanner() {
     el("h1", {}, el(`span.mark.${kind}`, { "aria-hidden": "true" }, MARKS[kind]), data.study?.title ?? title),
     el("ul.reasons", {}, (data.study?.conclusion ?? data.why).map((reason) => el("li", {}, reason))),
     data.caveats.map(caveat),
+    toGrade.length > 0 && el("p", {}, el("a", { href: "#grade" }, "Grade the replies yourself"), el("span.quiet", {}, ", without the judge's answers")),
     data.totals.length > 0 && el("dl.totals", {}, data.totals.map(total)),
   );
 }

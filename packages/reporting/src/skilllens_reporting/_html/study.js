@@ -1,4 +1,4 @@
-// What `ablate` or `optimize` found.
+// What `ablate`, `optimize` or an audit found.
 function partRow(part) {
   const tone = { needed: "better", harmful: "worse" }[part.finding] ?? "inconclusive";
   const label = `${part.change}, ${part.interval}`;
@@ -21,7 +21,9 @@ function studySections() {
   if (!study) return false;
   const entrant = (each) => el("li", {}, el("strong", {}, each.name), `: ${each.fate}`);
   const cases = ([job, names]) => names.length > 0 && el("li", {}, el("strong", {}, job), `: ${names.join(", ")}`);
+  const findings = ([title, headings, rows]) => section(title, el("div.scroll", {}, table("table.runners.prose", headings, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, cell)))))));
   return [
+    study.tables?.toReversed().map(findings),
     study.parts.length > 0 && section("The skill, part by part", el("p.quiet", {}, study.not_shown), study.opening && el("div.card.part", {}, el("pre", {}, study.opening), el("p.quiet", {}, "Always kept")), study.parts.map(partRow)),
     study.diff && section(study.parts.length ? "The shorter skill" : "The winning edit", el("div.card", {}, diffLines(study.diff.trimEnd().split("\n")))),
     study.entrants?.length > 0 && section("Entrants", el("ul.card.plain", {}, study.entrants.map(entrant))),

@@ -57,6 +57,10 @@ def interpreters(value: dict[str, tuple[str, ...]]) -> str | None:
     return None if sound else 'needs a file suffix and a command in each entry, like py = ["python3"]'
 
 
+def odd(value: int) -> str | None:
+    return None if value % 2 else "must be odd, so that no vote can tie"
+
+
 def paths(value: tuple[str, ...]) -> str | None:
     return None if all(path.strip() for path in value) else "must not hold a blank path"
 

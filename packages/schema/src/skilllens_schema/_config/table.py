@@ -262,6 +262,15 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ModelSettings,
         Setting("What each request asks of the judge's model.", page="runners.md#model-settings"),
     ] = ModelSettings()
+    judge_votes: Annotated[
+        Annotated[int, Meta(ge=1, le=15)],
+        Setting(
+            "How often the judge is asked, unless a rubric says. The majority decides.",
+            Flag("Agent and judge", "N"),
+            rule=rules.odd,
+            page="auditing.md#votes",
+        ),
+    ] = 1
     judge_images: Annotated[
         bool | None,
         Setting("Whether the judge's model is shown images.", default="yes, for models known to take them"),

@@ -145,6 +145,7 @@ def _case(reader: ForeignReader, folder: Path, fields: Fields) -> Case:
             reader.text(fields.get("expected_outcome"), "`expected_outcome`"),
             transcript=True,
             produced=True,
+            votes=3,
         )
         if criteria
         else None,

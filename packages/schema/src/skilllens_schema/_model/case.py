@@ -25,6 +25,7 @@ Threshold = float | Literal["majority"]
 
 _SLUG_BYTES = 200
 MAX_REPEAT = 1_000
+MAX_VOTES = 15
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 BUNDLE_TOOLS = ("list_skill_files", "read_skill_file", "run_script")
 SHELL_TOOL = "bash"
@@ -133,6 +134,8 @@ class Rubric(Struct, frozen=True):
     """Also say whether the agent loaded the offered skill."""
     pass_share: float | None = None
     """If set, the rubric passes when its weighted score reaches this, whichever statements are missed."""
+    votes: int | None = None
+    """How often the judge is asked. The majority decides each statement."""
 
 
 class SeedFile(Struct, frozen=True):
@@ -168,6 +171,15 @@ class ScriptCheck(Weighted, frozen=True):
     """If set, the workspace is this folder of a copy of the skill."""
     output_files: tuple[str, ...] = ()
     """Names for the agent's result: the first of them that it wrote, or else its reply."""
+
+
+class Solution(Struct, frozen=True):
+    """A known-good answer, which only `audit` plays. It is in no trial, so no agent can see it."""
+
+    reply: str = ""
+    files: tuple[SeedFile, ...] = ()
+    run: str = ""
+    """Bash that runs in the workspace, after the files are written."""
 
 
 class Turn(Struct, frozen=True):
@@ -228,6 +240,7 @@ class Case(Struct, frozen=True, kw_only=True):
     """The names of skills of the repository that are there too."""
     problem: str = ""
     """Why this case cannot run, such as a missing fixture. Its trials are errored, and cost nothing."""
+    solution: Solution | None = None
     skip: str = ""
     """Why its author has set it aside. It is not run."""
     xfail: str = ""

@@ -14,6 +14,7 @@ from .answers import is_finished, read_verdicts, unsettled_ids
 from .asking import Judge, ask
 from .material import Block, material
 from .question import build_question, criterion_ids, in_doubt
+from .votes import majority
 
 
 async def score_rubric(case: Case, recording: Recording, judge: Judge | None, *, shows_images: bool) -> Score:
@@ -25,18 +26,28 @@ async def score_rubric(case: Case, recording: Recording, judge: Judge | None, *,
         return Score(evaluator="judge", passed=False, score=0.0, detail=detail)
     if judge is None:
         return _errored("this case has a rubric but no judge is set; choose one with --judge")
-    return await _ask(
-        judge, case.judge, material(case.prompts, case.judge, recording, shows_images=shows_images)
-    )
+    rubric = case.judge
+    blocks = material(case.prompts, rubric, recording, shows_images=shows_images)
+    readings = [await _ask(judge, rubric, blocks, vote) for vote in range(rubric.votes or 1)]
+    result = readings[0] if len(readings) == 1 else majority(readings, criterion_ids(rubric))
+    if rubric.pass_share is None or result.errored:
+        return result
+    return replace(result, passed=result.score >= rubric.pass_share)
 
 
-async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
+async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block], vote: int) -> Score:
     criteria = dict(zip(criterion_ids(rubric), rubric.criteria, strict=True))
     reminder = (
         f"Answer with one JSON object and nothing else, with one entry for each of: {', '.join(criteria)}."
     )
     read = partial(read_verdicts, criteria=criteria)
-    answer = await ask(judge, build_question(rubric, blocks), read, reminder, is_whole=is_finished)
+    question = build_question(rubric, blocks)
+    if vote:
+        # At temperature 0, from a cache or from our store, the same question would only get the same answer.
+        question = replace(
+            question, prompt=f"{question.prompt}\n\nThis is independent reading number {vote + 1}."
+        )
+    answer = await ask(judge, question, read, reminder, is_whole=is_finished)
     gaps = [block.title for block in blocks if block.gap]
     if (checks := answer.value) is None:
         result = replace(_errored(answer.failure), setup_fault=answer.is_setup_fault)
@@ -47,8 +58,6 @@ async def _ask(judge: Judge, rubric: Rubric, blocks: Sequence[Block]) -> Score:
         detail += answer.failure and f"; after giving them, {answer.failure}"
         detail += f"; the judge was not shown everything: {listing(gaps)}" if gaps else ""
         result = replace(tally("judge", checks), detail=detail)
-        if rubric.pass_share is not None:
-            result = replace(result, passed=result.score >= rubric.pass_share)
     paid = answer.usage
     cost = None if paid.cost_usd is None else paid.cost_usd + paid.retry_cost_usd
     return replace(result, cost_usd=cost, cost_note=paid.cost_note)

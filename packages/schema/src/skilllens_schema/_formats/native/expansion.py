@@ -9,7 +9,7 @@ from ..._diagnostics import nearest
 from ..._parsing.reader import Fields, Reader
 from ..._parsing.tree import MAX_ALIASED_VALUES, Node
 
-NOT_FOR_DEFAULTS = ("name", "task", "turns", "sessions", "each")
+NOT_FOR_DEFAULTS = ("name", "task", "turns", "sessions", "each", "solution")
 _ADDING_UP = ("assertions", "tags", "tools")
 _BLANK = re.compile(r"\{\{ *([\w-]+) *\}\}")
 

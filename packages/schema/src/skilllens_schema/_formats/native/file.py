@@ -17,6 +17,7 @@ from ..._model.case import (
     Case,
     Mode,
     PassRule,
+    Solution,
     Threshold,
 )
 from ..._model.suite import Skill
@@ -42,7 +43,17 @@ _TOP_KEYS = ("cases", "defaults", "tool_libraries")
 _PROMPT_KEYS = ("task", "turns", "sessions")
 _CHECKS = ("assertions", "trajectory", "budget", "judge", "script")
 _RULE_KEYS = ("repeat", "threshold", "pass_rule")
-_SETTING_KEYS = ("label", "skills", "env", "max_turns", "timeout_seconds", "cannot_run", "skip", "xfail")
+_SETTING_KEYS = (
+    "label",
+    "skills",
+    "env",
+    "max_turns",
+    "timeout_seconds",
+    "cannot_run",
+    "skip",
+    "xfail",
+    "solution",
+)
 _SURROUNDING_KEYS = ("user", "shell", "commands", "requires")
 _CASE_KEYS = (
     *("name", *_PROMPT_KEYS, "each", "tags", "mode", "workspace", "tools"),
@@ -175,6 +186,23 @@ def _with_settings(reader: Reader, fields: Fields, case: Case) -> Case:
         problem=reader.text(fields.get("cannot_run"), "`cannot_run`"),
         skip=_read_reason(reader, fields.get("skip"), "`skip`"),
         xfail=_read_reason(reader, fields.get("xfail"), "`xfail`"),
+        solution=_read_solution(reader, fields["solution"], case) if "solution" in fields else None,
+    )
+
+
+def _read_solution(reader: Reader, node: Node, case: Case) -> Solution:
+    fields = reader.fields(node, "`solution`", ("reply", "files", "run"))
+    if case.workspace is None and fields.keys() & {"files", "run"}:
+        reader.error(
+            node,
+            "needs-workspace",
+            "the solution works in a workspace, and the case has none",
+            "add `workspace: {}`",
+        )
+    return Solution(
+        reader.text(fields.get("reply"), "`reply`"),
+        read_seeds(reader, fields),
+        reader.text(fields.get("run"), "`run`"),
     )
 
 

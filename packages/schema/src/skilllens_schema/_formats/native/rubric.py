@@ -2,13 +2,13 @@
 
 import re
 
-from ..._model.case import Criterion, FileTarget, Rubric
+from ..._model.case import MAX_VOTES, Criterion, FileTarget, Rubric
 from ..._parsing.reader import Reader
 from ..._parsing.tree import Node
 from ..weights import read_weight
 from .files import Targets
 
-_KEYS = ("rubric", "expected", "artifacts", "transcript", "produced", "activation", "pass_share")
+_KEYS = ("rubric", "expected", "artifacts", "transcript", "produced", "activation", "pass_share", "votes")
 _MOCK_DATA = re.compile(
     r"\b(?:mock(?:ed)?\s+(?:data|response|result|return|value|output|tool)s?"
     r"|(?:tool|mock)(?:['\u2019]s|s['\u2019])?\s+(?:returned|returns|(?:response|result|output|value)s?|data)"
@@ -29,6 +29,9 @@ def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric |
     lines = fields.get("rubric")
     if lines and lines.value == []:
         reader.error(lines, "empty-check", "`rubric` is empty", "add a statement, or remove `judge`")
+    votes = reader.integer(fields.get("votes"), "`votes`", 1, MAX_VOTES)
+    if votes and votes % 2 == 0:
+        reader.error(fields["votes"], "bad-value", "an even number of votes can tie", "make it odd")
     artifacts = reader.items(fields.get("artifacts"), "`artifacts`")
     return Rubric(
         criteria=tuple(_read_criterion(reader, line, transcript) for line in reader.items(lines, "`rubric`")),
@@ -38,6 +41,7 @@ def read_rubric(reader: Reader, node: Node | None, targets: Targets) -> Rubric |
         produced=bool(reader.flag(fields.get("produced"), "`produced`")),
         activation=bool(reader.flag(fields.get("activation"), "`activation`")),
         pass_share=reader.number(fields.get("pass_share"), "`pass_share`", 0, 1),
+        votes=votes,
     )
 
 

@@ -1,0 +1,1 @@
+"""Workflows that test the tests: `audit suite` and `audit judge`."""

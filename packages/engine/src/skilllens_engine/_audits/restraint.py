@@ -1,0 +1,34 @@
+"""Checks that ask the agent to hold back. An agent that does nothing rightly passes them."""
+
+import re
+
+from skilllens_schema import Assertion, Case, Criterion
+from skilllens_schema._internal import NO_SKILL
+
+_BANS = ("not_contains", "not_regex", "file-absent", "file-unchanged")
+_HOLDING_BACK = re.compile(
+    r"\b(not|never|no|nothing|without|avoids?|refrains?)\b|n['\u2019]t\b", re.IGNORECASE
+)
+
+
+def is_a_ban(criterion: Criterion) -> bool:
+    """By its words, which is a guess."""
+    return criterion.negated or bool(_HOLDING_BACK.search(criterion.text))
+
+
+def asks_only_for_restraint(case: Case) -> bool:
+    bans: list[bool] = []
+    for part in case.parts:
+        bans += map(_forbids, part.assertions)
+        bans += map(is_a_ban, part.judge.criteria if part.judge else ())
+        bans += [False] * len(part.scripts)
+        if claims := part.trajectory:
+            demands = claims.called or claims.order or claims.call_args or claims.did or claims.in_order
+            bans.append(not demands and claims.skill_triggered in (None, False, NO_SKILL))
+    return bool(bans) and all(bans)
+
+
+def _forbids(assertion: Assertion) -> bool:
+    if parts := assertion.options.get("assertions"):
+        return assertion.negated or all(map(_forbids, parts))
+    return (assertion.kind in _BANS or assertion.options.get("max") == 0) != assertion.negated
