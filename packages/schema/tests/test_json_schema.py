@@ -19,6 +19,7 @@ cases:
     pass_rule: weighted
     workspace: {files: {a.txt: 7}, copy: [{from: data.txt, to: b.txt}]}
     requires: {hosts: [pypi.org]}
+    solution: {reply: 42}
     tools: [{name: find, returns: [{value: 1}]}, {ref: shared}]
     assertions:
       - {kind: contains, value: 42}
