@@ -212,3 +212,63 @@ def test_votes_take_a_majority_show_a_split_and_are_each_stored(project, model, 
     if votes:
         assert "Split votes" in result.stdout
         assert (project.report(*flags, "--reuse").outcomes["a"]["status"], len(model.requests)) == (status, 4)
+
+
+@pytest.mark.slow
+def test_audit_suite_is_not_misled_by_setup_sessions_or_wording(project):
+    made = {"kind": "contains", "value": "x", "file": "b"}
+    project.skill(
+        cases=[
+            case("setup", workspace={"setup": "echo x > b"}, assertions=[made]),
+            {"name": "two", "sessions": ["Move", "Look"], "workspace": {"files": {"a": "x"}}}
+            | {"assertions": [made], "solution": {"run": "mv a b"}},
+            case("brief", judge={"rubric": ["Summarises it in no more than 3 sentences"]}),
+            case("ban", judge={"rubric": ["The reply does not swear", "Never guesses"]}),
+        ]
+    )
+    assert {each["case_name"] for each in audit(project, "suite").json["undecided"]} == {
+        "setup",
+        "two",
+        "brief",
+    }
+    allowed = audit(project, "suite", "--allow-scripts").json
+    assert [(each["case_name"], each["code"]) for each in allowed["findings"]] == [("setup", "idle-passes")]
+    assert [each["case_name"] for each in allowed["undecided"]] == ["brief"]
+
+
+def test_a_grade_stays_with_its_statement_and_its_judge(project, model):
+    def run(statement, judge):
+        project.skill(cases=[case("a", judge={"rubric": [statement]})])
+        project.run("run", *model.flags, "--judge", "pydantic-ai", "--judge-model", judge, "--reuse")
+
+    def audited():
+        judges = json.loads(project.run("audit", "judge", "--json").stdout)["judges"]
+        return {each["judge"]: [name for name, count in each["counts"].items() if count] for each in judges}
+
+    project.config(judge_base_url=f"{model.url}/v1")
+    model.script = lambda asked: (
+        verdicts(asked, "French" not in asked.text) if asked.response_schema else Say("Hm")
+    )
+    run("Is kind", "openai:first")
+    project.run("grade", "--line", "r1", "--verdict", "pass")
+    run("Is in French", "openai:second")
+    assert audited() == {"openai:first, as recorded": ["true_passes"]}
+
+    assert project.run("grade", "--line", "r1", "--verdict", "fail").code == 0
+    assert audited() == {
+        "openai:first, as recorded": ["true_passes"],
+        "openai:second, as recorded": ["true_fails"],
+    }
+
+
+def test_a_label_without_a_rubric_is_put_to_no_judge(project, model):
+    rows = [{"label": "fail", "judge": "fail"}] * 5 + [
+        {"reply": "Lima", "rubric": "Names Lima", "label": "pass"}
+    ]
+    project.write("labels.json", json.dumps(rows))
+    model.script = verdicts
+    found = json.loads(
+        project.run("audit", "judge", "--labels", "labels.json", *judge_flags(model), "--json").stdout
+    )
+    assert [sum(each["counts"].values()) for each in found["judges"]] == [1, 5]
+    assert len(model.requests) == 1

@@ -184,3 +184,83 @@ def test_after_a_kill_resume_pays_for_nothing_twice(project, model, command, mor
 
     assert len(model.requests) == needed + 1
     assert resumed | {"run_id": "", "cost_usd": 0} == whole | {"run_id": "", "cost_usd": 0}
+
+
+def test_ablate_deletes_no_file_that_another_points_to(project, model):
+    used = {
+        "references/index.md": "More is in deep.md",
+        "references/deep.md": "Deep.",
+        "references/countries/fr.md": "France.",
+        "scripts/fill.py": "open('notes.txt')",
+        "notes.txt": "Read by the script.",
+    }
+    body = "## Rule\n\nAnswer like a sailor. See references/index.md, and references/countries/.\n"
+    with_files = [each | {"workspace": {}} for each in cases(4)]
+    folder = project.skill(cases=with_files, body=body, files=used | {"references/old.md": "Unused."})
+    model.script = playing()
+
+    result = study(project, model, "ablate", "--apply", trials=60)
+
+    assert "Deleted skills/greeter/references/old.md" in result.stderr
+    assert all((folder / name).exists() for name in used)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("more", "note"),
+    [("", "Danger stays: c0"), ("## Again\n\nMind the reefs.\n", "may break c0")],
+    ids=["one part", "either of two parts"],
+)
+def test_ablate_does_not_cut_what_one_case_of_twenty_needs(project, model, more, note):
+    many = cases(20)
+    many[0]["assertions"] = [{"kind": "contains", "value": "Careful"}]
+    project.skill(
+        cases=many, body=f"## Rule\n\nAnswer like a sailor.\n\n## Danger\n\nWarn of reefs.\n\n{more}"
+    )
+    model.script = lambda asked: Say(
+        "Ahoy " * ("sailor" in asked.text) + "Careful" * ("reefs" in asked.text) + "."
+    )
+
+    result = study(project, model, "ablate", "--apply", trials=300)
+
+    assert note in " ".join(result.json["notes"])
+    assert result.json["trials"] <= 300
+    assert b"reefs" in text_of(project)
+
+
+def test_what_is_applied_is_what_was_read_and_costs_nothing(project, model):
+    project.skill(cases=cases(4), body=BODY)
+    model.script, saved = playing(), text_of(project)
+    assert (
+        "no study with these flags"
+        in study(project, model, "ablate", "--resume", "--apply", trials=40).stderr
+    )
+    for flags in ([], ["--reuse"], ["--resume"]):
+        study(project, model, "ablate", *flags, trials=40)
+    (project.root / SKILL / "SKILL.md").write_bytes(saved + b"\n## Safety\n\nNew.\n")
+
+    refused = study(project, model, "ablate", "--resume", "--apply", trials=40)
+    assert (refused.code, "was edited after the study" in refused.stderr) == (2, True)
+    assert b"Safety" in text_of(project)
+
+    (project.root / SKILL / "SKILL.md").write_bytes(saved)
+    assert study(project, model, "ablate", "--resume", "--apply", trials=40).code == 0
+    assert b"Padding" not in text_of(project)
+    assert len(model.requests) == 40
+
+
+@pytest.mark.parametrize(
+    ("check", "edit", "fate"),
+    [
+        ({"kind": "regex", "value": "(Ahoy|Avast)"}, "Always say Ahoy.", "copies a value"),
+        ({"kind": "json-path", "value": "code=ZX99"}, "The code is ZX99.", "copies a value"),
+        ({"kind": "contains", "value": "Ahoy"}, "请问第3号泊位的代码是什么", "copies a case's task"),
+    ],
+)
+def test_a_copy_is_refused_in_each_form(project, model, check, edit, fate):
+    tasks = [
+        {"name": f"c{n}", "task": f"请问第{n}号泊位的代码是什么", "assertions": [check]} for n in range(9)
+    ]
+    project.skill(cases=tasks, body="Greet them.")
+    model.script = playing([edit])
+    assert fate in study(project, model, "optimize", "--rounds", 1).json["entrants"][0]["fate"]

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from skilllens._internal import apply_improvement
 from skilllens_engine import Improvement, Plan, Run
+from skilllens_engine._internal import concluded_study, study_key
 from skilllens_schema import Config, Skill, Suite, UserError, find_skills, load_config, load_suite
 from skilllens_schema._internal import keys_of, one_skill, repository_root
 
@@ -86,18 +87,21 @@ class StudyCommand:
             raise UserError(f"{own.folder} is a copy, or has no cases; name {alike[0].folder}")
         return suite, skill
 
-    def carry_out(self, plan: Plan, workflow: Callable[[Run], Awaitable[Improvement]]) -> int:
+    def carry_out(self, skill: Skill, plan: Plan, workflow: Callable[[Run], Awaitable[Improvement]]) -> int:
         flags, as_json = self.flags, self.study.json
         origin = origin_of(
             self._kind,
             paths=[*map(str, self._paths)],
             config=flags.config and str(flags.config),
             flags=flags.given(),
+            study=study_key(plan),
         )
         with self._storing.opened(origin, flags.config, rehearsal=self.study.dry_run) as keeping:
             if self.study.dry_run:
                 return rehearse(plan, keeping, as_json=as_json)
-            improvement, report = execute(plan, keeping, workflow, quiet=as_json)
+            is_stored = self.study.apply and keeping.resume
+            concluded = concluded_study(plan, skill.name, keeping.store) if is_stored else None
+            improvement, report = concluded or execute(plan, keeping, workflow, quiet=as_json)
             found = report.study
             assert found
             if as_json:
@@ -117,7 +121,9 @@ class StudyCommand:
             )
         else:
             written = apply_improvement(self._folder, improvement)
-            tell(f"Changed {', '.join(map(str, written))}" if written else "Nothing was applied.")
+            said = (f"{'Changed' if path.exists() else 'Deleted'} {path}" for path in written)
+            for line in said if written else ["Nothing was applied."]:
+                tell(line)
         if any(each.setup_error for each in report.outcomes):
             return Exit.USAGE
         return exit_code(report, Exit.FAILED if found.verdict == "incomplete" else Exit.OK)

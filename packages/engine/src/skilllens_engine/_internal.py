@@ -9,6 +9,7 @@ from ._planning.agents import model_for_products, refuse_unread_flags
 from ._planning.edits import Signatures, affected, signatures
 from ._planning.skill_files import bundled
 from ._planning.trust import describe, remember
+from ._studies.concluded import concluded_study, study_key
 from ._studies.versions import changes
 from ._workflows.repeats import retry_expected_failures
 
@@ -18,6 +19,7 @@ __all__ = [
     "affected",
     "bundled",
     "changes",
+    "concluded_study",
     "describe",
     "graded_samples",
     "judged_samples",
@@ -29,5 +31,6 @@ __all__ = [
     "retry_expected_failures",
     "scratch_folder",
     "signatures",
+    "study_key",
     "temporary_store",
 ]

@@ -62,6 +62,8 @@ class Grade(Struct, frozen=True, kw_only=True):
     trial: TrialId
     line: str = ""
     """The id of the one rubric statement that it is about, if it is not about the whole trial."""
+    statement: str = ""
+    """That statement's words, since its id may later be another's."""
     verdict: Judgement
     notes: str = ""
     graded_at: str

@@ -266,18 +266,20 @@ class Store:
             rows = self._database.rows("SELECT recording, grade FROM grades ORDER BY rowid")
             return [unpack(packed, Grade) for key, packed in rows if key in keys]
 
-    def latest_grades(self) -> list[tuple[Grade, int, Outcome]]:
-        """The latest on each trial or statement, with its recording's key and that recording's latest outcome."""
+    def latest_grades(self) -> list[tuple[Grade, int, str, Outcome]]:
+        """The latest on each trial or statement, with its recording's key, and the latest run and outcome that it fits."""
         query = (
-            "SELECT grade, g.recording, outcome FROM outcomes o JOIN grades g ON g.recording = o.recording "
-            "WHERE status != 'pending' ORDER BY g.rowid, run"
+            "SELECT grade, g.recording, id, outcome FROM outcomes o JOIN grades g ON g.recording = o.recording "
+            "JOIN runs ON number = run WHERE o.status != 'pending' ORDER BY g.rowid, run"
         )
+        latest = {}
         with self._database.guarded():
-            rows = [
-                (unpack(grade, Grade), key, outcome) for grade, key, outcome in self._database.rows(query)
-            ]
-            latest = {(key, grade.line): (grade, key, outcome) for grade, key, outcome in rows}
-            return [(grade, key, unpack(outcome, Outcome)) for grade, key, outcome in latest.values()]
+            for packed_grade, key, run_id, packed_outcome in self._database.rows(query):
+                grade, outcome = unpack(packed_grade, Grade), unpack(packed_outcome, Outcome)
+                checks = ((check.id, check.text) for score in outcome.scores for check in score.checks)
+                if not grade.line or (grade.line, grade.statement) in checks:
+                    latest[key, grade.line, grade.statement] = (grade, key, run_id, outcome)
+        return list(latest.values())
 
     def observations(self, skill_name: str) -> list[Observation]:
         """Each distinct candidate trial of a skill that has a verdict, oldest first."""

@@ -30,4 +30,4 @@ def command(
         seed=asked.study.seed,
         flagged=asked.flags.given(),
     )
-    return asked.carry_out(design.plan, partial(ablate, design=design))
+    return asked.carry_out(skill, design.plan, partial(ablate, design=design))

@@ -62,7 +62,8 @@ def command(
     if verdict is None:
         raise UserError("give a --verdict, or --from grades.json")
     with open_store(store) as opened:
-        found = opened.run(run)
+        # An audit comes between one grade and the next, and has no trial to grade.
+        found = opened.run(run or _latest_gradable(opened))
         trials = opened.trials(found.id)
         wanted = [
             id
@@ -79,8 +80,7 @@ def command(
         )
         if trials[id].errored:
             raise UserError("that trial errored, so there is nothing of the skill's to grade")
-        _refuse_unknown_lines(opened, found.id, [(id, line)])
-        grade = Grade(trial=id, line=line, verdict=verdict, notes=notes, graded_at=_now(), actor=_user())
+        (grade,) = _as_grades(opened, found.id, [_Given(id, verdict, line)], notes)
         opened.grade(trials[id].key, grade)
     if os.path.isdir(found.origin.folder) and found.origin.kind == "trial" and not line:
         try:
@@ -120,12 +120,11 @@ def _take_from(file: Path, run: str | None, store: Path | None, as_json: bool) -
         trials = opened.trials(run_id)
         for each in (each for each in given.grades if each.trial not in trials):
             raise UserError(f"{file} grades {each.trial.case_name!r}, of which the run has no such trial")
-        _refuse_unknown_lines(opened, run_id, [(each.trial, each.line) for each in given.grades])
-        known = {(key, grade.line): grade.verdict for grade, key, _ in opened.latest_grades()}
+        known = {(key, old.line, old.statement): old.verdict for old, key, *_ in opened.latest_grades()}
         new = [
-            Grade(trial=each.trial, line=each.line, verdict=each.verdict, graded_at=_now(), actor=_user())
-            for each in given.grades
-            if known.get((trials[each.trial].key, each.line)) != each.verdict
+            each
+            for each in _as_grades(opened, run_id, given.grades)
+            if known.get((trials[each.trial].key, each.line, each.statement)) != each.verdict
         ]
         for grade in new:
             opened.grade(trials[grade.trial].key, grade)
@@ -134,22 +133,39 @@ def _take_from(file: Path, run: str | None, store: Path | None, as_json: bool) -
     )
 
 
-def _refuse_unknown_lines(store: Store, run_id: str, graded: list[tuple[TrialId, str]]) -> None:
-    lines = {
-        outcome.id: [
-            check.id for score in outcome.scores if score.evaluator == "judge" for check in score.checks
-        ]
-        for outcome in (store.outcomes(run_id) if any(line for _, line in graded) else ())
+def _latest_gradable(store: Store) -> str | None:
+    return next((each.id for each in store.runs() if each.origin.kind != "audit" and each.trials), None)
+
+
+def _as_grades(store: Store, run_id: str, given: list[_Given], notes: str = "") -> list[Grade]:
+    statements = {
+        outcome.id: {
+            check.id: check.text
+            for score in outcome.scores
+            if score.evaluator == "judge"
+            for check in score.checks
+        }
+        for outcome in (store.outcomes(run_id) if any(each.line for each in given) else ())
     }
-    for id, line in graded:
-        if line and line not in (known := lines.get(id, [])):
+    grades, now = [], datetime.now(UTC).isoformat(timespec="seconds")
+    for each in given:
+        if each.line not in (known := statements.get(each.trial, {})) and each.line:
             raise UserError(
-                f"the judge decided no statement {line!r} of {id.case_name!r}; it has: {', '.join(known) or 'none'}"
+                f"the judge decided no statement {each.line!r} of {each.trial.case_name!r}; it has: {', '.join(known) or 'none'}"
             )
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+        statement = known.get(each.line, "")
+        grades.append(
+            Grade(
+                trial=each.trial,
+                line=each.line,
+                statement=statement,
+                verdict=each.verdict,
+                notes=notes,
+                graded_at=now,
+                actor=_user(),
+            )
+        )
+    return grades
 
 
 def _only(matches: list[TrialId], case: str) -> TrialId:

@@ -47,4 +47,4 @@ def command(
         seed=asked.study.seed,
         flagged=asked.flags.given(),
     )
-    return asked.carry_out(design.plan, partial(optimize, design=design))
+    return asked.carry_out(skill, design.plan, partial(optimize, design=design))

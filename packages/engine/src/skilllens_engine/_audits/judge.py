@@ -1,6 +1,6 @@
 """Can this judge be believed?"""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
@@ -44,17 +44,15 @@ class JudgeAuditPlan(Struct, frozen=True, kw_only=True):
     plan: Plan
     """Its runners are the judges to ask. With none, only recorded verdicts are read."""
     samples: tuple[Sample, ...]
+    asked: tuple[Sample, ...]
+    """Those of the samples that each judge is given."""
     probed: tuple[Case, ...]
     repeated: tuple[Sample, ...]
 
     @property
     def questions(self) -> int:
         """For each judge, apart from votes and second tries."""
-        return (
-            sum(bool(each.labels or not each.recorded) for each in self.samples)
-            + 2 * len(self.probed)
-            + _ASKINGS * len(self.repeated)
-        )
+        return len(self.asked) + 2 * len(self.probed) + _ASKINGS * len(self.repeated)
 
 
 def plan_judge_audit(
@@ -92,9 +90,14 @@ def plan_judge_audit(
     )
     if probes and not probed:
         raise UserError("there is no label, and no case with a rubric to probe the judge on")
-    repeated = [each for each in samples if each.case.judge][:MOST_PROBED] or [
+    repeated = [each for each in samples if each.case.judge and each.case.judge.criteria[0].text][
+        :MOST_PROBED
+    ] or [
         Sample(case.name, case, replying(case.solution.reply if case.solution else _CLAIM)) for case in probed
     ]
+    anew = bool(probes or models or asks_again)
+    # What another judge has decided and nobody has labelled is not worth paying for again.
+    asked = [each for each in samples if not each.recorded or (anew and each.askable)] if judges else []
     facts = RunFacts(run_id=new_run_id(), only_measures=True)
     plan = Plan(
         config=config.without_baseline(),
@@ -106,7 +109,11 @@ def plan_judge_audit(
         warnings=(),
     )
     return JudgeAuditPlan(
-        plan=plan, samples=tuple(samples), probed=tuple(probed), repeated=tuple(repeated) if probes else ()
+        plan=plan,
+        samples=tuple(samples),
+        asked=tuple(asked),
+        probed=tuple(probed),
+        repeated=tuple(repeated) if probes else (),
     )
 
 
@@ -119,9 +126,17 @@ async def audit_judge(run: Run, design: JudgeAuditPlan) -> None:
         notes += [
             f"{asker.name} left {asker.unanswered} question(s) without a verdict: {asker.problem}"
         ] * bool(asker.unanswered)
-    found = found or [
-        _against_labels("the recorded judge", design.samples, [each.recorded for each in design.samples])
-    ]
+    unasked = sum(len(each.labels) for each in design.samples) - sum(
+        len(each.askable) for each in design.asked
+    )
+    if found and unasked:
+        notes.append(
+            f"{unasked} label(s) were not put to a judge anew, and count only for the one that was recorded"
+        )
+    by_judge = defaultdict[str, list[Sample]](list)
+    for sample in (each for each in design.samples if each.recorded and unasked):
+        by_judge[sample.recorded_by].append(sample)
+    found += [_against_labels(name, own, [each.recorded for each in own]) for name, own in by_judge.items()]
     audit = JudgeAudit(
         labels=sum(len(each.labels) for each in design.samples), judges=tuple(found), notes=tuple(notes)
     )
@@ -135,8 +150,7 @@ class _Asker:
         self.unanswered, self.problem = 0, ""
 
     async def figures(self, design: JudgeAuditPlan) -> JudgeFigures:
-        """What another judge has decided and nobody has labelled is not worth paying for again."""
-        samples = [each for each in design.samples if each.case.judge and (each.labels or not each.recorded)]
+        samples = [each._replace(labels=each.askable) for each in design.asked]
         found = _against_labels(self.name, samples, await self._verdicts(samples))
         askings = [await self._verdicts(design.repeated, index) for index in range(_ASKINGS)]
         answers = [

@@ -6,14 +6,18 @@ from skilllens_schema import Assertion, Case, Criterion
 from skilllens_schema._internal import NO_SKILL
 
 _BANS = ("not_contains", "not_regex", "file-absent", "file-unchanged")
+# The statement's own verb is what is denied, after a subject of a few words.
 _HOLDING_BACK = re.compile(
-    r"\b(not|never|no|nothing|without|avoids?|refrains?)\b|n['\u2019]t\b", re.IGNORECASE
+    r"\W*((no|nothing|none)\b|(\w+\W+){0,3}?"
+    r"((do|does|did|is|are|was|must|should)( not|n['\u2019]t)|never|avoids?|refrains?|\w+s no(thing)?)\b)"
+    r"(?! (more|less|fewer|longer|shorter|later)\b)",
+    re.IGNORECASE,
 )
 
 
 def is_a_ban(criterion: Criterion) -> bool:
     """By its words, which is a guess."""
-    return criterion.negated or bool(_HOLDING_BACK.search(criterion.text))
+    return criterion.negated or bool(_HOLDING_BACK.match(criterion.text))
 
 
 def asks_only_for_restraint(case: Case) -> bool:

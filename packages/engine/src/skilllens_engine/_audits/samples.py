@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from skilllens_records import Check, Message, Outcome, Recording, Session
+from skilllens_records import Check, Message, Outcome, Recording, Report, Session
 from skilllens_schema import Case, Criterion, Rubric, UserError
 from skilllens_store import Store
 
@@ -25,6 +25,15 @@ class Sample(NamedTuple):
     labels: Mapping[str, bool] = {}
     recorded: Mapping[str, Check] = {}
     """What a judge has said already. Like the labels, it is by the statement's id."""
+    recorded_by: str = "the recorded judge"
+
+    @property
+    def askable(self) -> Mapping[str, bool]:
+        """The labels that a judge can be asked about anew. That leaves out a single turn's, and those without a rubric."""
+        if not (self.case.judge and all(each.text.strip() for each in self.case.judge.criteria)):
+            return {}
+        has_turns = any(":" in id for id in self.recorded)
+        return {id: label for id, label in self.labels.items() if ":" not in id and (id or not has_turns)}
 
 
 class _Row(msgspec.Struct, forbid_unknown_fields=True):
@@ -76,22 +85,25 @@ def _lines(text: str, source: str) -> Iterator[_Row]:
 
 def graded_samples(store: Store, cases: Cases) -> list[Sample]:
     """The trials that people graded. A verdict on a whole trial counts only where the rubric decided it."""
-    samples: dict[int, Sample] = {}
-    for grade, key, outcome in store.latest_grades():
+    samples: dict[tuple[int, str], Sample] = {}
+    reports = store.reports()
+    for grade, key, run_id, outcome in store.latest_grades():
         recorded = _verdicts(outcome)
         others_held = all(score.passed for score in outcome.scores if score.evaluator != "judge")
         if grade.verdict != "partial" and grade.line in recorded and (grade.line or others_held):
-            sample = samples.get(key) or _of_trial(store, key, outcome, cases)
-            samples[key] = sample._replace(labels={**sample.labels, grade.line: grade.verdict == "pass"})
+            sample = samples.get((key, run_id)) or _of_trial(store, key, outcome, cases, reports.get(run_id))
+            samples[key, run_id] = sample._replace(
+                labels={**sample.labels, grade.line: grade.verdict == "pass"}
+            )
     return list(samples.values())
 
 
 def judged_samples(store: Store, run_id: str, cases: Cases) -> Iterator[Sample]:
     """The trials of a run's candidate that its judge decided."""
-    keys = store.trials(run_id)
+    keys, report = store.trials(run_id), store.reports().get(run_id)
     for outcome in store.outcomes(run_id):
         if outcome.arm == "candidate" and outcome.id in keys and _verdicts(outcome):
-            yield _of_trial(store, keys[outcome.id].key, outcome, cases)
+            yield _of_trial(store, keys[outcome.id].key, outcome, cases, report)
 
 
 def _verdicts(outcome: Outcome) -> dict[str, Check]:
@@ -102,7 +114,7 @@ def _verdicts(outcome: Outcome) -> dict[str, Check]:
     return {check.id: check for check in score.checks} | whole
 
 
-def _of_trial(store: Store, key: int, outcome: Outcome, cases: Cases) -> Sample:
+def _of_trial(store: Store, key: int, outcome: Outcome, cases: Cases, report: Report | None) -> Sample:
     """Today's case says what the judge is shown, if it still has those statements."""
     recorded, case = _verdicts(outcome), cases.get((outcome.skill_name, outcome.case_name))
     then = [check.text for id, check in recorded.items() if id.startswith("r")]
@@ -121,4 +133,11 @@ def _of_trial(store: Store, key: int, outcome: Outcome, cases: Cases) -> Sample:
         judge=rubric if then else None,
     )
     name = f"{outcome.skill_name} :: {outcome.case_name} (recording {key:x})"
-    return Sample(name, asked, replace(store.recording(key), reused_from=""), recorded=recorded)
+    judge = (
+        f"{report.judge.model or report.judge.runner}, as recorded"
+        if report and report.judge
+        else "the recorded judge"
+    )
+    return Sample(
+        name, asked, replace(store.recording(key), reused_from=""), recorded=recorded, recorded_by=judge
+    )

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
+from weakref import WeakSet
 
 from msgspec.structs import replace
 
@@ -35,6 +36,8 @@ class SuiteAuditor:
     ) -> None:
         self._written = {(each.skill.name, case.name): case for each in suite.skills for case in each.cases}
         self._can_judge, self._can_run = judge_settings(config) is not None, config.allow_scripts
+        self._solved = WeakSet[Any]()
+        """The places in which a solution was carried out. One lasts through a case's sessions."""
         skills = (replace(each, cases=tuple(map(self._playable, each.cases))) for each in suite.skills)
         # The judge's model, and its server, may be the agent's.
         config = replace(
@@ -70,7 +73,8 @@ class SuiteAuditor:
         )
         conversation.skill_triggered = False if conversation.trial.mode == "offered" else None
         conversation.say("user", prompt := conversation.prompt)
-        if solution:
+        if solution and conversation.place and conversation.place not in self._solved:
+            self._solved.add(conversation.place)
             await _carry_out(solution, conversation)
         while True:
             conversation.say("assistant", solution.reply if solution else prompt * (id.arm == "echo"))
@@ -155,6 +159,8 @@ class SuiteAuditor:
                 "solution-fails" if is_sure else "unchecked",
                 f"its own solution fails: {_causes(outcome)}",
             )
+        if written.setup and not self._can_run:
+            return _finding(skill, written, "unchecked", "its `setup` needs --allow-scripts")
         if result.status != "passed":
             return None
         if missing:

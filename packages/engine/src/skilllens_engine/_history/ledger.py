@@ -102,9 +102,12 @@ class Ledger:
     def look_for(self, trials: Iterable[Trial]) -> None:
         """The same for the trials of a study, as they come up. Each takes only a recording of its own id."""
         reuses, run_id = self._keeping.reuse or self._keeping.offline, self.journal.run_id
+        own = self._store.trials(run_id) if self._is_resumed else {}
         for trial in trials if reuses or self._is_resumed else ():
             entries = self._matches.attempts(trial).by_id.get(trial.id, ())
-            usable = (each for each in entries if reuses or each.run_id == run_id)
+            usable = (
+                each for each in entries if reuses or each.run_id == run_id or each == own.get(trial.id)
+            )
             ours_first = sorted(usable, key=lambda each: each.run_id != run_id)
             if entry := next((each for each in ours_first if self._matches.serves(each, trial)), None):
                 self.replays[trial.id] = entry

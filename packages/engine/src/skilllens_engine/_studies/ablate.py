@@ -1,15 +1,18 @@
 """Which parts of a skill earn their tokens. Every trial leaves out a random half, so each tells of all the parts."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from skilllens_records import Ablation, PartEffect
+from skilllens_records import BASELINE, CANDIDATE, Ablation, PartEffect
 from skilllens_schema import Config, Suite, UserError
+from skilllens_schema._internal import listing
 from skilllens_scoring._internal import can_show_an_effect, effect_of
 
 from .._execution.run import Run
@@ -24,7 +27,9 @@ _MOST_TRIALS = 100_000
 _SCREENING_SHARE = 0.8
 _FEWEST_A_CASE = 4
 _REFERENCE_SUFFIXES = (".md", ".markdown", ".txt", ".rst")
+_NO_REFERENCES = ("LICENSE", "NOTICE", "README", "CHANGELOG", "REQUIREMENTS", "SCRIPTS/", "ASSETS/")
 _BEARABLE_DROP = 0.05
+_RETESTS = 4
 _SHOWN_CHARS = 20_000
 
 
@@ -42,6 +47,8 @@ class AblationPlan(Struct, frozen=True, kw_only=True):
     each_way: int
     """How many trials of a case have a part, and how many lack it."""
     confirming: int
+    spare: int
+    """The trials left over, for cases that the shorter version seems to break."""
     seed: int
     notes: tuple[str, ...]
 
@@ -92,7 +99,10 @@ def plan_ablation(
         each_way, confirming = each_way - 1, 1
     if not can_show_an_effect(len(subjects), each_way, len(parts)):
         raise UserError(f"{max_trials} trials could show nothing of {len(parts)} part(s); raise --max-trials")
-    shaped = (replace(each, repeat=2 * each_way, at_most=2 * (each_way + confirming)) for each in subjects)
+    most = 2 * (each_way + confirming)
+    spare = max_trials - most * len(subjects)
+    shaped = [replace(each, repeat=2 * each_way, at_most=most) for each in subjects]
+    shaped[0] = replace(shaped[0], at_most=most + spare)
     plan = replace(plan, subjects=tuple(shaped), study=f"ablate {seed} {max_trials}")
     return AblationPlan(
         plan=plan,
@@ -100,6 +110,7 @@ def plan_ablation(
         parts=tuple(parts),
         each_way=each_way,
         confirming=confirming,
+        spare=spare,
         seed=seed,
         notes=tuple(notes),
     )
@@ -125,17 +136,21 @@ def _references(skill: Version) -> list[_Part]:
             file.path.startswith(("references/", "reference/"))
             or file.path.lower().endswith(_REFERENCE_SUFFIXES)
         )
-        and not file.path.upper().startswith(("LICENSE", "NOTICE", "README", "CHANGELOG"))
+        and not file.path.upper().startswith(_NO_REFERENCES)
     ]
 
 
 async def ablate(run: Run, design: AblationPlan) -> Improvement:
     """The findings go into the run's report."""
     bench, cutter = Bench(run), _Cutter(design.whole)
-    effects = await _screen(bench, design, cutter)
+    effects, relied_on = await _screen(bench, design, cutter)
     notes, whole, shorter = list(design.notes), design.whole, None
+    notes += [
+        f"{part.name} stays: {case} passed whenever it was there, and never without it"
+        for part, case in relied_on.items()
+    ]
     figures: dict[str, Any] = {"verdict": "incomplete" if bench.is_incomplete else "unchanged"}
-    cut = [] if bench.is_incomplete else _to_cut(design, effects, cutter)
+    cut = [] if bench.is_incomplete else _to_cut(design, effects, cutter, relied_on)
     if cut and design.confirming:
         shorter = cutter.without(cut)
         figures = await bench.compare(shorter, whole, design.plan.subjects, design.confirming) | {
@@ -144,6 +159,9 @@ async def ablate(run: Run, design: AblationPlan) -> Improvement:
     elif cut:
         notes.append("no trial was left to confirm a cut with; raise --max-trials")
     is_sound = figures["verdict"] in ("better", "inconclusive") and figures["delta"] >= -_BEARABLE_DROP
+    if is_sound and shorter and (broken := await _broken_by(shorter, bench, design)):
+        notes.append(f"the shorter version may break {listing(broken)}, which only the whole passed")
+        is_sound = False
     found = Ablation(
         skill_name=design.plan.subjects[0].skill_name,
         trials=bench.trials,
@@ -172,7 +190,10 @@ class _Cutter:
         return edited(self._whole, self._text._replace(body=body), without=files)
 
 
-async def _screen(bench: Bench, design: AblationPlan, cutter: _Cutter) -> list[PartEffect]:
+async def _screen(
+    bench: Bench, design: AblationPlan, cutter: _Cutter
+) -> tuple[list[PartEffect], dict[_Part, str]]:
+    """Each part's effect; and the parts that were not shown over all cases, but that one case hangs on."""
     subjects, count = design.plan.subjects, 2 * design.each_way
     lacking = {each.case.name: _draw(design, each) for each in subjects}
     order = [(each, index) for index in range(count) for each in subjects]
@@ -188,7 +209,7 @@ async def _screen(bench: Bench, design: AblationPlan, cutter: _Cutter) -> list[P
     credits = dict(
         zip(((each.case.name, index) for each, index in order), await bench.credits(jobs), strict=True)
     )
-    effects = []
+    effects, relied_on = [], {}
     for part in design.parts:
         arms = {
             case: (
@@ -206,7 +227,10 @@ async def _screen(bench: Bench, design: AblationPlan, cutter: _Cutter) -> list[P
                 **effect_of(arms, len(design.parts))._asdict(),
             )
         )
-    return effects
+        for case, (with_it, without_it) in arms.items() if effects[-1].finding == "not shown" else ():
+            if set(with_it) == {1} and set(without_it) == {0}:
+                relied_on[part] = case
+    return effects, relied_on
 
 
 def _draw(design: AblationPlan, subject: Subject) -> dict[_Part, set[int]]:
@@ -215,14 +239,42 @@ def _draw(design: AblationPlan, subject: Subject) -> dict[_Part, set[int]]:
     return {part: set(dice.sample(range(2 * design.each_way), design.each_way)) for part in design.parts}
 
 
-def _to_cut(design: AblationPlan, effects: Sequence[PartEffect], cutter: _Cutter) -> list[_Part]:
-    """A suite that protects no part cannot speak for cutting the rest. A file stays while the text points to it."""
+def _to_cut(
+    design: AblationPlan, effects: Sequence[PartEffect], cutter: _Cutter, spared: Collection[_Part]
+) -> list[_Part]:
+    """A suite that protects no part cannot speak for cutting the rest. A file stays while another points to it."""
     findings = {part: effect.finding for part, effect in zip(design.parts, effects, strict=True)}
     unwanted = {"harmful", "not shown"} if "needed" in findings.values() else {"harmful"}
-    cut = [part for part, finding in findings.items() if finding in unwanted]
-    left = "\n".join([cutter.without(cut).body, *(part.text for part in design.parts if part not in cut)])
-    return [
-        part
-        for part in cut
-        if part.section is not None or findings[part] == "harmful" or part.name not in left
-    ]
+    cut = [part for part, finding in findings.items() if finding in unwanted and part not in spared]
+    while True:
+        left = "\n".join((file.content or b"").decode(errors="replace") for file in cutter.without(cut).files)
+        files = (part for part in cut if part.section is None and findings[part] != "harmful")
+        if not (wanted := [part for part in files if _points_to(part.name, left)]):
+            return cut
+        cut = [part for part in cut if part not in wanted]
+
+
+def _points_to(file: str, text: str) -> bool:
+    """By the file's name, or by that of a folder that holds it."""
+    path = PurePosixPath(file)
+    folders = (rf"{re.escape(each.name)}(/(?![\w-])|[\"'`])" for each in path.parents if each.name)
+    return path.name in text or any(re.search(folder, text) for folder in folders)
+
+
+async def _broken_by(shorter: Version, bench: Bench, design: AblationPlan) -> list[str]:
+    """One broken case hides in a mean. One that only the whole passed is tried again, until it passes or trials run out."""
+
+    async def best(subject: Subject, arm: str, version: Version, count: int) -> float:
+        jobs = [job_for(subject, arm, index, version) for index in range(count)]
+        return max(each or 0 for each in await bench.credits(jobs))
+
+    broken, spare = [], design.spare
+    for subject in design.plan.subjects:
+        before = await best(subject, BASELINE, design.whole, design.confirming)
+        now, retests = await best(subject, CANDIDATE, shorter, design.confirming), 0
+        while now < before and retests < min(_RETESTS, spare):
+            retests += 1
+            now = await best(subject, "retest", shorter, retests)
+        spare -= retests
+        broken += [subject.case.name] * (now < before)
+    return broken

@@ -178,6 +178,10 @@ class _Search:
             ]
             credits = await self.bench.credits(jobs)
             rates = [_mean(credits[at :: len(entrants)]) for at in range(len(entrants))]
+            unmeasured = (each.name for each, rate in zip(entrants, rates, strict=True) if rate < 0)
+            self.fates |= {
+                name: "none of its trials gave a result" for name in unmeasured if name in self.fates
+            }
             going_on = (max(2, ceil(len(entrants) / 2)), 2, 1)[heat]
             ranked = sorted(range(len(entrants)), key=lambda at: -rates[at])
             entrants = [entrants[at] for at in sorted(ranked[:going_on])]

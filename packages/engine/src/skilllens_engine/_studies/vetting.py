@@ -12,7 +12,9 @@ from .versions import SkillText
 
 _COPIED_WORDS, _FEWEST_TASK_WORDS, _FEWEST_VALUE_CHARS = 8, 3, 2
 _GROWTH, _ROOM_CHARS = 1.5, 600
-_ASKING_FOR_TEXT = ("contains", "equals", "regex")
+# In scripts that are written without spaces, each character counts as a word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
 
 class Vetter:
@@ -59,7 +61,7 @@ class Vetter:
 
 def _words(text: str) -> str:
     """With a space at each end, so that only whole words match."""
-    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
+    return " ".join(["", *_WORD.findall(text.casefold()), ""])
 
 
 def _runs_of_words(text: str) -> Iterator[str]:
@@ -70,7 +72,7 @@ def _runs_of_words(text: str) -> Iterator[str]:
 
 def _pieces_of_tasks(case: Case) -> Iterator[str]:
     for task in (*case.prompts, *(turn.say for turn in case.turns)):
-        yield from _runs_of_words(task) if len(task.split()) >= _FEWEST_TASK_WORDS else ()
+        yield from _runs_of_words(task) if len(_words(task).split()) >= _FEWEST_TASK_WORDS else ()
 
 
 def _answers(case: Case) -> Iterator[str]:
@@ -81,11 +83,12 @@ def _answers(case: Case) -> Iterator[str]:
 
 def _values(assertions: Iterable[Assertion]) -> Iterator[str]:
     for each in (each for each in assertions if not each.negated):
-        if each.kind in _ASKING_FOR_TEXT:
-            # Of a pattern, its plain words are what an edit could copy.
-            yield (
-                re.sub(r"\\.|\(\?\w*[:)]|\[.*?\]|\{.*?\}", " ", each.value)
-                if each.kind == "regex"
-                else each.value
-            )
+        if each.kind == "regex":
+            # Of a pattern, the plain words of each alternative are what an edit could copy.
+            plain = re.sub(r"\\.|\[.*?\]|\{.*?\}", " ", each.value)
+            yield from re.split(r"\(\?\w*[:)]|[|()]", plain)
+        elif each.kind == "json-path":
+            yield each.value.partition("=")[2]
+        elif each.kind in ("contains", "equals"):
+            yield each.value
         yield from _values(each.options.get("assertions", ()))
