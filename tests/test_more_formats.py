@@ -113,7 +113,7 @@ def test_a_harbor_task_is_listed_for_the_skills_that_it_bundles_and_needs_a_cont
         "march": "errored",
         "april": "errored",
     }
-    assert "needs a container" in result.stdout
+    assert "has neither environment/Dockerfile nor" in result.stdout
 
 
 def test_a_promptfoo_config_that_tests_no_skill_is_passed_over_in_silence(project):

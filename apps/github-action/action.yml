@@ -113,6 +113,8 @@ inputs:
     description: The servers that the agent and scripts may reach beside the model, one on each line.
   expose-login:
     description: The variables and home files whose real credentials a product gets, one on each line.
+  image:
+    description: The image of the container in which cases run. It needs allow-scripts.
   pass-env:
     description: The variables that the agent's shell, scripts and products get, one on each line.
   trust:

@@ -6,6 +6,7 @@ function that yields figures and list it in `SOLO`.
 
 from . import (
     concurrent_requests,
+    containers,
     daily_work,
     fake_run,
     gateway,
@@ -45,5 +46,6 @@ SOLO = {
     "watch": daily_work.watch,
     "trend": daily_work.trend,
     "gateway": gateway.benchmark,
+    "container": containers.benchmark,
     "product": product_overhead.benchmark,
 }

@@ -10,8 +10,8 @@ from .model import Call, Say, verdicts
 from .usage import answer, calls, jsonl, says
 
 ROOT = Path(__file__).parents[2]
-# tests/installs and the action's tests run the commands of these.
-_TESTED_ELSEWHERE = {"install.md", "ci.md", "python.md"}
+# tests/installs, the action's tests and test_containers.py run the commands of these.
+_TESTED_ELSEWHERE = {"containers.md", "install.md", "ci.md", "python.md"}
 _NEEDS_A_PRODUCT = re.compile(r"claude-code|skill-lens (benchmark|trial|unit-test)")
 _MCP_SERVER = """
     from mcp.server.mcpserver import MCPServer

@@ -1,6 +1,7 @@
 """Tests that need a program which `uv sync` cannot install. They are skipped without it, but never in CI."""
 
 import os
+import shutil
 
 import pytest
 
@@ -21,6 +22,11 @@ def require_sandbox():
         lacks(
             f"a working bwrap ({probe().detail}): `sudo apt-get install bubblewrap`, and see docs/security.md"
         )
+
+
+def require_podman():
+    if os.geteuid() or not all(map(shutil.which, ("podman", "runc", "busybox"))):
+        lacks("root and Podman: `apt-get install podman runc busybox-static`")
 
 
 def what_was_lacking(skipped_reports):

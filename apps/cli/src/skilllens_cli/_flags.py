@@ -31,7 +31,7 @@ FOR_ANY_AGENT = (
     "allow_hosts",
     "expose_logins",
 )
-FOR_CASES = ("allow_scripts", "script_sandbox", "pass_env", "user_model")
+FOR_CASES = ("allow_scripts", "script_sandbox", "image", "pass_env", "user_model")
 
 # It arrives as typed, in a str. Path is what makes shells complete file names.
 PathOrName = str | Path

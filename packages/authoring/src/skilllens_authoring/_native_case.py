@@ -12,6 +12,7 @@ from skilllens_schema import (
     Assertion,
     Case,
     Criterion,
+    Environment,
     FileTarget,
     MockTool,
     Requirements,
@@ -41,8 +42,9 @@ def native_case(case: Case, home: Path) -> Data:
         mode=None if case.mode == "loaded" else case.mode,
         skills="all" if case.rivals else list(case.skills),
         workspace=_workspace(case, home),
+        environment=case.environment and _environment(case.environment, home),
         user=case.user and _given(**_plain(case.user)),
-        shell=case.shell or None,
+        shell=case.shell or (False if case.environment else None),
         commands=[_given(**_plain(each)) for each in case.stand_ins],
         env=case.env or None,
         requires=_given(**_plain(case.requires or Requirements()), hosts=list(case.hosts)) or None,
@@ -79,8 +81,14 @@ def _turn(turn: Turn) -> str | Data:
     return {"say": turn.say} | checks if checks else turn.say
 
 
+def _environment(wanted: Environment, home: Path) -> Data:
+    folders = (Path(file.source).parent for file in wanted.context if file.path == "Dockerfile")
+    build = next((os.path.relpath(each, home) for each in folders), None)
+    return _given(image=wanted.image, build=build, memory_mb=wanted.memory_mb)
+
+
 def _solution(solution: Solution) -> Data:
-    files = {seed.path: seed.inline.decode() for seed in solution.files}
+    files = {seed.path: seed.inline.decode() for seed in solution.files if not seed.copied}
     return _given(reply=solution.reply, files=files or None, run=solution.run)
 
 

@@ -13,6 +13,7 @@ from ._benchmark import (
     GradingSummary,
     Timing,
 )
+from ._container import ContainerSettings
 from ._delta import (
     ArmStats,
     BaselineNote,
@@ -70,6 +71,7 @@ __all__ = [
     "Check",
     "CheckRef",
     "Confusion",
+    "ContainerSettings",
     "Contrast",
     "Delta",
     "DeltaFigures",

@@ -87,6 +87,11 @@ class Session(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def last_turn(self) -> int:
         return self.events[-1].turn if self.events else 0
 
+    def messages(self, *, from_turn: int = 0) -> list[str]:
+        """All that the agent said."""
+        said = (event for event in self.events if isinstance(event, Message) and event.turn >= from_turn)
+        return [event.text for event in said if event.role == "assistant" and event.text.strip()]
+
 
 class Usage(Struct, frozen=True, kw_only=True):
     """What a trial used. A figure that was not measured is `None`, and its note says why."""
@@ -138,6 +143,17 @@ class Stop(Struct, frozen=True):
     message: str
 
 
+class ScriptRun(Struct, frozen=True, kw_only=True):
+    """How a script check ended. `exit_code` is `None` if it could not start or was stopped; `stderr` says why."""
+
+    exit_code: int | None
+    stdout: str = ""
+    stderr: str = ""
+    denied_hosts: tuple[str, ...] = ()
+    check: str = ""
+    """The check's digest, if it ran in the trial's container."""
+
+
 class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One trial as it went, up to the fault or stop if there was one."""
 
@@ -152,6 +168,8 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The files that the agent found there, and that are gone."""
     git_changes: str = ""
     """The new commits, and the diff from the commit that the agent started on to the workspace at the end."""
+    script_runs: tuple[ScriptRun, ...] = ()
+    """The checks that ran in the trial's container."""
     usage: Usage = Usage()
     latency_ms: int = 0
     model: str = ""
@@ -183,6 +201,21 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.sessions[-1].output if self.sessions else ""
 
     @property
+    def earlier_messages(self) -> list[str]:
+        """What the agent said beside its tool calls in the last turn. Its last message may be a mere "Done"."""
+        last = self.sessions[-1] if self.sessions else Session()
+        return [
+            text for text in last.messages(from_turn=last.last_turn) if text.strip() != self.output.strip()
+        ]
+
+    @property
+    def whole_reply(self) -> str:
+        """For a grader that takes one text: the last message, after any that say more than it does."""
+        return "\n\n".join(
+            [*(text for text in self.earlier_messages if len(text) > len(self.output)), self.output]
+        )
+
+    @property
     def produced(self) -> tuple[File, ...]:
         """The files that the agent made or changed."""
         return tuple(file for file in self.files if not file.untouched)
@@ -202,12 +235,3 @@ class Recording(Struct, frozen=True, kw_only=True, omit_defaults=True):
             elif event.role == "assistant":
                 lines.append({"type": "message", "role": event.role, "text": event.text})
         return lines
-
-
-class ScriptRun(Struct, frozen=True, kw_only=True):
-    """How a script check ended. `exit_code` is `None` if it could not start or was stopped; `stderr` says why."""
-
-    exit_code: int | None
-    stdout: str = ""
-    stderr: str = ""
-    denied_hosts: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Everything needed to run one attempt. A trial holds no checks."""
+"""Everything needed to run one attempt. A trial holds no checks but those that need its container."""
 
 from typing import Any, ClassVar, Literal
 
@@ -7,6 +7,7 @@ from msgspec import Struct
 from skilllens_schema import MockTool, Requirements, StandIn, User
 
 from ._agent import RunnerSettings
+from ._container import ContainerSettings
 from ._files import File, Image, SkillSnapshot
 
 CANDIDATE, BASELINE = "candidate", "baseline"
@@ -102,6 +103,9 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     mode: Literal["loaded", "offered"] = "loaded"
     tools: tuple[MockTool, ...] = ()
     workspace: tuple[File, ...] | None = None
+    container: ContainerSettings | None = None
+    image_digest: str = ""
+    """Of the candidate's image. It is known once the run is open."""
     git: bool = False
     setup: str = ""
     shell: bool = False

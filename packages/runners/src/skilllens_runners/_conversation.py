@@ -193,7 +193,7 @@ class Conversation:
         call = with_action(call, self.trial, kind)
         if call.action not in ("read", "write", "search") or not self.place:
             return call
-        root = f"{self.place.workspace.root}/"
+        root = f"{self.place.working_folder}/"
         return replace(
             call, subjects=tuple(each.removeprefix(root).removeprefix("./") for each in call.subjects)
         )

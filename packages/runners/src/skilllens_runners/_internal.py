@@ -8,6 +8,9 @@ from ._models.providers import maker_of
 from ._outdated import why_outdated
 from ._places.confinement import require_sandbox
 from ._places.graders import run_checks
+from ._places.images import image_of
+from ._places.live_checks import recorded_checks
+from ._places.place import Place
 from ._places.shell import open_shell
 from ._places.workspace import scratch_folder
 from ._reasoning import without_reasoning
@@ -15,9 +18,11 @@ from ._record import Recorder, mark_secrets, redacted
 from ._scrub import granted_variables, is_named_like_a_secret, learn_secrets, mend, scrub
 
 __all__ = [
+    "Place",
     "Recorder",
     "action_of",
     "granted_variables",
+    "image_of",
     "is_named_like_a_secret",
     "learn_secrets",
     "maker_of",
@@ -26,6 +31,7 @@ __all__ = [
     "missing_extra",
     "open_shell",
     "priced",
+    "recorded_checks",
     "redacted",
     "rejects_temperature",
     "require_sandbox",

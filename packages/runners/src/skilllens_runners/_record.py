@@ -1,19 +1,21 @@
 """Trial to Recording: the part that is the same for every runner."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 
 import trio
 from msgspec.structs import replace
 
 from skilllens_records import Exchange, Fault, Hook, Question, Recording, Session, Stop, Trial, Usage
-from skilllens_sandbox import Refused, Unavailable
+from skilllens_sandbox import ContainerFailed, Refused, Unavailable
 from skilllens_schema._internal import first_error
 
 from ._conversation import Conversation, Listener
 from ._deadline import deadline, queuing
 from ._fake import Instant
 from ._places import repository
+from ._places.container import Guest, open_container_place
+from ._places.live_checks import LiveChecks
 from ._places.place import Place
 from ._places.preparation import prepare
 from ._places.sandboxed_folder import open_place
@@ -66,14 +68,21 @@ class Recorder:
         if trial.workspace is None and not trial.runner.product and not trial.requires:
             fault = await self._hold_sessions(None)
             return mark_secrets(_joined(self._held, fault))
+        opening = (
+            open_container_place(trial, getattr(self._runner, "guest", Guest()), keep=keep_workspace)
+            if trial.container
+            else open_place(trial, keep=keep_workspace)
+        )
         try:
-            async with open_place(trial, keep=keep_workspace) as place:
+            async with opening as place:
                 recording = await self._record_in(place)
                 recording = replace(
                     recording, workspace=str(place.workspace.root) if keep_workspace else None
                 )
         except (OSError, Refused) as error:
             recording = _joined(self._held, Fault(f"the workspace failed: {error}"))
+        except ContainerFailed as failure:
+            recording = _joined(self._held, Fault(str(failure)))
         with trio.CancelScope(shield=True):
             recording = await in_thread(mark_secrets, recording)
         return recording  # noqa: RET504
@@ -88,11 +97,18 @@ class Recorder:
             return _joined([], Fault(f"the workspace cannot be prepared: {error}", setup=True))
         start = await repository.head(place, trial) if trial.git or trial.setup else ""
         is_given = trial.workspace is not None or trial.runner.product
-        ending = await self._hold_sessions(place if is_given else None)
+        checks = LiveChecks(trial, place)
+        ending = await self._hold_sessions(place if is_given else None, checks)
+        if ending and trial.container:
+            with suppress(ContainerFailed):
+                return await self._with_workspace(_joined(self._held, ending), place, "")
+            return _joined(self._held, ending)
         # The trial is paid for by now, so Ctrl-C must not cost its recording.
         with trio.CancelScope(shield=True):
             recording = await self._with_workspace(_joined(self._held, ending), place, start)
-        return recording  # noqa: RET504
+        return (
+            replace(recording, script_runs=await checks.finish(recording)) if trial.container else recording
+        )
 
     async def _with_workspace(self, recording: Recording, place: Place, start: str) -> Recording:
         found = await place.files(self._held[-1].harness_paths if self._held else ())
@@ -112,7 +128,7 @@ class Recorder:
             git_changes=await repository.changes_since(start, place, self._trial) if start else "",
         )
 
-    async def _hold_sessions(self, place: Place | None) -> Fault | None:
+    async def _hold_sessions(self, place: Place | None, checks: LiveChecks | None = None) -> Fault | None:
         trial, held = self._trial, self._held
         limit = trial.limits.timeout_seconds
         # A deadline would be a third of the cost of a trial that never waits.
@@ -128,6 +144,10 @@ class Recorder:
                 fault = await _converse(self._runner, held[-1])
                 if fault or held[-1].stop:
                     return fault
+                if checks and trial.container:
+                    with queuing():
+                        if not await checks.after_step(number - 1):
+                            break
             return None
         return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer")
 
@@ -202,6 +222,8 @@ async def _converse(runner: Runner, conversation: Conversation) -> Fault | None:
         error = first_error(raised)
         if isinstance(error, RunnerFault):
             return Fault(str(error), error.fatal, error.setup)
+        if isinstance(error, ContainerFailed):
+            return Fault(str(error))
         # A bug in one runner must not take the trials that were already paid for with it.
         return Fault(f"runner {conversation.trial.runner.name} broke: {type(error).__name__}: {error}")
     finally:

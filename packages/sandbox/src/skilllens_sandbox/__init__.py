@@ -1,5 +1,7 @@
 """Contained folders and bounded, isolated processes."""
 
+from ._containers.container import Container, Mount, open_container
+from ._containers.engine import ContainerFailed, Engine, Image
 from ._installation import installation_of
 from ._isolation import Isolation, Unavailable, probe
 from ._network import Endpoint, Key, Network, Traffic
@@ -11,10 +13,15 @@ from ._workspace import Entry, Quota, Refused, Workspace
 
 __all__ = [
     "Completed",
+    "Container",
+    "ContainerFailed",
     "Endpoint",
+    "Engine",
     "Entry",
+    "Image",
     "Isolation",
     "Key",
+    "Mount",
     "Network",
     "Policy",
     "Process",
@@ -25,6 +32,7 @@ __all__ = [
     "Unavailable",
     "Workspace",
     "installation_of",
+    "open_container",
     "probe",
     "run",
     "run_blocking",

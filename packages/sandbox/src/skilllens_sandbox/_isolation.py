@@ -26,7 +26,7 @@ class Unavailable(Exception):
 class Isolation:
     """The sandbox in use and what it does, or "none" and the reason."""
 
-    backend: Literal["bwrap", "sandbox-exec", "none"]
+    backend: Literal["bwrap", "sandbox-exec", "container", "none"]
     detail: str
     cure: str = ""
     """Without a sandbox: the steps that give this system one, a line or more."""

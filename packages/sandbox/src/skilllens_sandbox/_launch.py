@@ -21,6 +21,8 @@ class Wiring:
     shares_network: bool = False
     loopback_ports: Sequence[int] = ()
     """Ports of the host that stay open to a command that has no network of its own."""
+    ports: str = ""
+    """Those on which the first program in a container must listen for the gateway."""
     prelude: Sequence[str] = ()
     """A program that runs first, and then becomes the command."""
     readable: Sequence[Path] = ()

@@ -12,7 +12,17 @@ from pathlib import Path
 def claim(parent: str, prefix: str) -> str:
     """The prefix for this process's folders. The first call removes those of processes that have died."""
     _sweep(parent, prefix)
+    return own_prefix(prefix)
+
+
+def own_prefix(prefix: str) -> str:
     return f"{prefix}{_host()}-{os.getpid()}-"
+
+
+def is_left_over(name: str, prefix: str) -> bool:
+    """Whether a process of this machine gave that name, and has died."""
+    found = re.fullmatch(rf"{re.escape(prefix)}{_host()}-([0-9]{{1,7}})-\w+", name)
+    return bool(found and _is_dead(int(found[1])))
 
 
 @cache
@@ -26,10 +36,9 @@ def _host() -> str:
 
 @cache
 def _sweep(parent: str, prefix: str) -> None:
-    ours = re.compile(rf"{re.escape(prefix)}{_host()}-([0-9]{{1,7}})-\w+")
     with suppress(OSError):
         for folder in Path(parent).iterdir():
-            if (found := ours.fullmatch(folder.name)) and _is_dead(int(found[1])):
+            if is_left_over(folder.name, prefix):
                 _remove(folder)
 
 

@@ -15,6 +15,7 @@ from ._model.case import (
     CallArgs,
     Case,
     Criterion,
+    Environment,
     FileTarget,
     Rubric,
     ScriptCheck,
@@ -22,6 +23,7 @@ from ._model.case import (
     Solution,
     Trajectory,
     Turn,
+    Verifier,
 )
 from ._model.suite import Placement, Skill, SkillEvals, Suite
 from ._model.surroundings import Answer, Requirements, StandIn, User
@@ -39,6 +41,7 @@ __all__ = [
     "Criterion",
     "Diagnostic",
     "Doubt",
+    "Environment",
     "Evidence",
     "FileTarget",
     "InvalidInput",
@@ -68,6 +71,7 @@ __all__ = [
     "Undecidable",
     "User",
     "UserError",
+    "Verifier",
     "find_config",
     "find_skills",
     "json_schema",

@@ -222,6 +222,13 @@ parts:
           copy: {type: [array, "null"], items: *copy, description: Files and folders to copy from disk.}
           git: {<<: *flag, description: "Makes it a repository on `main`, with the files in one commit."}
           setup: {<<: *maybe_text, description: Bash that runs before the agent. Needs --allow-scripts.}
+      environment:
+        <<: *section
+        description: The container in which the case runs.
+        properties:
+          image: {<<: *maybe_text, description: "An image, such as python:3.13."}
+          build: {<<: *maybe_text, description: "In place of `image`: a folder with a Dockerfile."}
+          memory_mb: {<<: *count, minimum: 16, description: "Its memory, if less than the run allows."}
       requires:
         <<: *section
         description: What the case cannot do without.

@@ -43,6 +43,8 @@ class Journal:
     def record(self, trial: Trial, recording: Recording, fingerprint: bytes, agent_version: str = "") -> int:
         """Add a recording, and return its key."""
         self._last_key += 1
+        if trial.container:
+            trial = replace(trial, container=replace(trial.container, context=(), checks=()))
         seeds = trial.workspace and set_aside(trial.workspace, self._blobs)
         runner, user_runner = (
             _without_address(trial.runner),

@@ -59,7 +59,9 @@ _FOR_A_JUDGE = (
 )
 
 
-@with_settings(*_FOR_A_JUDGE, "judge_model", "allow_scripts", "script_sandbox", "allow_hosts", "pass_env")
+@with_settings(
+    *_FOR_A_JUDGE, "judge_model", "allow_scripts", "script_sandbox", "image", "allow_hosts", "pass_env"
+)
 class _SuiteFlags(SettingFlags):
     pass
 

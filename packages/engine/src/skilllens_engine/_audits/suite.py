@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from skilllens_records import AuditFinding, Outcome, SuiteAudit
+from skilllens_records import AuditFinding, Outcome, SuiteAudit, Trial
 from skilllens_runners import Capabilities, Conversation, RunnerFault, RunnerPlugin, registered
-from skilllens_runners._internal import open_shell
+from skilllens_runners._internal import Place, open_shell
 from skilllens_sandbox import Refused
 from skilllens_schema import Assertion, Case, Config, Solution, Suite, UserError
 from skilllens_schema._internal import listing
@@ -36,8 +36,8 @@ class SuiteAuditor:
     ) -> None:
         self._written = {(each.skill.name, case.name): case for each in suite.skills for case in each.cases}
         self._can_judge, self._can_run = judge_settings(config) is not None, config.allow_scripts
-        self._solved = WeakSet[Any]()
-        """The places in which a solution was carried out. One lasts through a case's sessions."""
+        self._sessions = WeakKeyDictionary[Any, int]()
+        """How many each place has seen."""
         skills = (replace(each, cases=tuple(map(self._playable, each.cases))) for each in suite.skills)
         # The judge's model, and its server, may be the agent's.
         config = replace(
@@ -64,7 +64,7 @@ class SuiteAuditor:
         )
         if not self._can_judge:
             case = replace(case, judge=None, turns=tuple(replace(turn, judge=None) for turn in case.turns))
-        return case if self._can_run else replace(case, scripts=(), setup="")
+        return case if self._can_run else replace(case, scripts=(), setup="", environment=None)
 
     async def converse(self, conversation: Conversation) -> None:
         id = conversation.trial.id
@@ -73,9 +73,9 @@ class SuiteAuditor:
         )
         conversation.skill_triggered = False if conversation.trial.mode == "offered" else None
         conversation.say("user", prompt := conversation.prompt)
-        if solution and conversation.place and conversation.place not in self._solved:
-            self._solved.add(conversation.place)
-            await _carry_out(solution, conversation)
+        if solution and (place := conversation.place):
+            self._sessions[place] = self._sessions.get(place, 0) + 1
+            await _carry_out(solution, self._sessions[place] - 1, place, conversation.trial)
         while True:
             conversation.say("assistant", solution.reply if solution else prompt * (id.arm == "echo"))
             if (following := await conversation.next_prompt()) is None:
@@ -84,7 +84,7 @@ class SuiteAuditor:
 
     async def audit(self, run: Run) -> None:
         """The findings go into the run's report."""
-        subjects = [each for each in self.plan.subjects if not each.case.problem]
+        subjects = [each for each in run.plan.subjects if not self._written[each.key[:2]].problem]
         jobs = [job for each in subjects for job in self._jobs(each)]
         ended = {each.id: each for each in await run.trials(jobs)}
         found: dict[tuple[str, ...], AuditFinding] = {}
@@ -110,7 +110,11 @@ class SuiteAuditor:
 
     def _why_unplayed(self, subject: Subject) -> str:
         written = self._written[subject.key[:2]]
-        if written.solution and not self._can_run and (written.solution.run or written.setup):
+        if (
+            written.solution
+            and not self._can_run
+            and (written.solution.run or written.setup or written.environment)
+        ):
             return "its solution was not played: that needs --allow-scripts"
         return written.problem
 
@@ -159,8 +163,8 @@ class SuiteAuditor:
                 "solution-fails" if is_sure else "unchecked",
                 f"its own solution fails: {_causes(outcome)}",
             )
-        if written.setup and not self._can_run:
-            return _finding(skill, written, "unchecked", "its `setup` needs --allow-scripts")
+        if (written.setup or written.environment) and not self._can_run:
+            return _finding(skill, written, "unchecked", "its `setup` or container needs --allow-scripts")
         if result.status != "passed":
             return None
         if missing:
@@ -187,18 +191,16 @@ def auditing_suite(
         yield auditors[0]
 
 
-async def _carry_out(solution: Solution, conversation: Conversation) -> None:
-    trial, place = conversation.trial, conversation.place
-    if not place:
-        return
+async def _carry_out(solution: Solution, session: int, place: Place, trial: Trial) -> None:
+    await place.hold_still()
     try:
-        for file in solution.files:
-            place.workspace.write(file.path, file.inline)
+        for file in () if session else solution.files:
+            place.workspace.write(file.path, file.content, executable=file.executable)
     except Refused as refusal:
         raise RunnerFault(f"the solution's files cannot be written: {refusal}") from refusal
-    if solution.run:
+    for text in filter(None, (solution.run, *solution.later)[session : session + 1]):
         async with open_shell(place, trial, trial.skill.files if trial.skill else ()) as shell:
-            done = await shell.run(solution.run)
+            done = await shell.run(text)
         if done.exit_code != 0:
             said = done.stderr.decode(errors="replace").strip()[-300:]
             raise RunnerFault(f"the solution's `run` {'timed out' if done.timed_out else 'failed'}: {said}")

@@ -224,7 +224,8 @@ class Base:
 def _copied_files(evals: SkillEvals) -> Iterator[Path]:
     seeds = (seed for case in evals.cases for seed in case.workspace or ())
     graders = (file for case in evals.cases for script in case.scripts for file in script.files)
-    yield from map(Path, {file.source for file in (*seeds, *graders) if file.source})
+    built = (file for case in evals.cases if case.environment for file in case.environment.context)
+    yield from map(Path, {file.source for file in (*seeds, *graders, *built) if file.source})
 
 
 def _name_in(file: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from skilllens_records import SuiteChange
-from skilllens_schema import Case, Config, SeedFile, SkillEvals, Suite, UserError
+from skilllens_schema import Case, Config, Environment, SeedFile, SkillEvals, Suite, UserError
 
 from .._planning.contents import digest_of
 from .._planning.rivals import Rivals
@@ -125,9 +125,18 @@ class Changes:
             "solution": None,
             "problem": bool(case.problem),
             "workspace": case.workspace and self._listing(case.workspace),
+            "environment": case.environment and self._environment(case.environment),
             "scripts": [asdict(script) | {"files": self._listing(script.files)} for script in case.scripts],
         }
         return {name: repr(value) for name, value in parts.items()}
+
+    def _environment(self, wanted: Environment) -> dict[str, object]:
+        """The skills that a build copies in are compared as skills."""
+        skills = tuple(
+            file.path.removesuffix("SKILL.md") for file in wanted.context if file.path.endswith("/SKILL.md")
+        )
+        rest = tuple(file for file in wanted.context if not file.path.startswith(skills))
+        return asdict(wanted) | {"context": self._listing(rest)}
 
     def _listing(self, files: tuple[SeedFile, ...]) -> list[tuple[str, bool, str | bytes]]:
         for source in {file.source for file in files if file.source} - self._digests.keys():

@@ -14,6 +14,7 @@ from .._baselines.git import GitFailed, head_commit
 from .._history.ledger import Keeping, Ledger, open_journal
 from .._planning.plan import Plan
 from .cluster import open_cluster
+from .images import with_images
 from .local import open_local
 from .run import Run
 from .signals import interrupting
@@ -43,7 +44,7 @@ async def open_run(
     with ExitStack() as stack:
         async with opening as executor:
             keeping = keeping or Keeping(store=stack.enter_context(temporary_store()))
-            run = _begin(plan, executor, sinks, keeping, stack)
+            run = _begin(await with_images(plan), executor, sinks, keeping, stack)
             stack.enter_context(interrupting(signals, run.stop))
             try:
                 yield run

@@ -23,9 +23,9 @@ from skilllens_records import (
     Trial,
     TrialId,
 )
-from skilllens_runners._internal import redacted, run_checks, scrub, with_documents
+from skilllens_runners._internal import recorded_checks, redacted, run_checks, scrub, with_documents
 from skilllens_schema import Case
-from skilllens_scoring import Judge, build_report, score
+from skilllens_scoring import Grader, Judge, build_report, score
 from skilllens_store import StoreError
 
 from .._history.forecast import Forecast
@@ -214,7 +214,8 @@ class Run:
 
     async def _score(self, job: Job, real: Recording, shown: Recording, vet: Vetting | None) -> Outcome:
         judge = self._judge_of(job.trial.id, vet) if self.plan.judge else None
-        grader = partial(run_checks, job.trial) if job.trial.scripts else None
+        grader: Grader | None = partial(run_checks, job.trial) if job.trial.scripts else None
+        grader = recorded_checks if job.trial.container else grader
         scorer = partial(score, job.case, job.trial.id, grader=grader, shows_images=self.plan.shows_images)
         outcome = await (
             scorer(shown, judge) if shown is real else score_real_text(scorer, real, shown, judge)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from skilllens_records import File, RunnerSettings, SkillSnapshot, Trial
 
@@ -30,6 +31,8 @@ def setup_differences(then: Trial, now: Trial) -> list[str]:
     else:
         for old, new in zip(then.rivals, now.rivals, strict=True):
             found += _file_differences(f"{new.name}'s", old.files, new.files)
+    if now.image_digest not in ("", then.image_digest):
+        found.append("the image")
     if then.runner.model != now.runner.model:
         found.append(f"the model (it was {then.runner.model or 'the default'})")
     players = (
@@ -52,7 +55,7 @@ def _task(trial: Trial) -> dict[str, Any]:
         "the variables": trial.env,
         "the limits on files": (limits.max_file_bytes, limits.max_files, limits.max_total_bytes),
         **later_fields(limits),
-        **later_fields(trial),
+        **later_fields(replace(trial, image_digest="")),
     }
 
 

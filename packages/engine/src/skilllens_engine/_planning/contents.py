@@ -62,6 +62,7 @@ class Contents:
             skill=trial.skill and whole(trial.skill),
             rivals=tuple(map(whole, trial.rivals)),
             workspace=trial.workspace and filled(trial.workspace),
+            container=trial.container and replace(trial.container, context=filled(trial.container.context)),
         )
         self._recent.append(loaded)
         return trial

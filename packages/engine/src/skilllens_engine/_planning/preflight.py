@@ -69,6 +69,12 @@ def _lacking(case: Case, trial: Trial, capabilities: Capabilities) -> Iterator[D
         yield problem(
             "has a played user, and no model to play them", "add --judge pydantic-ai, or --user-model"
         )
+    if trial.container and trial.runner.product and trial.runner.product.sandbox == "off":
+        yield problem("runs in a container, which must not get your login", "leave out --product-sandbox off")
+    if trial.container and any(check.folder or check.output_files for check in case.scripts):
+        yield problem(
+            "has a check that runs in a copy of the skill, and so in no container", "leave out --image"
+        )
     runs_scripts = trial.scripts and trial.workspace is not None
     if case.stand_ins and capabilities.reads_model and not (trial.shell or runs_scripts):
         yield problem("has `commands`, and its agent has no shell", "add `shell: true`")

@@ -17,13 +17,14 @@ from .subjects import Subject, script_rules
 def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Config) -> RunFacts:
     """Raises `UserError` if scripts are on and could not run as configured."""
     rules = script_rules(config)
-    skills = {(trial.id.skill_name, trial.id.arm): trial.skill for each in subjects for trial in each.arms}
+    on_the_host = [each for each in subjects if not each.candidate.container]
+    skills = {(trial.id.skill_name, trial.id.arm): trial.skill for each in on_the_host for trial in each.arms}
     scripts = {
         key: [file.path for file in skill.files if rules.interpreter(file.path)]
         for key, skill in skills.items()
         if skill
     }
-    if any(each.case.git and not (each.candidate.unconfined or each.case.problem) for each in subjects):
+    if any(each.case.git and not (each.candidate.unconfined or each.case.problem) for each in on_the_host):
         require_sandbox("`git: true`", "--script-sandbox")
     if not config.allow_scripts:
         for each in (each for each in subjects if not each.case.problem):
@@ -46,12 +47,18 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
                     f"{name}: {path} needs {program}, which is not on PATH; "
                     "install it, or change [script_interpreters]"
                 )
-    if config.script_sandbox != "off" and any(_runs_a_script(each, scripts) for each in subjects):
+    if config.script_sandbox != "off" and any(_runs_a_script(each, scripts) for each in on_the_host):
         require_sandbox("a script", "--script-sandbox")
+    if subjects and not on_the_host:
+        return replace(
+            facts, scripts=ScriptStatus(sandbox="container", detail="one container for each trial")
+        )
     return replace(facts, scripts=_isolation(config))
 
 
 def _needs_consent(subject: Subject) -> str:
+    if subject.candidate.container:
+        return "runs in a container"
     if subject.case.runs_commands:
         return "is graded by a script" if subject.case.scripts else "has a `setup`"
     return "gives the agent a shell" if subject.candidate.shell else ""

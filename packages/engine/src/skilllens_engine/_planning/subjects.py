@@ -25,6 +25,7 @@ from skilllens_scoring._internal import PASSES_FOR_GOOD, first_repeats
 from .._baselines.base import Base
 from .._baselines.finder import Baselines
 from .agents import timeout_of, user_settings
+from .containers import container_of
 from .contents import Contents, as_file
 from .rivals import Rivals
 from .skill_files import needs_files, snapshot
@@ -199,6 +200,14 @@ class Subjects:
                     max_files=limits.max_files + len(copied),
                     max_total_bytes=limits.max_total_bytes + sum(copied),
                 )
+        has_place = case.workspace is not None or runner.product or case.requires
+        is_contained = case.environment or (self._config.image and has_place)
+        scripts = self._scripts
+        # Harbor limits a task's time, and not that of each command.
+        if scripts and any(check.verifier for check in case.scripts):
+            scripts = replace(
+                scripts, timeout_seconds=max(scripts.timeout_seconds, case.timeout_seconds or 600)
+            )
         return Trial(
             id=TrialId(name, case.name, runner.name),
             runner=runner,
@@ -211,6 +220,7 @@ class Subjects:
             mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,
+            container=container_of(case, skill, self._config, self._file) if is_contained else None,
             git=case.git,
             setup=case.setup,
             shell=not runner.product
@@ -221,7 +231,7 @@ class Subjects:
             or bool(runner.product and runner.product.sandbox == "off"),
             env=case.env,
             limits=replace(limits, max_tokens=case.budget.max_tokens) if case.budget else limits,
-            scripts=self._scripts,
+            scripts=scripts,
             hidden=self._hidden,
         )
 

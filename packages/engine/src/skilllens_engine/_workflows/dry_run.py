@@ -34,8 +34,10 @@ async def dry_run(plan: Plan, *, sinks: Sequence[Sink] = (), keeping: Keeping | 
 
     async with open_run(plan, sinks=sinks, keeping=keeping) as run:
         expected = run.forecast()
+        broken = (each for each in run.plan.subjects if each.candidate.container and each.case.problem)
+        problems += (f"{each.skill_name} :: {each.case.name}: {each.case.problem}" for each in broken)
         prepared = (
-            each for each in plan.subjects if each.case.git or each.case.setup or each.candidate.requires
+            each for each in run.plan.subjects if each.case.git or each.case.setup or each.candidate.requires
         )
         await run.each([each for each in prepared if not each.case.problem], prepare)
     if problems:

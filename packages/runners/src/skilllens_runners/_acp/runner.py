@@ -65,6 +65,7 @@ class AcpRunner:
         self._name, self._known = settings.name, known_agent(settings)
         permissive = bool(settings.product and settings.product.permissive)
         self._agent = _Agent(self._known.preset(permissive=permissive), settings)
+        self.guest = self._agent.guest
 
     async def describe(self) -> Product:
         """Only an unknown model raises. Any other failure is met again by a trial, which keeps the evidence."""

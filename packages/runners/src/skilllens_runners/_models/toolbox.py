@@ -21,6 +21,7 @@ from .._places.shell import SKILL_VARIABLE, Shell
 from .._places.traffic import note_traffic
 from .._scrub import valid_unicode
 from .._threads import in_thread
+from .container_files import ContainerFiles
 from .endpoint import ToolSpec
 
 _TEXT = {"type": "string"}
@@ -56,7 +57,7 @@ def toolbox(conversation: Conversation, shell: Shell | None = None) -> dict[str,
         if not skill.model_invocable:
             conversation.notes.append("the skill was not offered, because it sets `disable-model-invocation`")
     if place:
-        tools += _workspace_tools(place.workspace)
+        tools += _file_tools(ContainerFiles(place, trial) if trial.container else _Files(place.workspace))
         if shell:
             tools.append(_shell_tool(shell, conversation))
         if bundle := readable_files(trial):
@@ -96,7 +97,7 @@ def _in_seeded_order(trial: Trial) -> list[SkillSnapshot]:
 
 
 def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
-    def load() -> str:
+    async def load() -> str:
         conversation.loads.append((conversation.turn, skill.name))
         if skill is conversation.trial.skill:
             conversation.skill_triggered = True
@@ -105,28 +106,43 @@ def _offer(skill: SkillSnapshot, conversation: Conversation) -> Tool:
     return _built_in(skill.tool_name, listing(skill), load)
 
 
-def _workspace_tools(workspace: Workspace) -> Iterator[Tool]:
-    def write(path: str, content: str) -> str:
-        data = valid_unicode(content).encode()
-        workspace.write(path, data)
+class _Files:
+    """The workspace, in the shape of `ContainerFiles`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    async def names(self) -> list[str]:
+        return await in_thread(lambda: [entry.path for entry in self._workspace.entries()])
+
+    async def read(self, path: str) -> bytes:
+        return await in_thread(self._workspace.read, path)
+
+    async def write(self, path: str, content: bytes) -> None:
+        await in_thread(self._workspace.write, path, content)
+
+
+def _file_tools(files: _Files | ContainerFiles) -> Iterator[Tool]:
+    async def names() -> str:
+        return _lines(await files.names())
+
+    async def read(path: str) -> str:
+        return _text(path, await files.read(path))
+
+    async def write(path: str, content: str) -> str:
+        await files.write(path, data := valid_unicode(content).encode())
         return f"wrote {path} ({len(data):,} bytes)"
 
-    yield _built_in(
-        "list_files",
-        "List the files in the working folder.",
-        lambda: _lines(entry.path for entry in workspace.entries()),
-    )
-    yield _built_in(
-        "read_file",
-        "Read a text file from the working folder.",
-        lambda path: _text(path, workspace.read(path)),
-        "path",
-    )
+    yield _built_in("list_files", "List the files in the working folder.", names)
+    yield _built_in("read_file", "Read a text file from the working folder.", read, "path")
     yield _built_in("write_file", "Create or replace a file in the working folder.", write, "path", "content")
 
 
 def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool]:
-    def read(path: str) -> str:
+    async def names() -> str:
+        return _lines(bundle)
+
+    async def read(path: str) -> str:
         file = bundle.get(normpath(path))
         if file is None:
             raise ToolRefusal(f"the skill has no file {path!r}; list_skill_files shows what it has")
@@ -134,7 +150,7 @@ def _bundle_tools(bundle: dict[str, File], max_file_bytes: int) -> Iterator[Tool
             raise ToolRefusal(f"{path!r} is {file.size:,} bytes, over max_file_bytes ({max_file_bytes:,})")
         return _text(path, file.content or b"")
 
-    yield _built_in("list_skill_files", "List the files that come with the skill.", lambda: _lines(bundle))
+    yield _built_in("list_skill_files", "List the files that come with the skill.", names)
     yield _built_in("read_skill_file", "Read a text file that comes with the skill.", read, "path")
 
 
@@ -202,14 +218,14 @@ def _describe(done: Completed, rules: ScriptRules) -> str:
     return "\n".join(lines)
 
 
-def _built_in(name: str, description: str, function: Callable[..., str], *parameters: str) -> Tool:
+def _built_in(name: str, description: str, function: Callable[..., Awaitable[str]], *parameters: str) -> Tool:
     """A tool whose parameters are all required text."""
 
     async def run(arguments: dict[str, Any]) -> str:
         if missing := [key for key in parameters if not isinstance(arguments.get(key), str)]:
             raise ToolRefusal(f"{name} needs {' and '.join(missing)} as text", rejected=True)
         try:
-            return await in_thread(function, *(arguments[key] for key in parameters))
+            return await function(*(arguments[key] for key in parameters))
         except Refused as refusal:
             raise ToolRefusal(str(refusal)) from refusal
 

@@ -38,15 +38,15 @@ async def run_checks(trial: Trial, scripts: Sequence[ScriptCheck], recording: Re
             if scripts[0].folder and trial.skill:
                 await in_thread(write_files, root, trial.skill.files)
             await in_thread(_lay_out, work, scripts, recording)
-            await in_thread(write_files, scratch, _what_was_said(recording))
+            await in_thread(write_files, scratch, what_was_said(recording))
         except OSError as error:
             return [
                 ScriptRun(exit_code=None, stderr=f"the workspace cannot be copied: {error.strerror}")
             ] * len(scripts)
-        return [await _run(place, _command(trial, script, scratch), work) for script in scripts]
+        return [await run_check(place, check_command(trial, script, scratch), work) for script in scripts]
 
 
-def _command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
+def check_command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
     said = {"SKILL_LENS_REPLY": str(scratch / _REPLY), "SKILL_LENS_TRANSCRIPT": str(scratch / _TRANSCRIPT)}
     return replace(
         bash_command(trial, script.run, scratch, **said, **_INERT_GIT),
@@ -56,9 +56,9 @@ def _command(trial: Trial, script: ScriptCheck, scratch: Path) -> Command:
     )
 
 
-def _what_was_said(recording: Recording) -> list[File]:
+def what_was_said(recording: Recording) -> list[File]:
     transcript = json.dumps(recording.transcript(), ensure_ascii=False)
-    texts = {_REPLY: recording.output, _TRANSCRIPT: transcript}
+    texts = {_REPLY: recording.whole_reply, _TRANSCRIPT: transcript}
     return [File(path=name, content=text.encode(errors="replace")) for name, text in texts.items()]
 
 
@@ -77,7 +77,7 @@ def _lay_out(work: Path, scripts: Sequence[ScriptCheck], recording: Recording) -
     )
     for names in {script.output_files for script in scripts}:
         result = next(
-            (produced[name].content for name in names if name in produced), recording.output.encode()
+            (produced[name].content for name in names if name in produced), recording.whole_reply.encode()
         )
         write_files(work, (File(path=name, content=result) for name in names))
     # Git knows a repository by these folders, and a recording lists no empty one.
@@ -101,13 +101,13 @@ def _link(work: Path, links: Iterable[File]) -> None:
                 (work / link.path).symlink_to(link.target)
 
 
-async def _run(place: Place, command: Command, work: Path) -> ScriptRun:
+async def run_check(place: Place, command: Command, work: Path) -> ScriptRun:
     try:
         done = await place.run(command)
     except (OSError, ValueError) as error:
         return ScriptRun(exit_code=None, stderr=str(error))
     if done.timed_out:
-        return ScriptRun(exit_code=None, stderr=f"stopped after {TIMEOUT_SECONDS} s")
+        return ScriptRun(exit_code=None, stderr=f"stopped after {command.timeout_seconds:g} s")
     stdout, stderr = (
         stream.decode(errors="replace").replace(str(work), ".") for stream in (done.stdout, done.stderr)
     )

@@ -34,6 +34,17 @@ class Place(Protocol):
     @property
     def workspace(self) -> Workspace: ...
 
+    @property
+    def working_folder(self) -> Path:
+        """Where commands start. It is the workspace, unless an image has a folder of its own for that."""
+
+    @property
+    def python(self) -> Sequence[str]:
+        """The words that run a small script of ours in this place."""
+
+    async def hold_still(self) -> None:
+        """Until the next command, no process changes a file. Call it before touching the workspace from outside."""
+
     def scratch(self) -> AbstractAsyncContextManager[Path]:
         """A folder outside the workspace, which a command sees only if it is given it."""
 

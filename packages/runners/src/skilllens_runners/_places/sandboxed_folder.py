@@ -28,7 +28,8 @@ class SandboxedFolder:
     """`Place` says what each method does."""
 
     def __init__(self, workspace: Workspace, settings: RunnerSettings, trial: Trial | None = None) -> None:
-        self.workspace = workspace
+        self.workspace, self.working_folder = workspace, workspace.root
+        self.python: Sequence[str] = (sys.executable, "-I", "-S")
         self.start: Sequence[File] = (trial and trial.workspace) or ()
         self._readable = tuple(map(Path, settings.sandbox_readable))
         self._hidden = tuple(map(Path, trial.hidden if trial else ()))
@@ -38,6 +39,9 @@ class SandboxedFolder:
 
     def scratch(self) -> AbstractAsyncContextManager[Path]:
         return entered_in_thread(scratch_folder())
+
+    async def hold_still(self) -> None:
+        """No process outlives its command here."""
 
     def way_to(self, port: int) -> str:
         return f"localhost:{port}"
@@ -73,12 +77,15 @@ class SandboxedFolder:
         return await in_thread(manifest, self.workspace, self.start, left_out)
 
     def _folder_of(self, command: Command) -> Path:
-        return self.workspace.root / command.folder
+        return self.working_folder / command.folder
+
+    def _completed(self, command: Command) -> Command:
+        """With the trial's variables and stand-ins."""
+        command = replace(command, env=self._variables | dict(command.env))
+        return _with_first_on_path(command, *self._first_on_path) if self._first_on_path else command
 
     def _policy(self, command: Command) -> Policy:
-        command = replace(command, env=self._variables | dict(command.env))
-        if self._first_on_path:
-            command = _with_first_on_path(command, *self._first_on_path)
+        command = self._completed(command)
         found = (shutil.which(program) for program in (*command.programs, *self._required))
         installations = (path for each in found if each for path in _installation_of(os.path.abspath(each)))
         return Policy(

@@ -53,7 +53,7 @@ def headless_plugin(
 
 class Headless:
     def __init__(self, installed: Installed, trace: type[Trace]) -> None:
-        self._installed, self._trace = installed, trace
+        self._installed, self._trace, self.guest = installed, trace, installed.guest
 
     async def converse(self, conversation: Conversation) -> None:
         installed, preset = self._installed, self._installed.preset

@@ -16,6 +16,7 @@ from skilllens_sandbox import Network, probe
 from skilllens_schema import UserError
 
 from .._places.confinement import require_sandbox
+from .._places.container import Guest
 from .._protocol import NotInstalled
 from .environment import has_credential, own_variables
 from .logins import Logins
@@ -49,6 +50,11 @@ class Installed:
     def programs(self) -> tuple[str, ...]:
         """The product, and those that its shell will reach for."""
         return (self.command[0], sys.executable, "node", "python3", "rg", "git")
+
+    @property
+    def guest(self) -> Guest:
+        """What a container needs in order to run it."""
+        return Guest(self.command[0], self.named_files, self.preset.skills_dirs)
 
     @cached_property
     def named_files(self) -> list[Path]:

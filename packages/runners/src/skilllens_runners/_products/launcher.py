@@ -23,7 +23,7 @@ class Launcher:
         self.traffic: list[Traffic] = []
         """Of each process so far."""
         self._root = root
-        workspace, home = place.workspace.root, _folder(root / "home") if installed.logins else None
+        workspace, home = place.working_folder, _folder(root / "home") if installed.logins else None
         own = {"TMPDIR": str(_folder(root / "tmp")), "PWD": str(workspace)}
         self.setup = Setup(
             settings=installed.settings,

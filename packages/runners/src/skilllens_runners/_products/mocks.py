@@ -6,7 +6,6 @@ in the agent's reach, and the SDK is imported once a run and not once a trial.
 
 import re
 import secrets
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -67,7 +66,7 @@ class Mocks:
         relay = scratch / "relay.py"
         relay.write_bytes(Path(__file__).with_name("relay.py").read_bytes())
         address = place.way_to(listeners[0].socket.getsockname()[1])
-        self.command = (sys.executable, "-I", "-S", str(relay), address, self._token)
+        self.command = (*place.python, str(relay), address, self._token)
         self.hosts = (address,)
         async with trio.open_nursery() as nursery:
             await nursery.start(trio.serve_listeners, lambda stream: self._serve(server, stream), listeners)

@@ -39,7 +39,8 @@ async def open_product_session(
         setup = launcher.setup
         if preset.check_setup:
             await preset.check_setup(setup, launcher.run)
-        await in_thread(delivery.deliver, conversation, preset, setup.workspace)
+        await place.hold_still()
+        await in_thread(delivery.deliver, conversation, preset, place.workspace.root)
         prompt = delivery.opening_prompt(conversation, preset)
         conversation.say("user", prompt)
         if trial.skill and trial.mode == "loaded" and delivery.invokes(conversation, preset):

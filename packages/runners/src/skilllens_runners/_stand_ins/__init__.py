@@ -6,7 +6,6 @@ Each is a small program that asks a server in this process, so its answers are o
 import os
 import secrets
 import shlex
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -38,7 +37,7 @@ async def serving_stand_ins(conversation: Conversation) -> AsyncIterator[None]:
         address, caller = place.way_to(listeners[0].socket.getsockname()[1]), folder / ".caller.py"
         caller.write_bytes(Path(__file__).with_name("caller.py").read_bytes())
         for name in {each.name for each in conversation.trial.stand_ins}:
-            words = shlex.join([sys.executable, "-I", "-S", str(caller), address, token, name])
+            words = shlex.join([*place.python, str(caller), address, token, name])
             (folder / name).write_bytes(os.fsencode(f'#!/bin/sh\nexec {words} "$@"\n'))
             (folder / name).chmod(0o755)
         with place.first_on_path(folder, address):

@@ -47,12 +47,14 @@ class PrivateDoors:
     def __init__(self, network: Network) -> None:
         self._mirrored = _loopback_ports(network)
         self.proxy_port = _free_port(self._mirrored)
+        self._asking = trio.Lock()
+        self.wiring = self._wire(",".join(map(str, (self.proxy_port, *self._mirrored))))
+
+    def _wire(self, ports: str) -> Wiring:
         self._control, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._control.setblocking(False)
-        self._asking = trio.Lock()
-        ports = ",".join(map(str, (self.proxy_port, *self._mirrored)))
         python, source, installation = _first_program()
-        self.wiring = Wiring(
+        return Wiring(
             prelude=(python, "-I", "-S", "-c", source, str(self._theirs.fileno()), ports),
             readable=installation,
             descriptors=(self._theirs.fileno(),),
@@ -113,6 +115,31 @@ class PrivateDoors:
             return None
         os.set_inheritable(descriptors[0], False)
         return int(message), trio.socket.from_stdlib_socket(socket.socket(fileno=descriptors[0]))
+
+
+class ContainerDoors(PrivateDoors):
+    """A descriptor cannot be passed through the engine, so the first program calls at a socket in `folder`."""
+
+    def __init__(self, network: Network, folder: Path) -> None:
+        self._folder = folder
+        super().__init__(network)
+
+    def _wire(self, ports: str) -> Wiring:
+        self._control = self._theirs = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        # The path of a socket must be short, and that of the temporary folder may not be.
+        folder = os.open(self._folder, os.O_RDONLY)
+        try:
+            self._theirs.bind(f"/proc/self/fd/{folder}/door")
+        finally:
+            os.close(folder)
+        self._theirs.listen()
+        return Wiring(ports=ports)
+
+    async def listeners(self) -> dict[int, trio.SocketListener]:
+        await trio.lowlevel.wait_readable(self._theirs)
+        self._control, _ = self._theirs.accept()
+        self._control.setblocking(False)
+        return await super().listeners()
 
 
 @functools.cache

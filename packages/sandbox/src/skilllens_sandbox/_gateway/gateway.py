@@ -10,7 +10,7 @@ import trio
 from .._network import ANY_HOST, LOOPBACK, Network, Traffic
 from .._workspace import Workspace
 from .certificates import BUNDLE_VARIABLES, bundle, trusted_files
-from .doors import PrivateDoors, SharedDoors
+from .doors import ContainerDoors, PrivateDoors, SharedDoors
 from .http import HANG_UPS
 from .proxy import Proxy
 from .upstream import Upstream
@@ -18,22 +18,38 @@ from .upstream import Upstream
 # Each takes two descriptors of the caller's. More wait their turn.
 _MOST_CONNECTIONS = 100
 _PAUSE_SECONDS = 0.1
+_BUNDLE = "authorities.pem"
 
 
 class Gateway(ExitStack):
     """Start the command with `wiring`, then enter `serving`."""
 
-    def __init__(self, network: Network, traffic: Traffic, *, has_namespaces: bool) -> None:
+    def __init__(
+        self,
+        network: Network,
+        traffic: Traffic,
+        *,
+        has_namespaces: bool,
+        shared: tuple[Path, Path] | None = None,
+    ) -> None:
+        """`shared` is for a container: a folder that it can read, by its path here and there."""
         super().__init__()
         is_open = _is_open(network, has_namespaces)
-        self._doors = (
-            PrivateDoors(network) if has_namespaces and not is_open else SharedDoors(network, is_open=is_open)
-        )
+        self._doors: PrivateDoors | SharedDoors
+        if shared:
+            self._doors = ContainerDoors(network, shared[0])
+        elif has_namespaces and not is_open:
+            self._doors = PrivateDoors(network)
+        else:
+            self._doors = SharedDoors(network, is_open=is_open)
         self.callback(self._doors.close)
         trusted = trusted_files(network.certificates)
         self._proxy = Proxy(network, Upstream(trusted), self._doors.connect_inside, traffic)
         self._room = trio.Semaphore(_MOST_CONNECTIONS)
-        file = self._write_bundle(network, trusted)
+        here, there = shared or (self.enter_context(Workspace.temporary(prefix="gateway-")).root,) * 2
+        has_tls = any(each.uses_tls for each in network.endpoints)
+        (here / _BUNDLE).write_bytes(bundle(trusted, with_our_authority=has_tls))
+        file = there / _BUNDLE
         variables = _proxy_variables(self._doors.proxy_port) | dict.fromkeys(BUNDLE_VARIABLES, str(file))
         self.wiring = replace(
             self._doors.wiring, readable=(*self._doors.wiring.readable, file), env=variables
@@ -41,13 +57,9 @@ class Gateway(ExitStack):
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
-        listeners = await self._doors.listeners()
-        for listener in listeners.values():
-            self.callback(listener.socket.close)
         try:
             async with trio.open_nursery() as nursery:
-                for port, listener in listeners.items():
-                    nursery.start_soon(self._accept, listener, port, nursery)
+                nursery.start_soon(self._open, nursery)
                 yield
                 nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
@@ -57,10 +69,10 @@ class Gateway(ExitStack):
                 raise
             raise error from error.__cause__
 
-    def _write_bundle(self, network: Network, trusted: tuple[Path, ...]) -> Path:
-        file = self.enter_context(Workspace.temporary(prefix="gateway-")).root / "authorities.pem"
-        file.write_bytes(bundle(trusted, with_our_authority=any(each.uses_tls for each in network.endpoints)))
-        return file
+    async def _open(self, nursery: trio.Nursery) -> None:
+        for port, listener in (await self._doors.listeners()).items():
+            self.callback(listener.socket.close)
+            nursery.start_soon(self._accept, listener, port, nursery)
 
     async def _accept(self, listener: trio.SocketListener, port: int, nursery: trio.Nursery) -> None:
         while True:

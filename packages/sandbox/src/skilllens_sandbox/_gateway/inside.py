@@ -22,6 +22,8 @@ def hand_out(control: _socket.socket, port: int, made: _socket.socket) -> None:
 def hand_out_listeners(control: _socket.socket, ports: str) -> None:
     for port in map(int, ports.split(",")):
         listener = _socket.socket()
+        # In a container, an earlier command has had this port.
+        listener.setsockopt(_socket.SOL_SOCKET, _socket.SO_REUSEADDR, 1)
         try:
             listener.bind(("127.0.0.1", port))
         except PermissionError:

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._model.hosts import HOST_ADVICE, is_host
+from .._model.surroundings import IMAGE_NAME
 
 _OWN_VARIABLES = re.compile(r"HOME|USERPROFILE|TMPDIR|XDG_\w+_HOME|CODEX_HOME|COPILOT_HOME|CLAUDE_CONFIG_DIR")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -75,6 +76,10 @@ def variables(value: tuple[str, ...]) -> str | None:
 
 def hosts(value: tuple[str, ...]) -> str | None:
     return next((f"cannot take {host!r}; {HOST_ADVICE}" for host in value if not is_host(host)), None)
+
+
+def image(value: str) -> str | None:
+    return None if not value or IMAGE_NAME.fullmatch(value) else "must name an image, such as python:3.13"
 
 
 def json_values(value: dict[str, Any]) -> str | None:

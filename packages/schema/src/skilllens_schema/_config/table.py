@@ -450,6 +450,20 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             needs_trust=rules.if_off,
         ),
     ] = "auto"
+    image: Annotated[
+        str,
+        Setting(
+            "Run each case that has a workspace or a product, and no `environment`, in a container of this image.",
+            Flag("Sandbox", "NAME"),
+            rule=rules.image,
+            page="containers.md",
+        ),
+    ] = ""
+    container_engine: Annotated[
+        Literal["auto", "podman", "docker"],
+        Setting("What runs containers. `auto` takes the first that is installed."),
+    ] = "auto"
+    container_memory_mb: Annotated[Count, Setting("The most memory that a container gets.")] = 4096
     script_timeout_seconds: Annotated[Positive, Setting("The time limit of a bundled script.")] = 30.0
     max_script_output_bytes: Annotated[Count, Setting("How much of each of its streams is kept.")] = 20_000
     script_interpreters: Annotated[

@@ -1,5 +1,6 @@
 """The one model of a case, whichever file it came from."""
 
+import hashlib
 import posixpath
 import re
 from pathlib import Path
@@ -159,8 +160,30 @@ class SeedFile(Struct, frozen=True):
         return Path(self.source).read_bytes() if self.source else self.inline
 
 
+class Environment(Struct, frozen=True, kw_only=True):
+    """The container of a case: an `image` by name, or one that is built from the files of `context`."""
+
+    image: str = ""
+    context: tuple[SeedFile, ...] = ()
+    workdir: str | None = None
+    """Where commands start, from the image's own folder. `None` is the workspace."""
+    memory_mb: int | None = None
+    cpus: float | None = None
+    build_timeout_seconds: float = 600.0
+
+
+class Verifier(Struct, frozen=True):
+    """Makes a script check a Harbor verifier: its files go to /tests, and it writes a reward."""
+
+    step: int
+    """The session after which it runs, from 0."""
+    timeout_seconds: float
+    min_reward: float
+    """Below this the task goes no further."""
+
+
 class ScriptCheck(Weighted, frozen=True):
-    """A bash command that grades a copy of the final workspace."""
+    """A bash command that grades a copy of the final workspace or, if there is one, the live container."""
 
     run: str
     files: tuple[SeedFile, ...] = ()
@@ -171,6 +194,13 @@ class ScriptCheck(Weighted, frozen=True):
     """If set, the workspace is this folder of a copy of the skill."""
     output_files: tuple[str, ...] = ()
     """Names for the agent's result: the first of them that it wrote, or else its reply."""
+    verifier: Verifier | None = None
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides how it runs."""
+        files = [(file.path, hashlib.sha256(file.content).digest(), file.executable) for file in self.files]
+        return hashlib.sha256(repr((self.run, files, self.verifier)).encode()).hexdigest()[:16]
 
 
 class Solution(Struct, frozen=True):
@@ -180,6 +210,8 @@ class Solution(Struct, frozen=True):
     files: tuple[SeedFile, ...] = ()
     run: str = ""
     """Bash that runs in the workspace, after the files are written."""
+    later: tuple[str, ...] = ()
+    """The same for each session after the first."""
 
 
 class Turn(Struct, frozen=True):
@@ -209,6 +241,7 @@ class Case(Struct, frozen=True, kw_only=True):
     mode: Mode = "loaded"
     workspace: tuple[SeedFile, ...] | None = None
     """`None` gives the agent no workspace; `()` gives it an empty one."""
+    environment: Environment | None = None
     git: bool = False
     """The workspace is a repository, with its files in one commit."""
     setup: str = ""
@@ -256,7 +289,7 @@ class Case(Struct, frozen=True, kw_only=True):
     @property
     def runs_commands(self) -> bool:
         """Whether it needs --allow-scripts on every runner."""
-        return bool(self.scripts or self.setup)
+        return bool(self.scripts or self.setup or self.environment)
 
     @property
     def parts(self) -> tuple["Case", ...]:

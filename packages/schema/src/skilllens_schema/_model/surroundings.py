@@ -1,8 +1,12 @@
 """Who and what is around the agent: its user, the commands that are stood in for, and what must be installed."""
 
+import re
+
 from msgspec import Struct
 
 MAX_USER_TURNS = 100
+# Not one of the forms, such as `dir:/path`, with which Podman reads an image from this machine's files.
+IMAGE_NAME = re.compile(r"\w[\w.-]*(:\d+)?(/[\w.-]+)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?", re.ASCII)
 
 
 class Answer(Struct, frozen=True):

@@ -14,7 +14,6 @@ from skilllens_schema._internal import clip, listing
 
 from . import files, patterns
 from .calls import Calls
-from .reply import earlier_messages, messages_of
 from .routes import own_name
 
 T = TypeVar("T")
@@ -88,14 +87,12 @@ class _Evidence:
         if self.source == "transcript":
             return "\n".join(msgspec.json.encode(line).decode() for line in self.recording.transcript())
         if self.source == "all-messages":
-            return "\n".join(
-                text for session in self.recording.sessions[-1:] for text in messages_of(session)
-            )
+            return "\n".join(text for session in self.recording.sessions[-1:] for text in session.messages())
         return self.recording.output
 
     @property
     def earlier(self) -> Sequence[str]:
-        return earlier_messages(self.recording) if self.source == "reply" else ()
+        return self.recording.earlier_messages if self.source == "reply" else ()
 
     @property
     def files(self) -> Mapping[str, bytes | None]:

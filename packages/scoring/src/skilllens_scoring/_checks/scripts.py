@@ -5,13 +5,10 @@ import math
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from msgspec.structs import replace
-
 from skilllens_records import Check, Recording, Score, ScriptRun
 from skilllens_schema import ScriptCheck, Undecidable
 from skilllens_schema._internal import clip
 
-from .reply import whole_reply
 from .tally import tally
 
 Grader = Callable[[Sequence[ScriptCheck], Recording], Awaitable[Sequence[ScriptRun]]]
@@ -28,7 +25,7 @@ async def score_scripts(scripts: Sequence[ScriptCheck], recording: Recording, gr
     if grader is None:
         return tally("script", (), ["script checks are off; add --allow-scripts"])
     checks, undecided = [], []
-    runs = await grader(scripts, _with_whole_reply(recording))
+    runs = await grader(scripts, recording)
     for index, (script, run) in enumerate(zip(scripts, runs, strict=True)):
         try:
             score, evidence = _read(script, run)
@@ -51,13 +48,6 @@ async def score_scripts(scripts: Sequence[ScriptCheck], recording: Recording, gr
                 )
             )
     return tally("script", checks, undecided)
-
-
-def _with_whole_reply(recording: Recording) -> Recording:
-    if not recording.sessions:
-        return recording
-    *earlier, last = recording.sessions
-    return replace(recording, sessions=(*earlier, replace(last, output=whole_reply(recording))))
 
 
 def _read(script: ScriptCheck, run: ScriptRun) -> tuple[float, str]:

@@ -9,7 +9,6 @@ from skilllens_records import File, Image, Recording, ToolCall
 from skilllens_schema import FileTarget, Rubric
 
 from .._checks import files as _files
-from .._checks.reply import earlier_messages, messages_of
 
 # About 75,000 tokens, which leaves room for the task and the reply in a context of 128,000.
 _BYTES_IN_ALL = 300_000
@@ -49,12 +48,12 @@ def material(
         blocks.append(_activation(recording))
     work = list(_transcript(recording)) if rubric.transcript else []
     work += [
-        Block(f"what the agent said in session {number}", "\n\n".join(messages_of(session)))
+        Block(f"what the agent said in session {number}", "\n\n".join(session.messages()))
         for number, session in enumerate(recording.sessions[:-1], 1)
     ]
     work += _conversation(recording) or [
         Block(f"message {number} of the agent to the user, before its final reply", text)
-        for number, text in enumerate(earlier_messages(recording), 1)
+        for number, text in enumerate(recording.earlier_messages, 1)
     ]
     shown = _within_allowance([*work, *_workspace(rubric, recording, _MOST_IMAGES if shows_images else 0)])
     reply = Block("the agent's final reply", recording.output)

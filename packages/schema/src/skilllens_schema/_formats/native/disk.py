@@ -1,10 +1,11 @@
-"""What a native case takes from disk: workspace files, and the scripts that grade it."""
+"""What a native case takes from disk: workspace files, its image, and the scripts that grade it."""
 
 from pathlib import Path
 
 from ..._loading.fixtures import BadFixture, read_fixture
 from ..._loading.reach import reach_from
-from ..._model.case import ScriptCheck, SeedFile
+from ..._model.case import Environment, ScriptCheck, SeedFile
+from ..._model.surroundings import IMAGE_NAME
 from ..._parsing.reader import Reader
 from ..._parsing.tree import Node
 from ..._parsing.validity import path_problem
@@ -33,6 +34,28 @@ def read_copies(reader: Reader, node: Node | None, what: str) -> list[tuple[Path
             except BadFixture as problem:
                 reader.error(item, "bad-fixture", str(problem), "paths start from this file")
     return copies
+
+
+def read_environment(reader: Reader, node: Node) -> Environment:
+    fields = reader.fields(node, "`environment`", ("image", "build", "memory_mb"))
+    image, folder = (reader.text(fields.get(key), f"`{key}`") for key in ("image", "build"))
+    context: list[SeedFile] = []
+    if bool(image) == bool(folder):
+        reader.error(node, "conflict", "`environment` needs exactly one of `image` and `build`", "give one")
+    elif image and not IMAGE_NAME.fullmatch(image):
+        reader.error(fields["image"], "bad-value", f"{image!r} names no image", "write one like python:3.13")
+    elif folder:
+        home = reader.path.parent
+        try:
+            context = read_fixture(home / folder, ".", reach_from(home), without=[reader.path])
+            if not any(file.path == "Dockerfile" for file in context):
+                raise BadFixture(f"{home / folder} holds no Dockerfile")
+        except BadFixture as problem:
+            reader.error(
+                fields["build"], "bad-fixture", str(problem), "name a folder, starting from this file"
+            )
+    memory_mb = reader.integer(fields.get("memory_mb"), "`memory_mb`", 16)
+    return Environment(image=image, context=tuple(context), memory_mb=memory_mb)
 
 
 def read_scripts(reader: Reader, node: Node | None, private: list[Path]) -> tuple[ScriptCheck, ...]:

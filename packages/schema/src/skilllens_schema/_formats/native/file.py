@@ -29,7 +29,7 @@ from ..foreign import ForeignReader
 from ..recognise import entries_have, top_of
 from ..variables import read_variables
 from .assertions import read_assertions
-from .disk import read_scripts
+from .disk import read_environment, read_scripts
 from .expansion import NOT_FOR_DEFAULTS, expanded
 from .files import WORKSPACE_KEYS, Targets, read_seeds
 from .library import Libraries
@@ -54,7 +54,7 @@ _SETTING_KEYS = (
     "xfail",
     "solution",
 )
-_SURROUNDING_KEYS = ("user", "shell", "commands", "requires")
+_SURROUNDING_KEYS = ("user", "shell", "commands", "requires", "environment")
 _CASE_KEYS = (
     *("name", *_PROMPT_KEYS, "each", "tags", "mode", "workspace", "tools"),
     *(*_SETTING_KEYS, *_SURROUNDING_KEYS, *_RULE_KEYS, *_CHECKS),
@@ -125,9 +125,10 @@ def _read_case(
         message = "a case needs exactly one of `task`, `turns` and `sessions`"
         reader.error(node, "conflict", message, "give it one `task`")
     mode = reader.choice(fields.get("mode"), "`mode`", _MODES)
-    shell = _read_shell(reader, fields.get("shell"))
+    is_contained = "environment" in fields
+    shell = "auto" if is_contained and "shell" not in fields else _read_shell(reader, fields.get("shell"))
     place = reader.fields(fields["workspace"], "`workspace`", WORKSPACE_KEYS) if "workspace" in fields else {}
-    workspace = read_seeds(reader, place) if "workspace" in fields or shell else None
+    workspace = read_seeds(reader, place) if "workspace" in fields or shell or is_contained else None
     targets = Targets(reader, workspace, skill.own_name if skill else None, is_prepared="setup" in place)
     reserved = {} if workspace is None else _BUILT_INS | ({SHELL_TOOL: "the shell"} if shell else {})
     if skill and mode not in (None, "loaded"):
@@ -225,6 +226,7 @@ def _with_surroundings(reader: Reader, fields: Fields, case: Case) -> Case:
         stand_ins=read_stand_ins(reader, fields.get("commands")),
         requires=requires,
         hosts=hosts,
+        environment=read_environment(reader, fields["environment"]) if "environment" in fields else None,
     )
 
 
@@ -275,7 +277,7 @@ def _read_prompts(reader: Reader, fields: Fields) -> tuple[str, ...]:
     prompts = reader.texts(node, "`sessions`")
     if isinstance(node.value, list) and len(prompts) < 2:
         reader.error(node, "bad-value", "`sessions` needs two or more prompts", "use `task` for one")
-    if "workspace" not in fields:
+    if fields.keys().isdisjoint(("workspace", "environment")):
         reader.error(
             node,
             "needs-workspace",
