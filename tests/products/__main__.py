@@ -11,6 +11,8 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
+from support.atif import install_harbor
+
 from .profile import PROFILES, load_profile
 
 HERE = Path(__file__).parent
@@ -40,6 +42,7 @@ def main():
     options, names = sys.argv[1 + len(names) :], names or list(PROFILES)
     path = f"{CACHE}/npm/node_modules/.bin:{CACHE}/node/bin"
     install({load_profile(name).package for name in names}, path)
+    install_harbor()
     tools = {str(Path(found).parent) for found in map(shutil.which, ("node", "rg", "ip")) if found}
     env = {
         "PATH": ":".join([path, "/usr/bin", "/bin", "/usr/sbin", *sorted(tools)]),

@@ -1,31 +1,31 @@
 """`skill-lens runs`."""
 
-import os
-import re
 import shlex
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Group, Parameter
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 import skilllens_store as storage
 from skilllens._internal import open_store
 from skilllens_engine import compare_runs, stored_report
 from skilllens_records import Report
 from skilllens_reporting import plain_text
-from skilllens_reporting._internal import TrialFolder, close_abandoned, dollars, percent, render_comparison
+from skilllens_reporting._internal import close_abandoned, dollars, percent, render_comparison
 from skilllens_schema import UserError
 
 from .._exit import Exit
+from .._exporting import write_folders, write_trajectories
 from .._flags import REPORTS, Switch
 from .._importing import import_runs
 from .._outputs import Outputs
 from .._stores import AsJson, RunName, StoreFolder
 from .._tables import show_json, show_table
 from .._terminal import show
+from .._unread import refuse_unread
 
 command = App(
     name="runs", group_commands=Group("Commands"), group_parameters=Group.create_default_parameters("Options")
@@ -150,48 +150,32 @@ def export(
     /,
     *,
     output: Annotated[Path, Parameter(help="A new or empty folder.")],
+    format: Annotated[
+        Literal["folders", "atif"] | None,
+        Parameter(help="For each trial, a readable folder or a Harbor trajectory. Default: folders."),
+    ] = None,
     portable: Annotated[
         Switch, Parameter(help="Write a store of one file, for `run --offline --store`.")
     ] = False,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:
-    """Write a run as a readable folder for each trial, or as a portable store."""
+    """Write a run as a folder or an ATIF file for each trial, or as a portable store."""
+    if portable:
+        refuse_unread("with --portable", format=format)
+    write, unit = (write_trajectories, "ATIF file") if format == "atif" else (write_folders, "trial folder")
     with open_store(store) as opened:
         run_id = opened.run(run).id
         try:
             written = (
-                [storage.export(opened, [run_id], output)]
-                if portable
-                else _write_folders(opened, run_id, output)
+                [storage.export(opened, [run_id], output)] if portable else write(opened, run_id, output)
             )
         except OSError as error:
             raise UserError(f"{error.filename} cannot be written: {error.strerror}") from error
     if json:
         show_json({"run_id": run_id, "paths": [str(path) for path in written]})
     else:
-        show(plain_text(f"Wrote {'a store' if portable else f'{len(written)} trial folder(s)'} to {output}"))
-
-
-def _write_folders(store: storage.Store, run_id: str, output: Path) -> list[Path]:
-    if os.path.exists(output) and any(output.iterdir()):
-        raise UserError(f"{output} is not empty; name a new folder")
-    outcomes, written = {outcome.id: outcome for outcome in store.outcomes(run_id)}, []
-    for number, (id, entry) in enumerate(store.trials(run_id).items(), 1):
-        name = re.sub(
-            r"[^\w-]+",
-            "-",
-            f"{id.skill_name[:25]}-{id.case_name[:25]}-{id.runner[:15]}-{id.arm}-{id.repeat_index + 1}",
-        )
-        folder = TrialFolder(output / f"{number:04}-{name}", replace(store.trial(entry.key), id=id))
-        recording = store.recording(entry.key)
-        for exchange in recording.exchanges:
-            folder.append(exchange)
-        folder.record(recording)
-        if id in outcomes:
-            folder.grade(outcomes[id])
-        written.append(folder.path)
-    return written
+        show(plain_text(f"Wrote {'a store' if portable else f'{len(written)} {unit}(s)'} to {output}"))
 
 
 @command.command(sort_key=4)
