@@ -150,6 +150,8 @@ inputs:
     description: Like reuse, with no request and no key. A trial that is not stored is errored.
   json:
     description: Print the report to the log as JSON.
+  otel:
+    description: "Send a trace of each trial to the collector that the step's OTEL_* variables name. Installs the otel extra."
   scheduler:
     description: Run trials on the Dask cluster at this address, or on local:N new workers. Installs the dask extra.
 

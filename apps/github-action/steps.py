@@ -140,7 +140,7 @@ def prepare(job: Job) -> int:
     if any(Path(each).is_absolute() for each in job.lines("import")):
         raise InputError("the input import takes paths from the working directory")
     cache, artifact, comment, *_ = map(
-        job.is_on, ("cache", "artifact", "comment", "summary", "set-up-sandbox")
+        job.is_on, ("cache", "artifact", "comment", "summary", "set-up-sandbox", "otel")
     )
     cache = job.owns_store() and cache
     shutil.rmtree(job.reports, ignore_errors=True)
@@ -167,7 +167,7 @@ def install(job: Job) -> int:
         subprocess.run([sys.executable, "-m", "venv", job.tools / "uv"], check=True)
         subprocess.run([job.tools / "uv/bin/pip", "install", "--quiet", "uv"], check=True)
         uv = str(job.tools / "uv/bin/uv")
-    extras = job.lines("extras") + ["dask"] * ("scheduler" in job.inputs)
+    extras = job.lines("extras") + ["dask"] * ("scheduler" in job.inputs) + ["otel"] * job.is_on("otel")
     options = ["--quiet", "--frozen", "--no-dev", "--no-editable", "--package=skilllens-cli"]
     # uv would otherwise take a wheel that it built from an earlier state of the checkout.
     options.append("--no-cache")

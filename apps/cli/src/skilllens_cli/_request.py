@@ -31,6 +31,7 @@ class Request:
     flags: ConfigFlags
     outputs: Outputs
     storing: StoreFlags
+    otel: bool = False
 
     def plan(self) -> tuple[engine.Plan, Origin]:
         flags, shard = self.flags, self.choice.shard_numbers()

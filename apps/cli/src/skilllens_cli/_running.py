@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +18,7 @@ from skilllens_schema import Suite
 
 from . import _collector
 from ._exit import Exit
+from ._otel import sending_traces
 from ._outputs import Outputs
 from ._progress import progress
 from ._stores import StoreFlags
@@ -51,14 +53,26 @@ def execute(
 
 
 def report_on(
-    plan: Plan, keeping: Keeping, outputs: Outputs, *, as_json: bool, first: Collection[tuple[str, str]] = ()
+    plan: Plan,
+    keeping: Keeping,
+    outputs: Outputs,
+    *,
+    as_json: bool,
+    first: Collection[tuple[str, str]] = (),
+    otel: bool = False,
 ) -> Report:
     """Run the cases of `plan`, print its report and write the files that were asked for."""
-    _, report = execute(plan, keeping, partial(repeat_cases, first=first), quiet=as_json)
-    outputs.show(
-        report, keeping.store, full_output=plan.config.full_output, quiet=plan.config.quiet, as_json=as_json
-    )
-    outputs.write(report, keeping.store, full_output=plan.config.full_output)
+    with ExitStack() as stack:
+        sinks = [stack.enter_context(sending_traces(keeping.store))] if otel else []
+        _, report = execute(plan, keeping, partial(repeat_cases, first=first), sinks=sinks, quiet=as_json)
+        outputs.show(
+            report,
+            keeping.store,
+            full_output=plan.config.full_output,
+            quiet=plan.config.quiet,
+            as_json=as_json,
+        )
+        outputs.write(report, keeping.store, full_output=plan.config.full_output)
     return report
 
 

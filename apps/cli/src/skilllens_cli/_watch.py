@@ -98,7 +98,9 @@ class Watch:
             )
         plan = replace(plan, spent_usd=self._spent, facts=replace(plan.facts, notes=notes))
         with self._storing.opened(origin, request.flags.config) as keeping:
-            report = report_on(plan, keeping, request.outputs, as_json=False, first=self._failed)
+            report = report_on(
+                plan, keeping, request.outputs, as_json=False, first=self._failed, otel=request.otel
+            )
         self._spent += report.spend_usd
         self._failed -= plan.cases.keys()
         self._failed |= {(case.skill_name, case.case_name) for case in report.cases if case.needs_attention}

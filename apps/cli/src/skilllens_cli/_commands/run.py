@@ -6,7 +6,8 @@ from cyclopts import Parameter
 
 from .._choosing import Choice
 from .._dry_run import rehearse
-from .._flags import ConfigFlags, Evals, Paths, Switch
+from .._flags import REPORTS, ConfigFlags, Evals, Paths, Switch
+from .._otel import open_collector
 from .._outputs import Outputs
 from .._request import Request
 from .._running import exit_code, offer_resume, report_on
@@ -28,6 +29,12 @@ def command(
     label: Annotated[
         str, Parameter(group=STORE, metavar="TEXT", help="What `runs list` and the trend call this run.")
     ] = "",
+    otel: Annotated[
+        Switch,
+        Parameter(
+            group=REPORTS, help="Send a trace of each trial to the collector that OTEL_* variables name."
+        ),
+    ] = False,
     flags: ConfigFlags | None = None,
     outputs: Outputs | None = None,
     storing: StoreFlags | None = None,
@@ -40,7 +47,14 @@ def command(
         storing or StoreFlags(),
     )
     request = Request(
-        paths=paths, evals=evals, label=label, choice=choice, flags=flags, outputs=outputs, storing=storing
+        paths=paths,
+        evals=evals,
+        label=label,
+        choice=choice,
+        flags=flags,
+        outputs=outputs,
+        storing=storing,
+        otel=otel,
     )
     if storing.no_store:
         refuse_unread(
@@ -50,6 +64,9 @@ def command(
             label=label or None,
             watch=watch,
         )
+    if otel:
+        # A watch or a rehearsal would otherwise not hear at once what is wrong.
+        open_collector()
     if watch:
         from .._watch import Watch
 
@@ -60,6 +77,6 @@ def command(
     with storing.opened(origin, flags.config, rehearsal=dry_run) as keeping:
         if dry_run:
             return rehearse(plan, keeping, as_json=json)
-        report = report_on(plan, keeping, outputs, as_json=json)
+        report = report_on(plan, keeping, outputs, as_json=json, otel=otel)
     offer_resume(report, storing)
     return exit_code(report, report.gate.exit_code)
