@@ -49,6 +49,7 @@ def run_script(project, model, git, script, env=None, fallback=None):
     _furnish(project, git)
     model.script = lambda request: _reply(request, fallback)
     script = script.replace("=...", "=dummy-key").replace("http://localhost:11434", model.url)
+    script = script.replace("http://localhost:4318", project.dead_url)
     script = re.sub(
         r"^uv run just ([\w-]+).*", rf"just --justfile {ROOT}/justfile --show \1", script, flags=re.MULTILINE
     )
