@@ -20,6 +20,7 @@ from skilllens_sandbox import (
     Policy,
     Running,
     Workspace,
+    installation_of,
     open_container,
 )
 
@@ -31,6 +32,7 @@ from .sandboxed_folder import SandboxedFolder
 from .workspace import open_workspace, scratch_folder
 
 _LENT_PROGRAMS = Path("/.sandbox/bin")
+_SYSTEM = ("/usr/", "/bin", "/sbin", "/lib")
 
 
 class Guest(NamedTuple):
@@ -56,7 +58,10 @@ class ContainerPlace(SandboxedFolder):
         super().__init__(workspace, trial.runner, trial)
         self.python, self.working_folder = container.python, _working_folder(trial, workspace, image)
         self._container, self._scratch, self._guest = container, scratch, guest
-        self._hosts, self._path = trial.runner.allow_hosts, f"{image.path}:{_LENT_PROGRAMS}"
+        self._hosts, self._path = (
+            trial.runner.allow_hosts,
+            os.pathsep.join([image.path, *(str(each.parent) for each in _helpers(guest).values())]),
+        )
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
@@ -141,9 +146,22 @@ def _lent(guest: Guest) -> Iterator[Mount]:
         return
     program = Path(os.path.realpath(guest.program))
     modules = [parent for parent in program.parents if parent.name == "node_modules"]
-    yield from (
-        Mount(each, each) for each in {*(modules[-1:] or [program]), *map(Path.absolute, guest.files)}
-    )
-    for name in ("node", "rg"):
-        if found := shutil.which(name):
-            yield Mount(Path(os.path.realpath(found)), _LENT_PROGRAMS / name)
+    paths = {*(modules[-1:] or [program]), *map(Path.absolute, guest.files)}
+    for here, there in _helpers(guest).items():
+        paths.update(
+            each for each in installation_of(here) if each.is_dir() and not str(each).startswith(_SYSTEM)
+        )
+        yield Mount(here, there)
+    yield from (Mount(each, each) for each in paths)
+
+
+def _helpers(guest: Guest) -> dict[Path, Path]:
+    """Their paths here and there. One from a system folder must not cover the image's own."""
+    found = {
+        name: Path(os.path.realpath(path))
+        for name in ("node", "rg")
+        if guest.program and (path := shutil.which(name))
+    }
+    return {
+        path: _LENT_PROGRAMS / name if str(path).startswith(_SYSTEM) else path for name, path in found.items()
+    }
