@@ -1,6 +1,7 @@
 """Cases and Harbor tasks in real containers."""
 
 import json
+import shutil
 import signal
 
 import pytest
@@ -134,7 +135,7 @@ def test_the_arms_differ_only_by_the_skill_and_see_neither_tests_nor_solution(pr
     write_task(project)
     look = "; find / -xdev -type f -not -path '/bin/*' -not -path '/lib*' | sort; find /tmp -name '*.sh'"
     model.script = doing({step: command + look for step, command in GOOD_STEPS.items()})
-    assert run(project, model, "--baseline", "none", "--repeat", 1).code == 0
+    assert run(project, model, "--baseline", "none", "--concurrency", 1).code == 0
     seen = [set(each.tool_results[0].split()) for each in model.requests if each.turn]
     assert (seen[0] - seen[2], seen[2] - seen[0]) == ({"/skills/summer/SKILL.md"}, set())
     assert not [name for names in seen for name in names if name.endswith(".sh")]
@@ -258,3 +259,42 @@ def test_the_run_s_image_serves_cases_without_one_and_needs_consent_and_an_engin
     )
     bare = project.report("--image", IMAGE, "--allow-scripts", env={"PATH": str(project.executable.parent)})
     assert "needs podman or docker" in bare.outcomes["c"]["error"]
+
+
+def test_a_task_keeps_what_its_own_copy_of_a_skill_adds(project, model):
+    write_task(project)
+    shutil.copytree(project.root / "tasks/march", project.root / "tasks/may")
+    project.write("tasks/may/environment/skills/summer/rates.txt", "of may")
+    model.script = doing({"Step": "cat /skills/summer/*"})
+    run(project, model, "--case", "may")
+    assert "of may" in heard(model)[0]
+
+
+def test_a_skill_that_is_its_own_build_is_gone_from_the_baseline(project, model):
+    project.skill(
+        cases=[contained(environment={"build": ".."})], files={"Dockerfile": f"FROM {IMAGE}\nCOPY . /opt/s\n"}
+    )
+    model.script = doing({"Do": "ls /opt/s"})
+    run(project, model, "--baseline", "none", "--concurrency", 1)
+    assert ["SKILL.md" in each.tool_results[0] for each in model.requests if each.turn] == [True, False]
+
+
+def test_a_verifier_that_lacks_its_tool_is_an_error_that_is_not_reused(project, model):
+    write_task(project, {"steps/total/tests/test.sh": "pytest; echo 0 > /logs/verifier/reward.txt"})
+    model.script = lambda _: Say("Done.")
+    for _ in range(2):
+        assert "could not run its tests" in run(project, model, "--reuse").stdout
+    assert len(model.requests) == 2
+
+
+def test_every_host_leaves_a_container_its_own_ports_and_an_offline_task_offline(project, model):
+    with serving(Api) as api:
+        write_task(project)
+        model.script = doing({"Step": f"httpd -p 127.0.0.1:{api.port} && echo BOUND"})
+        run(project, model, "--allow-host", "*")
+        assert "BOUND" in heard(model)[0]
+        write_task(project, {"task.toml": "[environment]\nallow_internet = false\n[[steps]]\nname = 'total'"})
+        model.script = doing({"Step": f"wget -qO- http://localhost:{api.port}/"})
+        assert run(project, model, "--allow-host", "*").outcomes["march"]["denied_hosts"] == [
+            f"localhost:{api.port}"
+        ]

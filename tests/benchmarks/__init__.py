@@ -15,6 +15,7 @@ from . import (
     large_repository,
     lint_text,
     listing,
+    other_tools,
     product_overhead,
     reuse_growth,
     seeding,
@@ -32,6 +33,8 @@ BENCHMARKS = {
 }
 SOLO = {
     "sustained": concurrent_requests.sustained,
+    "auto": concurrent_requests.by_default,
+    "other-tools": other_tools.benchmark,
     "rate-limit": concurrent_requests.rate_limited,
     "store": store_cost.benchmark,
     "html": html_report.benchmark,

@@ -16,7 +16,9 @@ def run_cases(project, model, count, concurrency, delay=0):
     suites.write_skill(project, "orders", range(10_000, 10_000 + count))
     model.script, model.delay = (lambda request: Say(f"You asked: {request.prompt}")), delay
     model.requests.clear()
-    run = timed(project, "run", "skills", *model.flags, "--concurrency", concurrency)
+    run = timed(
+        project, "run", "skills", *model.flags, *(["--concurrency", concurrency] if concurrency else [])
+    )
     answered = [request.prompt for request in model.requests if request.status == 200]
     expect("cases passed", suites.passed(run), count)
     expect("requests answered", len(answered), count)
@@ -47,6 +49,11 @@ BURST = Benchmark(
 def sustained(project, model):
     seconds = run_cases(project, model, 2_000, 128, delay=1).cost[Metric.WALL]
     yield Figure("2,000 cases, concurrency 128, 1 s server; the ideal is 16 s", seconds, "s", 1.3 * 16)
+
+
+def by_default(project, model):
+    one, many = (run_cases(project, model, count, None, delay=1).cost[Metric.WALL] for count in (1, 100))
+    yield Figure("100 cases at a 1 s server with no flag, start-up aside", many - (one - 1), "s", 15)
 
 
 def rate_limited(project, model):

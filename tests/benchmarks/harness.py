@@ -94,11 +94,15 @@ def _cost(benchmark, executable, model):
 
 def timed(project, *args):
     """Run the project's command, which must exit 0."""
+    return timed_command(project, [project.executable, *args])
+
+
+def timed_command(project, command, env=None):
     report = project.root.with_name("cost")
     process = subprocess.run(
-        [sys.executable, "-I", "-S", _STOPWATCH, report, project.executable, *map(str, args)],
+        [sys.executable, "-I", "-S", _STOPWATCH, report, *map(str, command)],
         cwd=project.root,
-        env=project.environment(),
+        env=project.environment(env),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

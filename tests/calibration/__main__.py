@@ -13,9 +13,16 @@ RUNS = {1: 2_000, 20: 400}
 PAIRS = 500
 STEADY = (0.8,) * CASES
 CHANGES = {
-    "Every case from 0.8 to 0.5": (STEADY, (0.5,) * CASES, 0.90),
-    "One case from 1 to 0, nine at 0.8": ((1.0, *STEADY[1:]), (0.0, *STEADY[1:]), 0.95),
+    "Every case from 0.8 to 0.5": (STEADY, (0.5,) * CASES, {1: 0.93, 20: 0.90}),
+    "One case from 1 to 0, nine at 0.8": ((1.0, *STEADY[1:]), (0.0, *STEADY[1:]), {1: 0.95, 20: 0.95}),
 }
+
+
+def most_trials(scenario):
+    """A skill's, on average."""
+    if scenario.before == scenario.after:
+        return 75 if scenario.before[0] >= 0.8 else 110
+    return 90 if scenario.skills == 1 else 170
 
 
 def rows():
@@ -25,7 +32,7 @@ def rows():
     for setting, skills in (("rivals", 20), ("three models", 1)):
         yield f"No change, at 0.8, with {setting}", Scenario(skills, "auto", STEADY, STEADY, setting), None
     for (truth, (before, after, power)), skills in product(CHANGES.items(), RUNS):
-        yield truth, Scenario(skills, "auto", before, after), power
+        yield truth, Scenario(skills, "auto", before, after), power[skills]
 
 
 def line(row):
@@ -35,7 +42,11 @@ def line(row):
     trials, coverage = (
         fmean(getattr(result, name) for result in results) for name in ("trials_per_skill", "covered")
     )
-    met = coverage >= 0.94 and (alarms >= power if power else alarms <= 0.05 and trials <= 110)
+    met = (
+        coverage >= 0.94
+        and trials <= most_trials(scenario)
+        and (alarms >= power if power else alarms <= 0.05)
+    )
     target = f"at least {power:.0%}" if power else "at most 5%"
     cells = (
         truth,

@@ -134,6 +134,7 @@ class Fault(Struct, frozen=True):
     """Every further trial on this runner would meet the same fault."""
     setup: bool = False
     """Waiting cannot cure it: the user must mend a key, a model's name or a server's settings."""
+    timed_out: bool = False
 
 
 class Stop(Struct, frozen=True):

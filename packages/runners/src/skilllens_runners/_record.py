@@ -142,14 +142,14 @@ class Recorder:
                 held.append(Conversation(trial, prompt, place, self.usage, self._listener, follow_ups, user))
                 held[-1].harness_paths = held[0].harness_paths
                 fault = await _converse(self._runner, held[-1])
-                if fault or held[-1].stop:
-                    return fault
-                if checks and trial.container:
+                if checks and trial.container and not fault:
                     with queuing():
                         if not await checks.after_step(number - 1):
                             break
+                if fault or held[-1].stop:
+                    return fault
             return None
-        return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer")
+        return Fault(f"timed out after {limit:g} s; raise --timeout if the task needs longer", timed_out=True)
 
     async def _ask_as_user(self, question: Question) -> Recording:
         trial, settings = self._trial, self._trial.user_runner

@@ -114,27 +114,33 @@ class Changes:
             if case.name not in today:
                 yield SuiteChange(kind="case_removed", skill_name=name, case_name=case.name)
                 continue
-            before, after = self._parts(case), self._parts(today[case.name])
+            skills = self._skills_built_into(today[case.name])
+            before, after = self._parts(case, skills), self._parts(today[case.name], skills)
             if parts := tuple(part for part in before if before[part] != after[part]):
                 yield SuiteChange(kind="case_changed", skill_name=name, case_name=case.name, parts=parts)
 
-    def _parts(self, case: Case) -> dict[str, str]:
+    def _parts(self, case: Case, skills: tuple[str, ...]) -> dict[str, str]:
         """Its fields, without the places that it was read from. As text, in which 1 is not `true`."""
         parts = asdict(case) | {
             "location": None,
             "solution": None,
             "problem": bool(case.problem),
             "workspace": case.workspace and self._listing(case.workspace),
-            "environment": case.environment and self._environment(case.environment),
+            "environment": case.environment and self._environment(case.environment, skills),
             "scripts": [asdict(script) | {"files": self._listing(script.files)} for script in case.scripts],
         }
         return {name: repr(value) for name, value in parts.items()}
 
-    def _environment(self, wanted: Environment) -> dict[str, object]:
-        """The skills that a build copies in are compared as skills."""
-        skills = tuple(
-            file.path.removesuffix("SKILL.md") for file in wanted.context if file.path.endswith("/SKILL.md")
+    def _skills_built_into(self, case: Case) -> tuple[str, ...]:
+        """The folders of its build that are skills of the suite, and so are compared as skills."""
+        if not case.environment:
+            return ()
+        own = {str(each.skill.folder.resolve() / "SKILL.md") for each in self._suite.skills}
+        return tuple(
+            file.path.removesuffix("SKILL.md") for file in case.environment.context if file.source in own
         )
+
+    def _environment(self, wanted: Environment, skills: tuple[str, ...]) -> dict[str, object]:
         rest = tuple(file for file in wanted.context if not file.path.startswith(skills))
         return asdict(wanted) | {"context": self._listing(rest)}
 

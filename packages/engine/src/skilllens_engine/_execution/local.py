@@ -7,8 +7,11 @@ from functools import partial
 from skilllens_records import Exchange, Fault, Product, Recording, RunnerSettings, Trial, Usage
 from skilllens_runners import Runner, find_runner
 from skilllens_runners._internal import Recorder, redacted
+from skilllens_schema import UserError
 
 from .sink import Sink
+
+_SLOW_TO_LOAD = ("pydantic-ai", "langchain")
 
 
 class LocalExecutor:
@@ -21,6 +24,8 @@ class LocalExecutor:
         self.products: dict[str, Product] = {}
         self.abandoned: list[tuple[Trial, Usage]] = []
         self._stack, self._keep_workspace, self._sinks = stack, keep_workspace, tuple(sinks)
+        self.put_off: list[RunnerSettings] = []
+        """Those that are opened together, before the first trial that spends."""
         self._runners: list[tuple[RunnerSettings, Runner]] = []
 
     async def open(self, settings: RunnerSettings) -> Runner:
@@ -40,6 +45,11 @@ class LocalExecutor:
             return Recording(
                 fault=Fault("the store has no matching recording, and --offline allows no request")
             )
+        try:
+            for settings in self.put_off if find_runner(trial.runner.plugin).capabilities.spends else ():
+                await self.open(settings)
+        except UserError as error:
+            return Recording(fault=Fault(str(error), fatal=True, setup=True))
         is_agent = trial.role == "agent"
         recorder = Recorder(
             await self.open(trial.runner),
@@ -66,10 +76,14 @@ async def open_local(
     keep_workspace: bool = False,
     sinks: Iterable[Sink] = (),
     offline: bool = False,
+    may_be_stored: bool = False,
 ) -> AsyncIterator[LocalExecutor]:
-    """An executor with the `needed` runners open."""
+    """An executor with the `needed` runners open. If the whole run `may_be_stored`, no model library is loaded yet."""
     async with AsyncExitStack() as stack:
         executor = LocalExecutor(stack, keep_workspace=keep_workspace, sinks=sinks, offline=offline)
         for settings in needed:
-            await executor.open(settings)
+            if may_be_stored and settings.plugin in _SLOW_TO_LOAD:
+                executor.put_off.append(settings)
+            else:
+                await executor.open(settings)
         yield executor

@@ -28,18 +28,27 @@ async def open_run(
     sinks: Sequence[Sink] = (),
     keeping: Keeping | None = None,
     signals: Collection[signal.Signals] = (),
+    opens_all: bool = False,
 ) -> AsyncIterator[Run]:
     """A run of `plan`, under trio. It has its `report` once the block has ended.
 
     Without `keeping` its store is a temporary one. Any of `signals` stops it early, and the report is then partial.
     Raises `UserError`, before any request, if an agent cannot start, and `StoreError` if the store cannot be read.
+    A run that reuses or resumes opens a model API only when it must, unless it `opens_all`.
     """
     needed = () if keeping and keeping.offline else _agents_needed(plan)
     if plan.config.scheduler and needed and plan.subjects:
         opening = open_cluster(plan.config, needed)
     else:
         offline = bool(keeping and keeping.offline)
-        opening = open_local(needed, keep_workspace=plan.config.keep_workspace, sinks=sinks, offline=offline)
+        may_be_stored = bool(keeping and (keeping.reuse or keeping.resume)) and not opens_all
+        opening = open_local(
+            needed,
+            keep_workspace=plan.config.keep_workspace,
+            sinks=sinks,
+            offline=offline,
+            may_be_stored=may_be_stored,
+        )
     # It outlasts the executor, so that a signal which comes while that closes does not cost the report.
     with ExitStack() as stack:
         async with opening as executor:

@@ -1,5 +1,6 @@
 """An open run: all that a workflow spends goes through it, and is stored, counted and resumable."""
 
+import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -32,6 +33,8 @@ from .._history.forecast import Forecast
 from .._history.ledger import Ledger
 from .._planning.plan import Plan
 from .._planning.subjects import Job
+from .lanes import Lanes
+from .pace import Pace, most_at_once
 from .secrets import score_real_text
 from .sink import Executor, Sink
 from .spend import Ceiling
@@ -40,8 +43,9 @@ Item = TypeVar("Item")
 Vetting = Callable[[Judge, Question], Awaitable[Recording]]
 """Stands between a rubric and its judge."""
 
-# Work that never waits would keep Ctrl-C from being heard, and to yield after each item is slow.
-_ITEMS_BETWEEN_YIELDS = 50
+
+class _Crowded(Exception):
+    """A trial ran out of time, perhaps only because it waited behind others."""
 
 
 class Run:
@@ -64,6 +68,12 @@ class Run:
         self._broken_runners: dict[str, str] = {}
         self._broken_judge = ""
         self._in_flight: set[trio.CancelScope] = set()
+        self._most = most_at_once(plan)
+        timeouts = (each.candidate.limits.timeout_seconds for each in plan.subjects)
+        self._pace = (
+            Pace(self._most, min(timeouts, default=math.inf)) if plan.config.concurrency == "auto" else None
+        )
+        self._lanes = Lanes(self._room, self._pace, lambda: self.why_stopped)
 
     async def trials(self, jobs: Sequence[Job], *, vet: Vetting | None = None) -> list[Outcome]:
         """Run and score the jobs. Those without an outcome, as after a stop or at the ceiling, join `not_run`."""
@@ -72,10 +82,16 @@ class Run:
         if self.plan.study:
             self._ledger.look_for(job.trial for job in jobs)
 
-        async def attend(job: Job) -> None:
-            ended[job.trial.id] = self._skip(job) or await self._attempt(job, vet)
+        crowded: list[Job] = []
 
-        await self.each(jobs, attend)
+        async def attend(job: Job) -> None:
+            try:
+                ended[job.trial.id] = self._skip(job) or await self._attempt(job, vet)
+            except _Crowded:
+                crowded.append(job)
+
+        await self.each(jobs, attend, is_alone=self._is_timed)
+        await self.each(crowded, attend, is_alone=lambda _: True)
         left = (job.trial.id for job in jobs if job.trial.id not in ended)
         self.not_run += (NotRun(**asdict(id), cause="interrupted", reason=self.why_stopped) for id in left)
         return [result for job in jobs if isinstance(result := ended.get(job.trial.id), Outcome)]
@@ -94,22 +110,16 @@ class Run:
         """Its answer could not be read. Taken from the store again, that would fail every later run."""
         self._try_store(partial(self._ledger.discard, self.plan.question(question, about, role)))
 
-    async def each(self, items: Sequence[Item], work: Callable[[Item], Awaitable[None]]) -> None:
+    async def each(
+        self,
+        items: Sequence[Item],
+        work: Callable[[Item], Awaitable[None]],
+        *,
+        is_alone: Callable[[Item], bool] = lambda _: False,
+    ) -> None:
         """Do `work` on the items in order, `concurrency` at a time, until all are done or the run is stopped."""
-        queue = iter(items)
-
-        async def worker() -> None:
-            for count, item in enumerate(queue):
-                is_due = count % _ITEMS_BETWEEN_YIELDS == 0
-                await (trio.lowlevel.checkpoint() if is_due else trio.lowlevel.checkpoint_if_cancelled())
-                if self.why_stopped:
-                    return
-                await work(item)
-
         with self._until_stopped():
-            async with trio.open_nursery() as workers:
-                for _ in range(min(self.plan.config.concurrency, len(items))):
-                    workers.start_soon(worker)
+            await self._lanes.each(items, work, is_alone)
 
     def forecast(self) -> Forecast:
         """Of the plan's trials, as the store stood when the run was opened."""
@@ -146,6 +156,13 @@ class Run:
         except StoreError as error:
             if self._stopped_by != "store":
                 self._warn(f"error: {error}")
+
+    def _room(self) -> int:
+        return self._ceiling.room(self._most) if self._pace else self._most
+
+    def _is_timed(self, job: Job) -> bool:
+        """Under `auto`, a trial whose latency is checked has the provider to itself."""
+        return bool(self._pace and job.case.budget and job.case.budget.max_latency_ms is not None)
 
     def _build_report(self) -> Report:
         plan = self.plan
@@ -205,11 +222,22 @@ class Run:
         read = partial(with_documents, is_named=case.names_file)
         if stored := self._ledger.recall(trial):
             return await read(stored)
+        lanes = self._lanes
+        started, had_company = lanes.started, lanes.in_flight > 1
         recording = await self._executor.execute(trial)
+        had_company |= lanes.started > started
         try:
             recording = await read(recording)
         finally:
             recording = self._account_for(trial, recording)
+        if (
+            recording.fault
+            and recording.fault.timed_out
+            and had_company
+            and self._pace
+            and self._pace.may_queue
+        ):
+            raise _Crowded
         return recording
 
     async def _score(self, job: Job, real: Recording, shown: Recording, vet: Vetting | None) -> Outcome:

@@ -11,6 +11,8 @@ from skilllens_schema import UserError
 
 # Prices are summed as floats, and ten cents must add up to a dime.
 _DIGITS = 12
+# A trial in flight is taken to cost up to this many times the dearest so far.
+_RESERVE = 3
 
 
 class Ceiling:
@@ -23,11 +25,14 @@ class Ceiling:
         self._agents, self._judge = [agents_usd], [judge_usd]
         self._spent = agents_usd + judge_usd + elsewhere_usd
         self._unpriced = False
+        self._dearest = {"trial": 0.0, "question": 0.0}
 
     def add(self, usage: Usage, *, is_question: bool) -> None:
         if paid := usage.known_usd:
             (self._judge if is_question else self._agents).append(paid)
             self._spent += paid
+            kind = "question" if is_question else "trial"
+            self._dearest[kind] = max(self._dearest[kind], paid)
         self._unpriced |= None in (usage.cost_usd, usage.user_cost_usd)
 
     def with_unscored(self, facts: RunFacts, outcomes: Sequence[Outcome]) -> RunFacts:
@@ -39,6 +44,12 @@ class Ceiling:
             unscored_cost_usd=max(0.0, round(fsum(self._agents) - agents, _DIGITS)),
             unscored_judge_cost_usd=max(0.0, round(fsum(self._judge) - judge, _DIGITS)),
         )
+
+    def room(self, most: int) -> int:
+        """How many trials may be in flight, if all but the last are to fit below the ceiling."""
+        if self._limit is None or not (reserve := _RESERVE * sum(self._dearest.values())):
+            return most
+        return min(most, 1 + int(max(0, self._limit - self._spent) / reserve))
 
     @property
     def objection(self) -> str:

@@ -12,6 +12,7 @@ from skilllens_runners import find_runner
 from skilllens_schema import Case
 from skilllens_store import Store
 
+from .._execution.pace import most_at_once
 from .._planning.plan import Plan
 from .._planning.subjects import Subject
 from .estimates import Estimate, Range, by_size
@@ -78,7 +79,8 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
     needed = [part for part in parts if part.most and part.estimate is not _FREE]
     costs = [(part, part.estimate.cost_usd) for part in needed]
     seconds = _total((part, part.estimate.seconds) for part in needed)
-    lanes = max(1, min(plan.config.concurrency, sum(each.fresh for each in cases)))
+    lanes = max(1, min(most_at_once(plan), sum(each.fresh for each in cases)))
+    fewest = 1 if plan.config.concurrency == "auto" else lanes
     bases = {part.estimate.is_from_history for part in needed}
     return Forecast(
         resumed_run=resumed_run,
@@ -88,7 +90,7 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
         cost_usd=_total((part, cost) for part, cost in costs if cost)
         if all(cost for _, cost in costs)
         else None,
-        seconds=Range(seconds.low / lanes, seconds.high / lanes + _START_SECONDS),
+        seconds=Range(seconds.low / lanes, seconds.high / fewest + _START_SECONDS),
         basis="history"
         if False not in bases
         else "history and prompt sizes"

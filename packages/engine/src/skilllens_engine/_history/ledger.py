@@ -164,6 +164,8 @@ class Ledger:
 
     def keep(self, trial: Trial, recording: Recording) -> None:
         version = self._versions.get(trial.runner.name, "")
+        if recording.fault and trial.role == "agent":
+            self._paid[trial.id] = recording.usage.known_usd
         self._note(trial, self.journal.record(trial, recording, fingerprint(trial), version))
         self._commit()
 

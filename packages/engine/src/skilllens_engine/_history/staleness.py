@@ -11,13 +11,13 @@ from .._execution.secrets import why_not_scorable
 def why_stale(then: Trial, recording: Recording, now: Trial) -> str:
     """Why the recording of `then` cannot be scored as one of `now`, a like trial. Empty if it can."""
     reason = _limit_in_the_way(then.limits, recording, now.limits) or why_not_scorable(recording)
-    checked = {run.check for run in recording.script_runs}
+    checked = {run.check for run in recording.script_runs if run.exit_code is not None}
     if (
         now.container
         and not recording.fault
         and any(each.digest not in checked for each in now.container.checks)
     ):
-        return "a script check has changed, and it needs the live container of a new trial"
+        return "a script check has changed or did not end, and it needs the live container of a new trial"
     return reason or why_outdated(now, recording)
 
 

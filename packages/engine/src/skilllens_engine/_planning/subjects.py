@@ -210,7 +210,9 @@ class Subjects:
             )
         return Trial(
             id=TrialId(name, case.name, runner.name),
-            runner=runner,
+            runner=replace(runner, allow_hosts=())
+            if case.environment and case.environment.offline
+            else runner,
             prompts=case.prompts,
             follow_ups=tuple(turn.say for turn in case.turns[1:]),
             user=case.user,
@@ -220,7 +222,9 @@ class Subjects:
             mode="loaded" if case.mode == "loaded" else "offered",
             tools=case.tools,
             workspace=seeds,
-            container=container_of(case, skill, self._config, self._file) if is_contained else None,
+            container=container_of(case, (skill, *rivals), self._config, self._file)
+            if is_contained
+            else None,
             git=case.git,
             setup=case.setup,
             shell=not runner.product

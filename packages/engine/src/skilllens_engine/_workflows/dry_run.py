@@ -32,7 +32,7 @@ async def dry_run(plan: Plan, *, sinks: Sequence[Sink] = (), keeping: Keeping | 
         if fault := (await record(_Silent(), alone)).fault:
             problems.append(f"{subject.skill_name} :: {subject.case.name}: {fault.message}")
 
-    async with open_run(plan, sinks=sinks, keeping=keeping) as run:
+    async with open_run(plan, sinks=sinks, keeping=keeping, opens_all=True) as run:
         expected = run.forecast()
         broken = (each for each in run.plan.subjects if each.candidate.container and each.case.problem)
         problems += (f"{each.skill_name} :: {each.case.name}: {each.case.problem}" for each in broken)

@@ -1,6 +1,7 @@
 """Script checks that run in a trial's container while it lives. The recording keeps how each ended."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -22,9 +23,12 @@ chmod +x /tests/test.sh
 (
 {run}
 ) >"$TMPDIR/log" 2>&1 </dev/null
-tail -c 400 "$TMPDIR/log" >&2
+{{ grep -m 2 -e 'not found$' -e 'No module named' "$TMPDIR/log" | cut -c 1-200; tail -c 400 "$TMPDIR/log"; }} >&2
 cat /logs/verifier/reward.json 2>/dev/null || cat /logs/verifier/reward.txt 2>/dev/null
 rm -rf /tests /logs/verifier"""
+
+# Any other missing program may be one that the agent was to make.
+_LACKS_ITS_TOOL = re.compile(r"\b(pytest|uvx?): (command )?not found|No module named '?pytest\b")
 
 
 class LiveChecks:
@@ -61,6 +65,8 @@ class LiveChecks:
         elif run.denied_hosts and (reward is None or reward < 1):
             # Most install their test tools as they go, and without those give any agent 0.
             problem = f"the verifier could not reach a server; add --allow-host {run.denied_hosts[0]}"
+        elif reward == 0 and (lack := _LACKS_ITS_TOOL.search(said)):
+            problem = f"the verifier could not run its tests: {lack[0]}"
         elif reward is None:
             wrote = (
                 f"the reward {run.stdout.strip()[:80]!r}, which is no number"

@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import trio
@@ -45,10 +46,13 @@ class PrivateDoors:
     """For a command in a network of its own. Each port of the host that it may reach stands there too."""
 
     def __init__(self, network: Network) -> None:
-        self._mirrored = _loopback_ports(network)
+        self._mirrored = self._to_mirror(network)
         self.proxy_port = _free_port(self._mirrored)
         self._asking = trio.Lock()
         self.wiring = self._wire(",".join(map(str, (self.proxy_port, *self._mirrored))))
+
+    def _to_mirror(self, network: Network) -> set[int]:
+        return _loopback_ports(network)
 
     def _wire(self, ports: str) -> Wiring:
         self._control, self._theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -123,6 +127,10 @@ class ContainerDoors(PrivateDoors):
     def __init__(self, network: Network, folder: Path) -> None:
         self._folder = folder
         super().__init__(network)
+
+    def _to_mirror(self, network: Network) -> set[int]:
+        """Only ports that are named. The host's other servers must not take those of the container's own."""
+        return _loopback_ports(replace(network, hosts=[str(each) for each in network.patterns if each.port]))
 
     def _wire(self, ports: str) -> Wiring:
         self._control = self._theirs = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)

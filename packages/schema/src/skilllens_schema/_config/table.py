@@ -403,8 +403,14 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = None
     concurrency: Annotated[
-        Count, Setting("How many trials run at once.", Flag("Limits", "N"), shapes_results=False)
-    ] = 1
+        Count | Literal["auto"],
+        Setting(
+            "How many trials run at once. `auto` widens while the provider keeps up.",
+            Flag("Limits", "N"),
+            page="gate.md#concurrency",
+            shapes_results=False,
+        ),
+    ] = "auto"
     scheduler: Annotated[
         str,
         Setting(

@@ -19,6 +19,8 @@ _PROMPT_SECTION = re.compile(
     r"^## prompt *\n(.*?)(?=^## (?:role:|scene:|user-persona)|\Z)", re.DOTALL | re.MULTILINE
 )
 _FROM_THE_HOST = re.compile(r"\$\{(\w+)(?::-(.*))?\}", re.ASCII)
+# Harbor limits a task's time alone.
+_MOST_TURNS = 1_000
 _TESTS, _SOLUTIONS = ("tests", "verifier"), ("solution", "oracle")
 
 
@@ -67,6 +69,7 @@ def _case(reader: ForeignReader, file: Path) -> Case:
         ),
         solution=_solution(reader, task, list(steps)),
         pass_rule="all-graders",
+        max_turns=_MOST_TURNS,
         timeout_seconds=sum(filter(None, seconds)) if all(seconds) else None,
     )
 
@@ -92,6 +95,7 @@ def _environment(reader: ForeignReader, folder: Path, task: Task) -> Environment
         workdir=given.workdir,
         memory_mb=given.megabytes,
         cpus=given.cpus,
+        offline=not given.allow_internet or given.network_mode == "no-network",
         build_timeout_seconds=given.build_timeout_sec,
     )
 

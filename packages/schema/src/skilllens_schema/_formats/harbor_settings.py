@@ -29,6 +29,8 @@ class _Machine(Struct, frozen=True):
     memory: Annotated[str, Meta(pattern=_SIZE)] | None = None
     workdir: str = ""
     env: _Variables = {}
+    allow_internet: bool = True
+    network_mode: str = "public"
     gpus: int = 0
     mcp_servers: list[Any] = []
     healthcheck: Any = None
@@ -65,6 +67,8 @@ class Task(Struct, frozen=True):
         machine, verifiers = self.environment, (self.verifier, *(step.verifier for step in self.steps))
         bars = (step.min_reward for step in self.steps)
         asked = {
+            "a `network_mode` with its own list of hosts": machine.network_mode
+            not in ("public", "no-network"),
             "`gpus`": machine.gpus,
             "`mcp_servers`": machine.mcp_servers,
             "a `healthcheck`": machine.healthcheck,

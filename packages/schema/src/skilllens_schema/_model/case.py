@@ -169,6 +169,8 @@ class Environment(Struct, frozen=True, kw_only=True):
     """Where commands start, from the image's own folder. `None` is the workspace."""
     memory_mb: int | None = None
     cpus: float | None = None
+    offline: bool = False
+    """The trial gets no host, whatever the run allows. Its build may."""
     build_timeout_seconds: float = 600.0
 
 

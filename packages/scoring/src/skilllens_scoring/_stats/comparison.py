@@ -15,11 +15,12 @@ from .._cases import Cases, credit
 from . import intervals as _intervals
 from .agreement import interval_agrees, with_doubt_explained, with_interval_on_its_side
 from .permutation import Arms, smallest_p
-from .sequential import FIRST_LOOK, Decision, at_once, look_by_look
+from .retest import FIRST_LOOK
+from .sequential import Decision, at_once, look_by_look
 
 FALSE_ALARMS = Fraction(1, 20)
 # Stopping on what the trials show makes an interval too narrow; `just calibrate` checks that this makes up for it.
-_ADAPTIVE_Z = 2.1
+_ADAPTIVE_Z = 2.3
 _ONE_SIDED_Z = 1.645
 _GAIN_WORTH_HAVING = 0.1
 _Z_FOR_POWER = 0.84
@@ -132,7 +133,7 @@ def _decisions(drawn: Mapping[str, _Drawn], alpha: Fraction, config: Config) -> 
             name: (_filled(arms, 0, favour), _filled(arms, 1, 1 - favour)) for name, arms in drawn.items()
         }
         decisions.append(
-            look_by_look(filled, alpha, config.max_repeat)
+            look_by_look(filled, alpha, config.max_repeat, is_gate=config.fail_on_regression)
             if config.repeat == "auto"
             else at_once(filled, alpha)
         )

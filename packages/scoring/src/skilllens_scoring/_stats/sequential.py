@@ -1,24 +1,26 @@
 """When to conclude, and where further trials are worth their price.
 
-A decision is a function of the trials alone, so the scheduler and the report cannot disagree. Each look and the
-retest have their own share of the error budget; the shares add up to one, so looking often costs no extra false alarm.
+A decision is a function of the trials alone, so the scheduler and the report cannot disagree. The arms are paired by
+case and repetition. If nothing changed, a pair is as likely to fall as to rise, so a bet on either is a fair game, and
+by Ville's inequality its wealth reaches 1/a with a chance of at most a, however often one looks.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from math import comb
-from typing import Literal, NamedTuple
+from math import exp, log1p
+from typing import NamedTuple
 
 from .permutation import Arms, Tails, tails
+from .retest import FIRST_LOOK, Direction, Retest
 
-Direction = Literal["better", "worse", "inconclusive"]
-
-FIRST_LOOK = 3
-_SECOND_LOOK = 6
-_SHARES = {1: ["1"], 2: ["0.05", "0.75"], 3: ["0.05", "0.25", "0.5"]}
-_RETEST_SHARE = Fraction("0.2")
-# Past these p-values, on both sides, further looks seldom change the answer.
-_HOPELESS = {FIRST_LOOK: Fraction("0.3"), _SECOND_LOOK: Fraction("0.1")}
+# The error budget goes to the bets, to one exact test at the last repetition, and to the retests.
+_BET_SHARE, _LAST_SHARE, _RETEST_SHARE = Fraction("0.65"), Fraction("0.15"), Fraction("0.2")
+_STAKE = 0.55
+# To give up adds no false alarm, so that rests on a normal approximation: a change of this size has become unlikely.
+_CHANGE, _UNLIKELY = 0.3, -2.65
+_PRIOR_PAIRS, _PRIOR_VARIANCE = 10, 0.41
+_LEANING = {"worse": Fraction("0.025"), "better": Fraction("0.1")}
+_EARLY_RETEST = 4
 
 
 class Decision(NamedTuple):
@@ -42,104 +44,88 @@ def at_once(cases: Mapping[str, Arms], alpha: Fraction) -> Decision:
     return Decision(_direction(found, alpha), min(found), depth, {})
 
 
-def look_by_look(cases: Mapping[str, Arms], alpha: Fraction, max_repeat: int) -> Decision:
-    """Go through the looks for as long as the trials reach."""
-    looks = sorted({min(FIRST_LOOK, max_repeat), min(_SECOND_LOOK, max_repeat), max_repeat})
-    retest = _Retest(cases, alpha * _RETEST_SHARE, max_repeat)
-    for depth, share in zip(looks, _SHARES[len(looks)], strict=True):
-        needs = dict.fromkeys(cases, depth)
-        if any(len(arm) < depth for arms in cases.values() for arm in arms):
-            return Decision("inconclusive", Fraction(1), depth, needs | retest.needs(depth), is_open=True)
-        seen = {name: (ours[:depth], theirs[:depth]) for name, (ours, theirs) in cases.items()}
-        found = tails(seen.values())
-        decision = Decision(
-            _direction(found, alpha * Fraction(share)),
-            min(found),
-            depth,
-            needs,
-            "",
-            False,
-            *retest.confirmed(),
-        )
-        # A retest is cheaper than another round of every case. One that could only agree is not needed.
-        if wanted := retest.needs(depth, apart_from=decision.direction):
-            return decision._replace(needs=needs | wanted, is_open=True)
-        if decision.direction != "inconclusive":
-            return decision
-        hopeless = _HOPELESS.get(depth, _HOPELESS[_SECOND_LOOK])
-        if alone := retest.finding():
-            rest = tails(
-                arms for name, arms in seen.items() if name not in (*decision.broken, *decision.mended)
-            )
-            # "Fixed one case and broke the others" must go on to the next look.
-            if (rest.better if alone[0] == "worse" else rest.worse) > hopeless:
-                return decision._replace(direction=alone[0], p_value=alone[1], decided_by=alone[2])
-        elif min(found) > hopeless:
+def look_by_look(
+    cases: Mapping[str, Arms], alpha: Fraction, max_repeat: int, *, is_gate: bool = False
+) -> Decision:
+    """Look after each repetition, as far as the trials reach. A gate only follows up a gain that looks likely."""
+    retest, bets = Retest(cases, alpha * _RETEST_SHARE, max_repeat), _Bets()
+    drawn = min((len(arm) for arms in cases.values() for arm in arms), default=max_repeat)
+    for depth in range(1, max_repeat + 1):
+        if depth > drawn:
+            depth = max(depth, min(FIRST_LOOK, max_repeat))
+            return Decision("inconclusive", Fraction(1), depth, dict.fromkeys(cases, depth), is_open=True)
+        bets.settle(ours[depth - 1] - theirs[depth - 1] for ours, theirs in cases.values())
+        direction = _direction(found := bets.tails, alpha * _BET_SHARE)
+        is_idle = bets.support(-_CHANGE) < _UNLIKELY and bets.support(_CHANGE) < (0 if is_gate else _UNLIKELY)
+        if depth >= FIRST_LOOK and (is_idle or direction != "inconclusive"):
             break
+        # One such case would keep the bet alive for many rounds of all the others.
+        if depth == _EARLY_RETEST and any(map(_has_collapsed, _up_to(cases, depth).values())):
+            early = _with_retests("inconclusive", min(found), depth, retest, cases)
+            if early.is_open or early.decided_by:
+                return early
+    if depth == max_repeat and (direction == "inconclusive" or depth <= FIRST_LOOK):
+        found = tails(_up_to(cases, depth).values())
+        direction = _direction(found, alpha * _LAST_SHARE if depth > FIRST_LOOK else alpha)
+    return _with_retests(direction, min(found), depth, retest, cases)
+
+
+def _up_to(cases: Mapping[str, Arms], depth: int) -> dict[str, Arms]:
+    return {name: (ours[:depth], theirs[:depth]) for name, (ours, theirs) in cases.items()}
+
+
+def _has_collapsed(arms: Arms) -> bool:
+    return not any(arms[0]) and all(arms[1])
+
+
+def _with_retests(
+    direction: Direction, p_value: Fraction, depth: int, retest: Retest, cases: Mapping[str, Arms]
+) -> Decision:
+    """A retest that could only agree is not needed."""
+    decision = Decision(
+        direction, p_value, depth, dict.fromkeys(cases, depth), "", False, *retest.confirmed()
+    )
+    if wanted := retest.needs(decision.depth, apart_from=decision.direction):
+        return decision._replace(needs={**decision.needs, **wanted}, is_open=True)
+    if decision.direction == "inconclusive" and (alone := retest.finding()):
+        rest = tails(
+            arms
+            for name, arms in _up_to(cases, depth).items()
+            if name not in (*decision.broken, *decision.mended)
+        )
+        # One mended case does not make up for others that lean the other way.
+        if (rest.better if alone[0] == "worse" else rest.worse) > _LEANING[alone[0]]:
+            return decision._replace(direction=alone[0], p_value=alone[1], decided_by=alone[2])
     return decision
+
+
+class _Bets:
+    """One on a fall and one on a rise. Each stakes the same share of its wealth on every pair."""
+
+    def __init__(self) -> None:
+        self._log_wealth = {"fall": 0.0, "rise": 0.0}
+        self._pairs, self._sum, self._squares = 0, 0.0, 0.0
+
+    def settle(self, changes: Iterable[float]) -> None:
+        for change in changes:
+            self._log_wealth["fall"] += log1p(-_STAKE * change)
+            self._log_wealth["rise"] += log1p(_STAKE * change)
+            self._pairs, self._sum, self._squares = (
+                self._pairs + 1,
+                self._sum + change,
+                self._squares + change**2,
+            )
+
+    @property
+    def tails(self) -> Tails:
+        """P-values that hold at any look."""
+        return Tails(*(Fraction(exp(-max(0.0, each))) for each in self._log_wealth.values()))
+
+    def support(self, change: float) -> float:
+        """The log likelihood ratio of this mean change against none."""
+        variance = (self._squares + _PRIOR_PAIRS * _PRIOR_VARIANCE) / (self._pairs + _PRIOR_PAIRS)
+        return (change * self._sum - self._pairs * change**2 / 2) / variance
 
 
 def _direction(found: Tails, level: Fraction) -> Direction:
     return "worse" if found.worse <= level else "better" if found.better <= level else "inconclusive"
-
-
-class _Retest:
-    """One broken case drowns among steady ones. A case that looks broken, or mended, is tested alone on fresh trials."""
-
-    def __init__(self, cases: Mapping[str, Arms], level: Fraction, max_repeat: int) -> None:
-        sides = (
-            {name: side for name, arms in cases.items() if (side := _suspect(arms))}
-            if max_repeat > FIRST_LOOK
-            else {}
-        )
-        self._wanted: dict[str, tuple[Direction, int]] = {}
-        self._confirmed: list[tuple[Direction, Fraction, str]] = []
-        for name, side in sides.items():
-            own_level = level / list(sides.values()).count(side)
-            self._follow(name, cases[name], side, own_level, min(_enough(own_level), max_repeat - FIRST_LOOK))
-
-    def needs(self, at_least: int, apart_from: Direction = "inconclusive") -> dict[str, int]:
-        return {
-            name: max(count, at_least) for name, (side, count) in self._wanted.items() if side != apart_from
-        }
-
-    def confirmed(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The cases that broke, and those that were mended."""
-        broken, mended = (
-            tuple(name for side, _, name in self._confirmed if side == each) for each in ("worse", "better")
-        )
-        return broken, mended
-
-    def finding(self) -> tuple[Direction, Fraction, str] | None:
-        """The clearest confirmed case, if all point the same way."""
-        return min(self._confirmed) if len({side for side, _, _ in self._confirmed}) == 1 else None
-
-    def _follow(self, name: str, arms: Arms, side: Direction, level: Fraction, size: int) -> None:
-        low, high = (
-            list(arm[FIRST_LOOK : FIRST_LOOK + size]) for arm in (arms if side == "worse" else arms[::-1])
-        )
-        drawn = min(len(low), len(high))
-        # Giving up once the level is out of reach can only lower the chance of a false alarm.
-        at_best = tails([(low[:drawn] + [0.0] * (size - drawn), high[:drawn] + [1.0] * (size - drawn))]).worse
-        if at_best <= level and drawn == size:
-            self._confirmed.append((side, at_best, name))
-        elif at_best <= level:
-            self._wanted[name] = side, FIRST_LOOK + (min(size, FIRST_LOOK) if drawn < FIRST_LOOK else size)
-
-
-def _suspect(arms: Sequence[Sequence[float]]) -> Direction | None:
-    ours, theirs = (arm[:FIRST_LOOK] for arm in arms)
-    if min(len(ours), len(theirs)) < FIRST_LOOK:
-        return None
-    return (
-        "worse"
-        if not any(ours) and sum(theirs) >= 2
-        else "better"
-        if not any(theirs) and sum(ours) >= 2
-        else None
-    )
-
-
-def _enough(level: Fraction) -> int:
-    """One more trial than the fewest that can reach the level, so that one stray result is forgiven."""
-    return 1 + next(size for size in range(1, 1000) if Fraction(1, comb(2 * size, size)) <= level)

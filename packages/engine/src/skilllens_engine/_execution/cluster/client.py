@@ -26,6 +26,9 @@ _CLOSING_SECONDS = 15
 _LOOPBACK = "127.0.0.1"
 
 
+_THREADS_A_WORKER = 2
+
+
 class ClusterExecutor:
     def __init__(self, client: Any, order: worker.Order, products: dict[str, Product]) -> None:
         self.products = products
@@ -121,13 +124,21 @@ async def connect(config: Config, needed: Sequence[RunnerSettings]) -> AsyncIter
 
 def _open_client(config: Config, cleanup: ExitStack) -> Any:
     kind, _, size = config.scheduler.partition(":")
-    place = _local_cluster(int(size), config.concurrency, cleanup) if kind == "local" else config.scheduler
+    place = (
+        _local_cluster(int(size), _threads(config, int(size)), cleanup)
+        if kind == "local"
+        else config.scheduler
+    )
     try:
         client: Any = distributed.Client(place, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(f"--scheduler {config.scheduler} cannot be reached: {error}") from error
     cleanup.callback(client.close)
     return client
+
+
+def _threads(config: Config, workers: int) -> int:
+    return _THREADS_A_WORKER * workers if config.concurrency == "auto" else config.concurrency
 
 
 def _local_cluster(workers: int, concurrency: int, cleanup: ExitStack) -> Any:

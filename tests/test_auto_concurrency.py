@@ -1,0 +1,72 @@
+"""The default concurrency, through the real command."""
+
+import asyncio
+
+import pytest
+
+from support.model import Say
+
+pytestmark = pytest.mark.slow
+
+
+def cases(count, **more):
+    return [
+        {"name": f"c{n}", "task": f"Say {n}", "assertions": [{"kind": "contains", "value": "done"}]} | more
+        for n in range(count)
+    ]
+
+
+def serve_one_at_a_time(model, seconds):
+    turn = asyncio.Lock()
+
+    async def scripted(request):
+        async with turn:
+            await asyncio.sleep(seconds(request))
+        return Say("done")
+
+    model._scripted = scripted
+
+
+def test_it_widens_while_the_provider_keeps_up_and_results_keep_their_order(project, model):
+    project.skill(cases=cases(40))
+    model.delay = 1
+    assert list(project.report(*model.flags).outcomes) == [f"c{n}" for n in range(40)]
+    assert model.peak_in_flight >= 8
+
+
+def test_at_a_server_that_queues_it_stays_narrow_and_nothing_times_out(project, model):
+    project.skill(cases=cases(10))
+    # Either of the two long ones fits the timeout, but not behind the other.
+    serve_one_at_a_time(model, lambda request: 3 if request.prompt in ("Say 1", "Say 2") else 0.4)
+    result = project.report(*model.flags, "--timeout", 5)
+    assert result.code == 0, result.stdout
+    assert model.peak_in_flight <= 4
+
+
+def test_a_case_whose_latency_is_checked_runs_alone(project, model):
+    project.skill(cases=cases(4, budget={"max_latency_ms": 60_000}))
+    model.delay = 0.3
+    assert project.report(*model.flags).code == 0
+    assert model.peak_in_flight == 1
+
+
+def test_it_spends_no_more_than_one_at_a_time_would(project, model):
+    project.skill(cases=cases(30))
+    model.delay = 0.3
+    each = project.report(*model.flags, "--case", "=c0").outcomes["c0"]["cost_usd"]
+    model.requests.clear()
+    project.report(*model.flags, "--max-spend", f"{11.5 * each:.10f}")
+    assert len(model.requests) == 12
+    assert model.peak_in_flight > 1
+
+
+def test_a_run_that_the_store_serves_loads_no_model_library(project, model):
+    project.skill(cases=cases(2))
+    flags, env = (*model.flags, "--reuse"), {"PYTHONPROFILEIMPORTTIME": 1}
+    fresh, stored = (project.start("run", *flags, env=env).communicate()[1] for _ in range(2))
+    assert ("pydantic_ai.direct" in fresh, "| pydantic_ai" in stored, "openai" in stored) == (
+        True,
+        False,
+        False,
+    )
+    assert len(model.requests) == 2
