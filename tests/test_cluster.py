@@ -8,9 +8,10 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import distributed
 import psutil
 import pytest
 
@@ -22,6 +23,15 @@ pytestmark = pytest.mark.slow
 
 NO_KEYS = {"OPENAI_API_KEY": None, "ANTHROPIC_API_KEY": None}
 WORKER_KEY = "the-key-of-the-workers"
+# Run on a worker, it counts all that Dask brings there.
+COUNT_BYTES = """
+import distributed, distributed.comm.tcp as tcp
+distributed.received, decode = 0, tcp.from_frames
+def counting(frames, *arguments, **options):
+    distributed.received += sum(memoryview(frame).nbytes for frame in frames)
+    return decode(frames, *arguments, **options)
+tcp.from_frames = counting
+"""
 
 
 def cases(count):
@@ -137,6 +147,75 @@ def test_a_killed_worker_loses_and_doubles_nothing(project, model, cluster):
     answered = Counter(request.prompt for request in model.requests if request.status == 200)
     assert answered == Counter(f"task {n}" for n in range(8))
     assert json.loads(project.run("runs", "list", "--json").stdout)[0]["trials"] == 8
+
+
+def test_no_trial_waits_in_dask_to_start_past_the_ceiling(project, model, cluster):
+    project.skill(cases=cases(8))
+    model.script = [Say("done", input_tokens=1_000_000, output_tokens=0)]
+    cluster.add_worker()
+    flags = ("--scheduler", cluster.address, "--concurrency", 8, "--max-spend", 0.01)
+
+    capped = project.report(*model.flags, *flags, env=NO_KEYS)
+
+    assert (len(model.requests), capped.json["summary"]["not_run"]) == (2, 6)
+
+
+def test_a_hung_worker_is_left_behind_and_a_late_one_gets_the_files(project, model, cluster):
+    project.skill(cases=cases(6), files={"notes.md": "bundled"})
+    doomed = psutil.Process(cluster.add_worker("the-doomed-key").pid)
+    model.script = lambda r: Hang() if "doomed" in r.headers["authorization"] else Say("done")
+    process = project.start(
+        "run", *model.flags, "--scheduler", cluster.address, "--concurrency", 2, "--json", env=NO_KEYS
+    )
+    wait_for(lambda: model.in_flight == 2)
+    for each in (doomed, *doomed.children(recursive=True)):
+        each.suspend()
+    cluster.add_worker()
+
+    report = json.loads(process.communicate(timeout=90)[0])
+
+    assert [each["status"] for each in report["outcomes"]] == ["passed"] * 6
+    assert len(model.requests) == 2 + 6
+
+
+def test_a_local_cluster_ends_its_hung_worker(project, model):
+    project.skill(cases=cases(2))
+    model.script = lambda request: Hang() if len(model.requests) == 1 else Say("done")
+    process = project.start("run", *model.flags, "--scheduler", "local:2", "--concurrency", 1, "--json")
+    wait_for(lambda: model.in_flight)
+    (hung,) = (
+        child
+        for child in psutil.Process(process.pid).children()
+        if any(each.raddr and f":{each.raddr.port}" in str(model.flags) for each in child.net_connections())
+    )
+    hung.suspend()
+
+    try:
+        assert json.loads(process.communicate(timeout=90)[0])["summary"]["passed"] == 2
+        wait_for(lambda: not hung.is_running() or hung.status() == "zombie")
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            hung.kill()
+
+
+def test_files_reach_a_worker_once_and_leave_with_the_run(project, model, cluster):
+    size = 900_000
+    seeded = [each | {"workspace": {"files": {"seed.txt": "s"}}} for each in cases(8)]
+    project.skill(cases=seeded, files={"notes.md": "bundled", "big.txt": "x" * size})
+    read = Call("read_skill_file", {"path": "notes.md"})
+    model.script = lambda r: read if r.turn == 0 else Say("done" if "bundled" in r.tool_results[0] else "no")
+    cluster.add_worker()
+
+    with distributed.Client(cluster.address, set_as_default=False) as client:
+        client.run(exec, COUNT_BYTES, {})
+        result = project.report(*model.flags, "--scheduler", cluster.address, "--concurrency", 2, env=NO_KEYS)
+        (received,) = client.run(eval, "__import__('distributed').received", {}).values()
+        (pid,) = client.run(os.getpid).values()
+
+    assert result.json["summary"]["passed"] == 8, result.json["outcomes"][0]
+    assert size < received < 2 * size
+    opened = [each for each in Path(f"/proc/{pid}/fd").iterdir() if each.is_file()]
+    assert not [each for each in opened if each.stat().st_size >= size and not each.stat().st_nlink]
 
 
 def test_ctrl_c_stops_the_trials_on_workers_that_live_on(project, model, cluster):

@@ -14,6 +14,8 @@ from .sink import Sink
 class LocalExecutor:
     """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
 
+    room = None
+
     def __init__(
         self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink], offline: bool
     ) -> None:

@@ -108,7 +108,9 @@ class Run:
 
         with self._until_stopped():
             async with trio.open_nursery() as workers:
-                for _ in range(min(self.plan.config.concurrency, len(items))):
+                for _ in range(
+                    min(self.plan.config.concurrency, len(items), self._executor.room or len(items))
+                ):
                     workers.start_soon(worker)
 
     def forecast(self) -> Forecast:

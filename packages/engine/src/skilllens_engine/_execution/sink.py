@@ -16,6 +16,10 @@ class Executor(Protocol):
     abandoned: list[tuple[Trial, Usage]]
     """The trials that were cancelled, with what each is known to have used."""
 
+    @property
+    def room(self) -> int | None:
+        """How many trials it can run at once just now, at least 1. `None` if it sets no limit."""
+
     async def execute(self, trial: Trial) -> Recording:
         """A failure is part of the recording, not an exception.
 

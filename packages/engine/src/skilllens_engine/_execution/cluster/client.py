@@ -1,13 +1,12 @@
-"""Sending trials to a Dask cluster. Dask reruns those of a worker that dies."""
+"""Sending trials to a Dask cluster. Each goes to a worker with a free thread, and to another if that is lost."""
 
 import logging
 import math
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
-from itertools import count
 from typing import Any
 
 import dask.config
@@ -19,76 +18,153 @@ from skilllens_runners._internal import learn_secrets, mark_secrets, scratch_fol
 from skilllens_schema import Config, UserError
 
 from . import worker
+from .cargo import Unloaded, unload
+from .roster import Member, Roster
 
 _NO_WORKER_SECONDS = 30
-_LOOK_SECONDS = 2
-_CLOSING_SECONDS = 15
+_LOOK_SECONDS = 1
+_ATTEMPTS = 4
+_FINISH_SECONDS = 10
+_CLOSING_SECONDS = 25
 _LOOPBACK = "127.0.0.1"
 
 
 class ClusterExecutor:
-    def __init__(self, client: Any, order: worker.Order, products: dict[str, Product]) -> None:
-        self.products = products
+    def __init__(self, client: Any, order: worker.Order) -> None:
+        self.products: dict[str, Product] = {}
         self.abandoned: list[tuple[Trial, Usage]] = []
         """Stays empty: only its worker knew what a cancelled trial had used."""
         self._client, self._order = client, order
-        self._waiting: set[trio.Event] = set()
-        self._lost = ""
-        self._ranks = count(0, -1)
+        self._roster = Roster()
+        # Calls that wait on a hung worker must not use up the threads that trio shares out.
+        self._threads = trio.CapacityLimiter(math.inf)
+
+    @property
+    def room(self) -> int:
+        return max(1, sum(member.threads for member in self._roster.members.values()))
+
+    async def prepare(self) -> None:
+        """Raises `UserError` unless the workers that answer can all serve the run."""
+        try:
+            await self._call(self._client.wait_for_workers, 1, timeout=_NO_WORKER_SECONDS)
+        except TimeoutError:
+            raise UserError(
+                f"no worker joined the cluster in {_NO_WORKER_SECONDS} s; start one with `dask worker`"
+            ) from None
+        answers: dict[str, object] = {}
+
+        async def ask(member: Member) -> None:
+            with member.while_present():
+                answers[member.address] = await self._run_on(member, worker.prepare)
+
+        await self._look()
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.watch)
+            async with trio.open_nursery() as asking:
+                for member in self._roster.members.values():
+                    asking.start_soon(ask, member)
+            nursery.cancel_scope.cancel()
+        if not answers:
+            raise UserError("no worker of the cluster answers; restart them")
+        self.products = _common_products(dict(sorted(answers.items())))
 
     async def execute(self, trial: Trial) -> Recording:
         try:
-            recording, workers_secrets = await self._submit(trial)
+            recording, workers_secrets = await self._place(trial)
             learn_secrets(workers_secrets)
             # It may hold a credential that only this machine knows for one.
             return scrub(recording) if trial.role != "agent" else mark_secrets(recording)
-        except distributed.KilledWorker:
-            return Recording(fault=Fault("every worker that took this trial died"))
         except CancelledError:
             return Recording(fault=Fault("the connection to the cluster's scheduler was lost", fatal=True))
         except Exception as error:
-            reason = self._lost or f"the cluster failed: {type(error).__name__}: {error}"
+            reason = self._roster.lost or f"the cluster failed: {type(error).__name__}: {error}"
             return Recording(fault=Fault(scrub(" ".join(reason.split())), fatal=True))
 
-    async def _submit(self, trial: Trial) -> worker.Result:
+    async def _place(self, trial: Trial) -> worker.Result:
+        for _ in range(_ATTEMPTS):
+            async with self._roster.thread() as member:
+                with member.while_present(), suppress(distributed.KilledWorker):
+                    if result := await self._attempt(member, trial):
+                        return result
+        return Recording(fault=Fault("every worker that took this trial died or hung")), []
+
+    async def _attempt(self, member: Member, trial: Trial) -> worker.Result | None:
+        unloaded, contents = unload(trial)
+        async with member.delivery:
+            sent = member.digests
+            if new := {digest: content for digest, content in contents.items() if digest not in sent}:
+                # A delivery that fails on the way shows below, as files that the worker lacks.
+                refusal = await self._run_on(member, worker.receive, new)
+                if refusal and isinstance(refusal, str):
+                    reason = f"the worker at {member.address} cannot serve this run: {refusal}"
+                    return Recording(fault=Fault(reason, fatal=True, setup=True)), []
+                sent.update(new)
+        result = await self._submit(member, unloaded)
+        # Of the trials that find the files gone, only the first has them sent again.
+        if result is None and member.digests is sent:
+            member.digests = set()
+        return result
+
+    async def _submit(self, member: Member, unloaded: Unloaded) -> worker.Result | None:
         done, token = trio.Event(), trio.lowlevel.current_trio_token()
 
         def wake(_: object) -> None:
             with suppress(trio.RunFinishedError):
                 token.run_sync_soon(done.set)
 
-        # Dask would otherwise take equal trials for one, and run them in an order of its own.
+        # Dask would otherwise take equal trials for one.
         future = self._client.submit(
-            worker.execute, self._order, trial, pure=False, priority=next(self._ranks)
+            worker.execute, self._order, unloaded, pure=False, workers=[member.address]
         )
-        self._waiting.add(done)
-        if self._lost:
-            done.set()
         try:
             future.add_done_callback(wake)
             await done.wait()
-            while not self._lost:
-                # If its worker dies just now, the result is made again, which needs a cluster.
-                with suppress(TimeoutError):
-                    fetch = partial(future.result, _NO_WORKER_SECONDS)
-                    result: worker.Result = await trio.to_thread.run_sync(fetch, abandon_on_cancel=True)
-                    return result
-            raise ConnectionError(self._lost)
+            result: worker.Result | None = await self._call(future.result)
+            return result
         finally:
-            self._waiting.discard(done)
             future.release()
 
     async def watch(self) -> None:
-        """Dask would wait for ever for a worker to come back."""
+        """Dask would wait five minutes for a worker that hangs, and for ever for one to come back."""
         seen_at = trio.current_time()
         while trio.current_time() - seen_at < _NO_WORKER_SECONDS:
             await trio.sleep(_LOOK_SECONDS)
-            with trio.move_on_after(_NO_WORKER_SECONDS), suppress(Exception):
-                if await trio.to_thread.run_sync(self._client.nthreads, abandon_on_cancel=True):
-                    seen_at = trio.current_time()
-        self._lost = f"the cluster has had no worker for {_NO_WORKER_SECONDS} s"
-        for done in self._waiting:
-            done.set()
+            if await self._look() and self._roster.members:
+                seen_at = trio.current_time()
+        self._roster.give_up(f"the cluster has had no worker for {_NO_WORKER_SECONDS} s")
+
+    def finish(self) -> None:
+        """Have the workers that answer stop the run's trials, and drop its files."""
+        # A cluster that has gone has no trial left to stop.
+        with suppress(Exception):
+            answering = self._client.nthreads().keys() - self._roster.silent
+            self._client.run(
+                worker.finish,
+                self._order.id,
+                workers=list(answering),
+                on_error="ignore",
+                callback_timeout=_FINISH_SECONDS,
+            )
+
+    async def _look(self) -> bool:
+        """Whether the scheduler answered."""
+        with trio.move_on_after(_NO_WORKER_SECONDS), suppress(Exception):
+            identity = await self._call(self._client.sync, self._client.scheduler.identity)
+            self._roster.update(identity["workers"])
+            return True
+        return False
+
+    async def _run_on(self, member: Member, function: Callable[..., object], *arguments: object) -> object:
+        """Its result or its error. It takes none of the worker's threads, and the scheduler keeps nothing of it."""
+        run = partial(self._client.run, workers=[member.address], on_error="return")
+        try:
+            return (await self._call(run, function, self._order, *arguments))[member.address]
+        except OSError as error:
+            return error
+
+    async def _call(self, function: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        call = partial(function, *arguments, **options)
+        return await trio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._threads)
 
 
 @asynccontextmanager
@@ -107,9 +183,9 @@ async def connect(config: Config, needed: Sequence[RunnerSettings]) -> AsyncIter
         # Workers that we are starting must be waited for, to be stopped.
         is_remote = not config.scheduler.startswith("local:")
         client = await trio.to_thread.run_sync(_open_client, config, cleanup, abandon_on_cancel=is_remote)
-        cleanup.callback(_finish, client, order)
-        products = await trio.to_thread.run_sync(_prepare, client, order, abandon_on_cancel=True)
-        executor = ClusterExecutor(client, order, products)
+        executor = ClusterExecutor(client, order)
+        cleanup.callback(executor.finish)
+        await executor.prepare()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(executor.watch)
             yield executor
@@ -149,14 +225,7 @@ def _local_cluster(workers: int, concurrency: int, cleanup: ExitStack) -> Any:
     return cluster
 
 
-def _prepare(client: Any, order: worker.Order) -> dict[str, Product]:
-    try:
-        client.wait_for_workers(1, timeout=_NO_WORKER_SECONDS)
-    except TimeoutError:
-        raise UserError(
-            f"no worker joined the cluster in {_NO_WORKER_SECONDS} s; start one with `dask worker`"
-        ) from None
-    answers = client.run(worker.prepare, order, on_error="return")
+def _common_products(answers: dict[str, Any]) -> dict[str, Product]:
     for address, answer in answers.items():
         if not isinstance(answer, dict):
             advice = (
@@ -173,9 +242,3 @@ def _prepare(client: Any, order: worker.Order) -> dict[str, Product]:
                 f"{products[other.name].version}; their trials could not be pooled"
             )
     return products
-
-
-def _finish(client: Any, order: worker.Order) -> None:
-    # A cluster that has gone has no trial left to stop.
-    with suppress(Exception):
-        client.run(worker.finish, order.id, on_error="ignore")

@@ -20,6 +20,7 @@ from skilllens_runners._internal import mend
 from skilllens_schema import UserError
 
 from ..local import LocalExecutor, open_local
+from .cargo import Hold, Unloaded
 
 # A client that was killed never says that it is done.
 _IDLE_SECONDS = 300
@@ -81,6 +82,7 @@ class _Shift(threading.Thread):
     def __init__(self, order: Order) -> None:
         super().__init__(daemon=True, name=f"skill-lens {order.id}")
         self.order = order
+        self.hold = Hold()
         self.opened = Future[LocalExecutor]()
         self.needed_until = time.monotonic() + _IDLE_SECONDS
         self._nursery: trio.Nursery | None = None
@@ -91,6 +93,8 @@ class _Shift(threading.Thread):
         except Exception as error:
             if not self.opened.done():
                 self.opened.set_exception(error)
+        finally:
+            self.hold.close()
 
     async def _serve(self) -> None:
         _refuse_other_harness(self.order)
@@ -165,10 +169,25 @@ async def prepare(order: Order) -> dict[str, Product] | str:
         return str(error)
 
 
-def execute(order: Order, trial: Trial) -> Result:
+async def receive(order: Order, contents: dict[str, bytes]) -> str:
+    """Keep files for the run's trials. The answer is empty, or why they cannot be kept."""
     try:
-        shift = _shift_for(order, trial.limits.timeout_seconds)
-        return mend(shift.execute(trial) if shift else _ENDED)
+        if shift := _shift_for(order):
+            await asyncio.to_thread(shift.hold.add, contents)
+    except OSError as error:
+        return f"it cannot keep the run's files: {error.strerror}; set its TMPDIR to a folder with more room"
+    return ""
+
+
+def execute(order: Order, unloaded: Unloaded) -> Result | None:
+    """`None` if the trial's files are not here, as after a restart."""
+    try:
+        if not (shift := _shift_for(order, unloaded.trial.limits.timeout_seconds)):
+            return mend(_ENDED)
+        # A worker that cannot serve the run keeps no files, and must give the first as its reason.
+        shift.opened.result()
+        trial = shift.hold.load(unloaded)
+        return mend(shift.execute(trial)) if trial else None
     except UserError as error:
         reason = f"the worker at {get_worker().address} cannot serve this run: {error}"
         return Recording(fault=Fault(reason, fatal=True, setup=True)), []
