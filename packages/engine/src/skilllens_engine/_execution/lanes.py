@@ -45,7 +45,7 @@ class Lanes:
         return min(self._room(), self._pace.width) if self._pace else self._room()
 
     async def _carry(self, work: Callable[[Item], Awaitable[None]], item: Item) -> None:
-        ticket, began = self._pace.ticket() if self._pace else 0, trio.current_time()
+        ticket, began = self._pace.ticket(self.in_flight) if self._pace else 0, trio.current_time()
         try:
             await work(item)
         finally:

@@ -17,6 +17,8 @@ _SLOW_TO_LOAD = ("pydantic-ai", "langchain")
 class LocalExecutor:
     """Holds one open runner per distinct settings, so an agent and a judge that agree share a client."""
 
+    room = None
+
     def __init__(
         self, stack: AsyncExitStack, *, keep_workspace: bool, sinks: Iterable[Sink], offline: bool
     ) -> None:

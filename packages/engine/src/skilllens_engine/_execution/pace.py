@@ -47,7 +47,7 @@ class Pace:
 
     def __init__(self, most: int, timeout_seconds: float) -> None:
         self._most, self._timeout = most, timeout_seconds
-        self._level, self._round, self._tickets = 0, 1, 0
+        self._level, self._round, self._tickets, self._peak = 0, 1, 0, 0
         self._seconds: list[float] = []
         self._usual: dict[int, float] = {}
         self._longest, self._rest, self._next_rest = 0.0, 0, 1
@@ -62,9 +62,9 @@ class Pace:
         """Unless the provider has been seen to serve several trials at once without delay."""
         return self._has_queued or self._level < 2
 
-    def ticket(self) -> int:
+    def ticket(self, in_flight: int) -> int:
         """For a trial that starts. Only the first of a round are timed, since later ones would be the quick ones."""
-        self._tickets += 1
+        self._tickets, self._peak = self._tickets + 1, max(self._peak, in_flight)
         return self._round if self._tickets <= self.width else 0
 
     def ended(self, ticket: int, seconds: float) -> None:
@@ -85,6 +85,8 @@ class Pace:
             self._rest, self._next_rest = self._next_rest, min(2 * self._next_rest, _LONGEST_REST)
         elif self._rest:
             self._rest -= 1
-        elif self.width < self._most and _HEADROOM * self._longest < self._timeout:
+        elif (
+            self._peak >= self.width and self.width < self._most and _HEADROOM * self._longest < self._timeout
+        ):
             self._level += 1
-        self._round, self._tickets, self._seconds = self._round + 1, 0, []
+        self._round, self._tickets, self._peak, self._seconds = self._round + 1, 0, 0, []

@@ -158,7 +158,8 @@ class Run:
                 self._warn(f"error: {error}")
 
     def _room(self) -> int:
-        return self._ceiling.room(self._most) if self._pace else self._most
+        most = min(self._most, self._executor.room or self._most)
+        return self._ceiling.room(most) if self._pace else most
 
     def _is_timed(self, job: Job) -> bool:
         """Under `auto`, a trial whose latency is checked has the provider to itself."""
