@@ -35,24 +35,24 @@ def test_it_widens_while_the_provider_keeps_up_and_results_keep_their_order(proj
 
 
 def test_at_a_server_that_queues_it_stays_narrow_and_nothing_times_out(project, model):
-    project.skill(cases=cases(10))
+    project.skill(cases=cases(7))
     # Either of the two long ones fits the timeout, but not behind the other.
-    serve_one_at_a_time(model, lambda request: 3 if request.prompt in ("Say 1", "Say 2") else 0.4)
+    serve_one_at_a_time(model, lambda request: 3 if request.prompt in ("Say 2", "Say 3") else 1)
     result = project.report(*model.flags, "--timeout", 5)
     assert result.code == 0, result.stdout
     assert model.peak_in_flight <= 4
 
 
 def test_a_case_whose_latency_is_checked_runs_alone(project, model):
-    project.skill(cases=cases(4, budget={"max_latency_ms": 60_000}))
-    model.delay = 0.3
+    project.skill(cases=cases(5, budget={"max_latency_ms": 60_000}))
+    model.delay = 1
     assert project.report(*model.flags).code == 0
     assert model.peak_in_flight == 1
 
 
 def test_it_spends_no_more_than_one_at_a_time_would(project, model):
     project.skill(cases=cases(30))
-    model.delay = 0.3
+    model.delay = 0.7
     each = project.report(*model.flags, "--case", "=c0").outcomes["c0"]["cost_usd"]
     model.requests.clear()
     project.report(*model.flags, "--max-spend", f"{11.5 * each:.10f}")

@@ -306,7 +306,15 @@ def test_a_lost_scheduler_stops_the_run_and_is_no_score(project, model, cluster)
     model.script = lambda request: Say("done") if len(model.requests) == 1 else Hang()
     cluster.add_worker()
     process = project.start(
-        "run", *model.flags, "--scheduler", cluster.address, "--infra-exit-code", 3, "--json"
+        "run",
+        *model.flags,
+        "--scheduler",
+        cluster.address,
+        "--infra-exit-code",
+        3,
+        "--json",
+        "--concurrency",
+        1,
     )
     wait_for(lambda: len(model.requests) == 2)
 

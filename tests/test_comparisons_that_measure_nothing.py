@@ -86,21 +86,21 @@ def test_every_report_names_what_was_deleted_or_loosened(project, model, git):
 
 
 def test_a_case_that_was_retested_weighs_no_more(project, model, git):
-    project.skill(cases=wanting("new", "ok", "ok", "ok", "never"))
+    project.skill(cases=wanting("new", *["ok"] * 7, "never", "never"))
     branch(git)
-    project.skill(cases=wanting("new", "ok", "ok", "ok", "never"), body="Improved.")
+    project.skill(cases=wanting("new", *["ok"] * 7, "never", "never"), body="Improved.")
     project.config(per_skill_min_delta=0.3, per_skill_min={"greeter": 0.85})
     model.script = lambda request: Say("ok, new" if "Improved" in request.system else "ok")
 
     report = every_report(project, *CI, *model.flags, "--min-delta", 0.3, "--min-pass-rate", 0.85).json
 
     assert len({case["runs"] for case in report["cases"]}) == 2
-    assert (report["delta"]["pass_rate_delta"], report["summary"]["pass_rate"]) == (0.2, 0.8)
+    assert (report["delta"]["pass_rate_delta"], report["summary"]["pass_rate"]) == (0.1, 0.8)
     assert report["gate"]["reasons"] == [
         "pass rate 80% is below the required 85%",
         "skill 'greeter' pass rate 80% is below the required 85%",
-        "pass-rate delta +20% is below the required +30%",
-        "skill 'greeter' pass-rate delta +20% is below the required +30% on runner 'pydantic-ai'",
+        "pass-rate delta +10% is below the required +30%",
+        "skill 'greeter' pass-rate delta +10% is below the required +30% on runner 'pydantic-ai'",
     ]
 
 

@@ -42,11 +42,12 @@ def test_the_table_of_settings_is_the_code_s():
     assert settings_table() in (ROOT / "docs/configuration.md").read_text()
 
 
-def test_samples_load():
+def test_samples_load(project):
+    home = project.write("env/Dockerfile", "").parents[1]
     suites = [text for page in pages() for text in blocks(page, "yaml") if text.startswith("cases:")]
     configs = [text for page in pages() if "docs" in page.parts for text in blocks(page, "toml")]
     assert suites and configs
-    assert [each for text in suites for each in parse_evals(text, "a.eval.yaml").diagnostics] == []
+    assert [each for text in suites for each in parse_evals(text, home / "a.eval.yaml").diagnostics] == []
     assert [each for text in configs for each in parse_config(text).diagnostics] == []
 
 

@@ -48,7 +48,7 @@ def test_after_kill_9_at_any_moment_resume_repeats_only_what_was_in_flight(proje
         model.script = lambda request, moment=moment, hangs=hangs: (
             Hang() if hangs and len(model.requests) == moment else agent(request)
         )
-        process = project.start("run", *flags, "--resume")
+        process = project.start("run", *flags, "--resume", "--concurrency", 1)
         wait_for(
             lambda moment=moment, hangs=hangs: (
                 len(model.requests) >= moment and (hangs or model.requests[moment - 1].status)

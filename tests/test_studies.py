@@ -176,7 +176,7 @@ def test_after_a_kill_resume_pays_for_nothing_twice(project, model, command, mor
     model.requests.clear()
 
     model.script = lambda request: play(request) if len(model.requests) <= stall_at else Hang()
-    process = project.start(command, SKILL, *model.flags, "--max-trials", 90, *more)
+    process = project.start(command, SKILL, *model.flags, "--max-trials", 90, "--concurrency", 1, *more)
     wait_for(lambda: len(model.requests) > stall_at)
     process.kill(), process.wait()
     model.script = play

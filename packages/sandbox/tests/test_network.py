@@ -208,7 +208,8 @@ print(urllib.request.urlopen("{api.url}").status)
 
 @sandboxed
 async def test_a_command_starts_as_it_would_without_a_gateway_and_errors_stay_its_callers():
-    script = "echo ${LC_CTYPE-unset}; ls /proc/self/fd; grep SigIgn /proc/self/status; cat /proc/$$/task/*/children | wc -w"
+    script = "echo ${LC_CTYPE-unset}; ls /proc/self/fd; grep SigIgn /proc/self/status; "
+    script += "cat /proc/$$/task/*/children >/tmp/c; wc -w </tmp/c"
     plain, behind = [await run(["sh", "-c", script], each, cwd=Path("/")) for each in (Policy(), policy())]
     assert behind.stdout == plain.stdout
 

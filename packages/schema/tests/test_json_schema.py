@@ -20,6 +20,7 @@ cases:
     workspace: {files: {a.txt: 7}, copy: [{from: data.txt, to: b.txt}]}
     requires: {hosts: [pypi.org]}
     solution: {reply: 42}
+    environment: {image: debian}
     tools: [{name: find, returns: [{value: 1}]}, {ref: shared}]
     assertions:
       - {kind: contains, value: 42}

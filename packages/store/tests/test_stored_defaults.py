@@ -38,7 +38,16 @@ def test_the_defaults_that_stores_rely_on():
         Session: {},
     }
     unknown = {
-        Trial: {"skill", "workspace", "scripts", "response_schema", "user", "user_runner", "requires"},
+        Trial: {
+            "skill",
+            "workspace",
+            "scripts",
+            "response_schema",
+            "user",
+            "user_runner",
+            "requires",
+            "container",
+        },
         Recording: {"fault", "stop", "workspace"},
         Session: {"skill_triggered"},
     }

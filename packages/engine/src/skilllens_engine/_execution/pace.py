@@ -16,6 +16,8 @@ _WORTH_SHARING_SECONDS = 0.2
 _QUEUING = 1.35
 _ENOUGH_ENDED = 0.75
 _HEADROOM = 3
+# The first trials also load libraries, so one that is a little slow shows nothing.
+_WARM_UP_SECONDS = 2
 _LONGEST_REST = 16
 
 
@@ -51,7 +53,7 @@ class Pace:
         self._seconds: list[float] = []
         self._usual: dict[int, float] = {}
         self._longest, self._rest, self._next_rest = 0.0, 0, 1
-        self._has_queued = False
+        self._has_queued, self._slow_for = False, 0.0
 
     @property
     def width(self) -> int:
@@ -68,7 +70,8 @@ class Pace:
         return self._round if self._tickets <= self.width else 0
 
     def ended(self, ticket: int, seconds: float) -> None:
-        if seconds < _WORTH_SHARING_SECONDS:
+        self._slow_for = self._slow_for + seconds if seconds >= _WORTH_SHARING_SECONDS else 0
+        if not self._slow_for or (self._round == 1 and self._slow_for < _WARM_UP_SECONDS):
             self._tickets -= ticket == self._round
             return
         self._longest = max(self._longest, seconds)

@@ -1,5 +1,8 @@
 """Whether a model has a price, and what a reply cost."""
 
+from collections.abc import Callable
+from typing import Any
+
 from skilllens_records import RunnerSettings, Usage
 from skilllens_schema import Price
 
@@ -16,6 +19,8 @@ _PRICED_AS = {
     "google_vertexai": "google",
     "mistralai": "mistral",
 }
+# The library remembers the models that it finds, and searches its whole list each time for any other.
+_unlisted: set[tuple[str | None, object]] = set()
 
 
 def why_unpriced(settings: RunnerSettings) -> str:
@@ -53,12 +58,25 @@ def priced(settings: RunnerSettings, served: str, **counts: int) -> Usage:
     import genai_prices
 
     provider, name = provider_of(settings.model), served or settings.model.partition(":")[2]
+    provider = _PRICED_AS.get(provider, provider)
+    return looked_up(
+        tokens,
+        name,
+        provider,
+        lambda: genai_prices.calc_price(genai_prices.Usage(**counts), name, provider_id=provider),
+    )
+
+
+def looked_up(tokens: int, model: str | None, where: object, calculate: Callable[[], Any]) -> Usage:
+    """At the price that genai-prices calculates for a model at a provider."""
     try:
-        usage = genai_prices.Usage(**counts)
-        price = genai_prices.calc_price(usage, name, provider_id=_PRICED_AS.get(provider, provider))
-    except (LookupError, ValueError):
-        return unpriced(tokens, name)
-    return Usage(tokens=tokens, cost_usd=float(price.total_price))
+        if (model, where) not in _unlisted:
+            return Usage(tokens=tokens, cost_usd=float(calculate().total_price))
+    except LookupError:
+        _unlisted.add((model, where))
+    except ValueError:
+        pass  # These counts cannot be priced, and the next may be.
+    return unpriced(tokens, model)
 
 
 def unpriced(tokens: int, model: str | None) -> Usage:

@@ -166,11 +166,10 @@ def _usage(response: ModelResponse, settings: RunnerSettings) -> Usage:
     if settings.price:
         counts = usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
         return Usage(tokens=usage.total_tokens, cost_usd=prices.at_price(settings.price, *counts))
-    try:
-        cost = usage.cost if usage.cost is not None else response.cost().total_price
-    except (LookupError, ValueError):
-        return prices.unpriced(usage.total_tokens, response.model_name)
-    return Usage(tokens=usage.total_tokens, cost_usd=float(cost))
+    if usage.cost is not None:
+        return Usage(tokens=usage.total_tokens, cost_usd=float(usage.cost))
+    where = (response.provider_name, response.provider_url)
+    return prices.looked_up(usage.total_tokens, response.model_name, where, response.cost)
 
 
 def _reason(response: ModelResponse, model: Model) -> str:
