@@ -60,6 +60,14 @@ def test_it_spends_no_more_than_one_at_a_time_would(project, model):
     assert model.peak_in_flight > 1
 
 
+def test_cheap_cases_do_not_widen_it_for_dear_ones_near_the_ceiling(project, model):
+    dear = [each | {"name": f"dear-{each['name']}", "task": "word " * 20_000} for each in cases(8)]
+    project.skill(cases=cases(12) + dear)
+    model.script, model.delay = (lambda request: Say("done", input_tokens=len(request.text) // 5)), 0.5
+    project.report(*model.flags, "--max-spend", 0.001)
+    assert sum(len(each.prompt) > 1_000 for each in model.requests) == 1
+
+
 def test_a_run_that_the_store_serves_loads_no_model_library(project, model):
     project.skill(cases=cases(2))
     flags, env = (*model.flags, "--reuse"), {"PYTHONPROFILEIMPORTTIME": 1}

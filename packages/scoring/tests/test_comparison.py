@@ -189,3 +189,15 @@ def test_a_broken_case_fails_the_gate_whatever_was_mended(mended, expected):
         ("c0",),
         1,
     )
+
+
+def test_a_large_suite_shows_a_small_drop():
+    falling, rising = ("fppp" * 3, "p" * 12), ("p" * 12, "fppp" * 3)
+    cases = [falling] * 80 + [rising] * 45 + [STEADY] * 75
+    assert verdict(cases, repeat="auto").verdict == "worse"
+
+
+@pytest.mark.parametrize("most", [3, 5, 12])
+def test_one_broken_case_is_found_under_any_cap(most):
+    cases = [tuple(arm[:most] for arm in each) for each in [BROKEN] + [STEADY] * 9]
+    assert verdict(cases, repeat="auto", max_repeat=most).verdict == "worse"

@@ -53,16 +53,11 @@ class Pace:
         self._seconds: list[float] = []
         self._usual: dict[int, float] = {}
         self._longest, self._rest, self._next_rest = 0.0, 0, 1
-        self._has_queued, self._slow_for = False, 0.0
+        self._slow_for = 0.0
 
     @property
     def width(self) -> int:
         return min(1 << self._level, self._most)
-
-    @property
-    def may_queue(self) -> bool:
-        """Unless the provider has been seen to serve several trials at once without delay."""
-        return self._has_queued or self._level < 2
 
     def ticket(self, in_flight: int) -> int:
         """For a trial that starts. Only the first of a round are timed, since later ones would be the quick ones."""
@@ -84,7 +79,7 @@ class Pace:
         level = self._level
         self._usual[level] = fmean([seconds, self._usual.get(level, seconds)])
         if level and seconds > _QUEUING * self._usual[level - 1]:
-            self._level, self._has_queued = level - 1, True
+            self._level = level - 1
             self._rest, self._next_rest = self._next_rest, min(2 * self._next_rest, _LONGEST_REST)
         elif self._rest:
             self._rest -= 1

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import trio
@@ -159,7 +159,12 @@ class Run:
 
     def _room(self) -> int:
         most = min(self._most, self._executor.room or self._most)
-        return self._ceiling.room(most) if self._pace else most
+        is_capped = self._pace and self.plan.config.max_spend_usd is not None
+        return self._ceiling.room(most, self._dearest_usd) if is_capped else most
+
+    @cached_property
+    def _dearest_usd(self) -> float:
+        return self.forecast().dearest_usd
 
     def _is_timed(self, job: Job) -> bool:
         """Under `auto`, a trial whose latency is checked has the provider to itself."""
@@ -231,13 +236,7 @@ class Run:
             recording = await read(recording)
         finally:
             recording = self._account_for(trial, recording)
-        if (
-            recording.fault
-            and recording.fault.timed_out
-            and had_company
-            and self._pace
-            and self._pace.may_queue
-        ):
+        if recording.fault and recording.fault.timed_out and had_company and self._pace:
             raise _Crowded
         return recording
 

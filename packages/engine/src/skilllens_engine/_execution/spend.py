@@ -11,7 +11,7 @@ from skilllens_schema import UserError
 
 # Prices are summed as floats, and ten cents must add up to a dime.
 _DIGITS = 12
-# A trial in flight is taken to cost up to this many times the dearest so far.
+# A trial in flight is taken to cost up to this many times the dearest so far, or as much as any is forecast to.
 _RESERVE = 3
 
 
@@ -45,9 +45,9 @@ class Ceiling:
             unscored_judge_cost_usd=max(0.0, round(fsum(self._judge) - judge, _DIGITS)),
         )
 
-    def room(self, most: int) -> int:
+    def room(self, most: int, dearest_ahead: float) -> int:
         """How many trials may be in flight, if all but the last are to fit below the ceiling."""
-        if self._limit is None or not (reserve := _RESERVE * sum(self._dearest.values())):
+        if self._limit is None or not (reserve := max(dearest_ahead, _RESERVE * sum(self._dearest.values()))):
             return most
         return min(most, 1 + int(max(0, self._limit - self._spent) / reserve))
 

@@ -44,6 +44,8 @@ class Forecast(Struct, frozen=True, kw_only=True):
     further: int = 0
     cost_usd: Range | None
     """`None` if an agent has no price."""
+    dearest_usd: float = 0
+    """The most that one trial is expected to cost, with its judge."""
     seconds: Range
     basis: Literal["history", "prompt sizes", "history and prompt sizes"] = "history"
     cases: tuple[PlannedTrials, ...] = ()
@@ -59,6 +61,7 @@ class _Part(NamedTuple):
 
 def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run: str) -> Forecast:
     history, parts, cases = _History(store), list[_Part](), []
+    dearest = 0.0
     stored: dict[TrialId, list[int]] = defaultdict(list)
     for id in replays:
         stored[TrialId(id.skill_name, id.case_name, id.runner, id.arm)].append(id.repeat_index)
@@ -68,7 +71,9 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
             reused = sum(index < subject.repeat for index in stored[trial.id])
             fresh, at_most = subject.repeat - reused, max(subject.repeat, most) - len(stored[trial.id])
             counts = [sum(pair) for pair in zip(counts, (reused, fresh, at_most - fresh), strict=True)]
-            parts += _parts(plan, history, subject, trial, fresh, at_most)
+            parts += (own := _parts(plan, history, subject, trial, fresh, at_most))
+            highs = (each.most * each.estimate.cost_usd.high for each in own if each.estimate.cost_usd)
+            dearest = max(dearest, sum(highs) / max(1, at_most))
         skill, case, runner = subject.key
         reused, fresh, further = counts
         cases.append(
@@ -90,6 +95,7 @@ def forecast(plan: Plan, store: Store, replays: Collection[TrialId], resumed_run
         cost_usd=_total((part, cost) for part, cost in costs if cost)
         if all(cost for _, cost in costs)
         else None,
+        dearest_usd=dearest,
         seconds=Range(seconds.low / lanes, seconds.high / fewest + _START_SECONDS),
         basis="history"
         if False not in bases

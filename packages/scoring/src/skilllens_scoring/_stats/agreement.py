@@ -1,6 +1,6 @@
 """Keeps a verdict and its interval from saying different things.
 
-The verdict comes from an exact, one-sided test. The interval is approximate and two-sided, and is about one
+The verdict comes from a one-sided test that needs no approximation. The interval is approximate and two-sided, and is about one
 comparison at one look. Near the line the two can differ, and then the test is right.
 """
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from skilllens_records import Verdict
 
 _STRICTER_TEST = (
-    "the interval leaves out zero, but it is approximate; the exact test, which allows for every "
+    "the interval leaves out zero, but it is approximate; the test, which allows for every "
     "comparison and look of this run, cannot rule out chance"
 )
 _UNEVEN_CASES = "the test weighs a case by its trials, and the mean over cases does not show this change"

@@ -18,11 +18,7 @@ class Retest:
     """The suspects on each side share `level`."""
 
     def __init__(self, cases: Mapping[str, Arms], level: Fraction, max_repeat: int) -> None:
-        sides = (
-            {name: side for name, arms in cases.items() if (side := _suspect(arms))}
-            if max_repeat > FIRST_LOOK
-            else {}
-        )
+        sides = {name: side for name, arms in cases.items() if (side := _suspect(arms))} if level else {}
         self._wanted: dict[str, tuple[Direction, int]] = {}
         self._confirmed: list[tuple[Direction, Fraction, str]] = []
         for name, side in sides.items():
