@@ -8,6 +8,8 @@ from support.model import Call, Fail, Hang, Say
 from support.studies import BODY, cases, is_proposer, playing
 from support.watching import wait_for
 
+pytestmark = pytest.mark.slow
+
 SKILL = "skills/greeter"
 
 
@@ -164,7 +166,6 @@ def test_the_ceiling_counts_the_proposer(project, model):
     assert result.json["cost_usd"] > 1 and is_proposer(model.requests[-1])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "more", "stall_at"), [("ablate", [], 30), ("optimize", ["--rounds", 1], 25)]
 )
@@ -205,7 +206,6 @@ def test_ablate_deletes_no_file_that_another_points_to(project, model):
     assert all((folder / name).exists() for name in used)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("more", "note"),
     [("", "Danger stays: c0"), ("## Again\n\nMind the reefs.\n", "may break c0")],
