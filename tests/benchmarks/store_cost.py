@@ -53,7 +53,10 @@ def commit_milliseconds(project):
     recording = Recording(sessions=(Session(events=(Message("system", LONG_BODY[:4000]),), output="done"),))
     with Store(project.root / "paid", create=True) as store:
         journal = store.begin("run", "plan", Origin())
-        keeper, started = Ledger(Keeping(store=store), journal, {}, spends=True), time.perf_counter()
+        keeper, started = (
+            Ledger(Keeping(store=store), journal, {}, spends=True, is_resumed=False),
+            time.perf_counter(),
+        )
         for trial in trials:
             keeper.keep(trial, recording)
             id = trial.id
