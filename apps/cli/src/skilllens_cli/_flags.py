@@ -46,6 +46,7 @@ Evals = Annotated[
     Path | None, Parameter(group=CASES, help="Take the cases from this file or folder, not the skill's own.")
 ]
 Switch = Annotated[bool, Parameter(negative=())]
+FullOutput = Annotated[Switch, Parameter(group=REPORTS, help="Show failing output and tool calls uncut.")]
 Tag = Annotated[
     list[str] | None,
     Parameter(group=CASES, metavar="TAG", help="Only cases with this tag. Repeat it for several."),

@@ -15,7 +15,7 @@ from skilllens_schema._internal import keys_of
 from skilllens_store._internal import DATABASE
 
 from ._exit import Exit
-from ._flags import REPORTS, Switch
+from ._flags import FullOutput, Switch
 from ._outputs import Outputs
 from ._stores import AsJson, StoreFolder
 from ._tables import show_json
@@ -30,9 +30,7 @@ def import_runs(
         Switch, Parameter(help="Let --reuse and --resume take the imported trials for their own.")
     ] = False,
     outputs: Outputs | None = None,
-    full_output: Annotated[
-        Switch, Parameter(group=REPORTS, help="Show failing output and tool calls uncut.")
-    ] = False,
+    full_output: FullOutput = False,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> int:

@@ -19,7 +19,7 @@ from skilllens_schema import UserError
 
 from .._exit import Exit
 from .._exporting import write_folders, write_trajectories
-from .._flags import REPORTS, Switch
+from .._flags import FullOutput, Switch
 from .._importing import import_runs
 from .._outputs import Outputs
 from .._stores import AsJson, RunName, StoreFolder
@@ -79,9 +79,7 @@ def show_run(
     /,
     *,
     outputs: Outputs | None = None,
-    full_output: Annotated[
-        Switch, Parameter(group=REPORTS, help="Show failing output and tool calls uncut.")
-    ] = False,
+    full_output: FullOutput = False,
     store: StoreFolder = None,
     json: AsJson = False,
 ) -> None:
