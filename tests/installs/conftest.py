@@ -4,11 +4,10 @@ import functools
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from support.installing import CACHE, ROOT, from_conda_forge
 
 
 def _call(*command, cwd, **variables):
@@ -57,8 +56,8 @@ def python(call):
 
     @functools.cache
     def fetch(version):
-        prefix = ROOT / f".cache/python-{version}"
-        call("uv", "run", "--script", ROOT / "tests/products/conda_forge.py", prefix, f"python {version}.*")
+        prefix = CACHE / f"python-{version}"
+        call(*from_conda_forge(prefix, f"python {version}.*"))
         return prefix / f"bin/python{version}"
 
     return fetch

@@ -5,9 +5,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from .installing import CACHE, from_conda_forge, from_pypi, install_once
+
 _VERSION = "0.26.0"
-_HARBOR = ROOT / f".cache/harbor-{_VERSION}"
+_HARBOR = CACHE / f"harbor-{_VERSION}"
 # One process for all files, since Harbor is slow to import.
 _VALIDATE = """
 import sys
@@ -34,16 +35,12 @@ def trajectories(project):
 
 def install_harbor():
     """Needs the network the first time."""
-    if (stamp := _HARBOR / "installed").exists():
-        return
-    prefix = ROOT / ".cache/python-3.12"
-    for command in (
-        ["run", "--script", ROOT / "tests/products/conda_forge.py", prefix, "python 3.12.*"],
-        ["venv", "--allow-existing", "--python", prefix / "bin/python3.12", _HARBOR],
-        ["pip", "install", "--python", _HARBOR / "bin/python", f"harbor=={_VERSION}"],
-    ):
-        subprocess.run(["uv", "--quiet", *command], check=True)
-    stamp.touch()
+    prefix = CACHE / "python-3.12"
+    install_once(
+        _HARBOR,
+        from_conda_forge(prefix, "python 3.12.*"),
+        *from_pypi(_HARBOR, f"harbor=={_VERSION}", python=prefix / "bin/python3.12"),
+    )
 
 
 def harbor_s_objections(paths):

@@ -1,13 +1,11 @@
 """The release that we are compatible with and measured against. It is only ever run as a command."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
-REQUIREMENT = "skill-lens[pydantic-ai,langchain]==0.25.0"
+from .installing import CACHE, from_pypi, install_once
 
-_VENV = Path(__file__).resolve().parents[2] / ".cache" / "reference"
+REQUIREMENT = "skill-lens[pydantic-ai,langchain]==0.25.0"
 
 
 def reference_executable():
@@ -17,14 +15,6 @@ def reference_executable():
         if not executable.is_file():
             raise FileNotFoundError(f"SKILL_LENS_REFERENCE names {executable}, which is not a file")
         return executable
-    # Written last, so that an interrupted install is done again.
-    stamp = _VENV / "installed"
-    if not stamp.exists() or stamp.read_text() != REQUIREMENT:
-        _uv("venv", "--clear", "--python", sys.executable, _VENV)
-        _uv("pip", "install", "--compile-bytecode", "--python", _VENV / "bin" / "python", REQUIREMENT)
-        stamp.write_text(REQUIREMENT)
-    return _VENV / "bin" / "skill-lens"
-
-
-def _uv(*args):
-    subprocess.run(["uv", *args], check=True, stdout=sys.stderr)
+    home = CACHE / "reference"
+    install_once(home, *from_pypi(home, REQUIREMENT))
+    return home / "bin" / "skill-lens"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.installing import CACHE, from_conda_forge, install_once
 from support.model import Say
 
 ROOT = Path(__file__).parents[4]
@@ -29,9 +30,8 @@ def against_schema(name, text):
 
 @pytest.fixture(scope="module")
 def linters():
-    prefix = ROOT / ".cache/linters"
-    fetch = ["uv", "run", "--quiet", "--script", ROOT / "tests/products/conda_forge.py"]
-    subprocess.run([*fetch, prefix, "actionlint==1.7.12", "shellcheck==0.11.0"], check=True)
+    prefix = CACHE / "linters"
+    install_once(prefix, from_conda_forge(prefix, "actionlint==1.7.12", "shellcheck==0.11.0"))
     return prefix / "bin"
 
 
