@@ -90,7 +90,7 @@ class Run:
             except _Crowded:
                 crowded.append(job)
 
-        await self.each(jobs, attend, is_alone=self._is_timed)
+        await self.each(jobs, attend, is_alone=self._runs_alone)
         await self.each(crowded, attend, is_alone=lambda _: True)
         left = (job.trial.id for job in jobs if job.trial.id not in ended)
         self.not_run += (NotRun(**asdict(id), cause="interrupted", reason=self.why_stopped) for id in left)
@@ -166,9 +166,10 @@ class Run:
     def _dearest_usd(self) -> float:
         return self.forecast().dearest_usd
 
-    def _is_timed(self, job: Job) -> bool:
-        """Under `auto`, a trial whose latency is checked has the provider to itself."""
-        return bool(self._pace and job.case.budget and job.case.budget.max_latency_ms is not None)
+    def _runs_alone(self, job: Job) -> bool:
+        """Under `auto`: a trial whose latency is checked, and the first one to load some large files."""
+        is_timed = job.case.budget and job.case.budget.max_latency_ms is not None
+        return bool(self._pace and (is_timed or self.plan.contents.is_bulky(job.trial)))
 
     def _build_report(self) -> Report:
         plan = self.plan

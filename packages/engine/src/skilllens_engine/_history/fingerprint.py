@@ -8,7 +8,7 @@ So adding one leaves stored trials reusable. A field that cannot change the agen
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -100,6 +100,10 @@ def plain(value: Any) -> Any:
     return value
 
 
+# Nearly all trials of a run have the same.
+_plain_limits = lru_cache(maxsize=16)(plain)
+
+
 @cache
 def _later_defaults(kind: type[Struct]) -> list[tuple[str, Any]]:
     settled = {*_FIRST_FIELDS.get(kind, "").split(), *getattr(kind, "not_in_fingerprint", ())}
@@ -150,7 +154,7 @@ def _first_layout(trial: Trial) -> tuple[Any, ...]:
         ),
         (runner.own_name, runner.model, server, runner.temperature, launch, plain(trial.scripts)),
         (trial.instructions, trial.response_schema),
-        (trial.prompts, trial.mode, plain(trial.tools), seeds, trial.env, plain(trial.limits)),
+        (trial.prompts, trial.mode, plain(trial.tools), seeds, trial.env, _plain_limits(trial.limits)),
     )
 
 

@@ -16,6 +16,7 @@ from skilllens_schema import UserError
 
 _HELD_BYTES = 32_000_000
 _ALWAYS_HELD_BYTES = 1_024
+_BULKY_BYTES = 8_000_000
 
 
 class Contents:
@@ -66,6 +67,16 @@ class Contents:
         )
         self._recent.append(loaded)
         return trial
+
+    def is_bulky(self, trial: Trial) -> bool:
+        """Whether `fill` would bring much into memory that no recent trial shares."""
+        if not self._offsets:
+            return False
+        skills = filter(None, (trial.skill, *trial.rivals))
+        files = [*(file for skill in skills for file in skill.files), *(trial.workspace or ())]
+        absent = (file for file in files if file.content is None)
+        unshared = (file for file in absent if not any(file.digest in each for each in self._recent))
+        return sum(file.size for file in unshared) > _BULKY_BYTES
 
     def _kept(self, file: File) -> File:
         assert file.content is not None

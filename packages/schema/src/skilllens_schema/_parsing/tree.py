@@ -129,7 +129,7 @@ class _Builder:
             )
             if event.style:
                 node.block = event.style in "|>"
-            elif self._comments or event.anchor:
+            elif self._comments.may_cut or event.anchor:
                 self._look_for_cuts(event, node)
         elif kind is AliasEvent:
             return self._alias(event, level)

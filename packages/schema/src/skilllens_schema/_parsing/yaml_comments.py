@@ -13,10 +13,8 @@ class Comments:
     """The comments of one YAML text."""
 
     def __init__(self, text: str) -> None:
-        self._lines = _LINE_BREAK.split(text) if _MAY_HOLD_ONE.search(text) else []
-
-    def __bool__(self) -> bool:
-        return bool(self._lines)
+        self.may_cut = "#" in text and bool(_MAY_HOLD_ONE.search(text))
+        self._lines = _LINE_BREAK.split(text) if self.may_cut else []
 
     def cut_from(self, scalar: Any) -> str:
         """What seems to be the rest of an unquoted scalar, given as the parser's event."""
