@@ -53,7 +53,7 @@ def test_two_commands_reach_a_piloted_suite_whose_first_run_is_green(project, mo
     assert project.run("init", "--ci", "github", "--action", "team/lens@v1", env=env).code == 0
     made = project.run("generate", "--pilot", "--max-spend", 1, env=env)
 
-    assert made.code == 0 and "A model wrote 10 case(s)" in made.stderr
+    assert made.code == 0 and "A model wrote 10 cases" in made.stderr
     assert "Dropped skill-3 :: edge: Greet me: it passes without the skill too (3 of 3 with" in made.stderr
     assert "Dropped skill-3 :: edge: Sing: it fails with the skill" in made.stderr
     assert "mellon" in model.requests[0].prompt and "HIDDEN" not in model.requests[0].prompt
@@ -62,7 +62,7 @@ def test_two_commands_reach_a_piloted_suite_whose_first_run_is_green(project, mo
     ]
     assert steps[-1]["uses"] == "team/lens/apps/github-action@v1"
     assert steps[-1]["env"] == {"OPENAI_API_KEY": "${{ secrets.OPENAI_API_KEY }}"}
-    assert project.run("lint").stdout.strip() == "0 error(s), 0 warning(s)"
+    assert project.run("lint").stdout.strip() == "0 errors, 0 warnings"
     first = project.report(env=env)
     assert (first.code, first.json["summary"]["passed"]) == (0, 10) and "warning" not in first.stderr
 
@@ -114,8 +114,7 @@ def test_paths_and_exclude_narrow_a_search_and_skills_without_evals_are_counted(
 
     assert (result.code, list(result.outcomes), result.json["skills_without_evals"]) == (0, ["a"], 1)
     assert (
-        "1 skill(s) have no evals" in result.stdout
-        and "have no evals" in (project.root / "../a.md").read_text()
+        "1 skill has no evals" in result.stdout and "has no evals" in (project.root / "../a.md").read_text()
     )
     assert "Skills without evals" in (project.root / "../a.html").read_text()
     assert project.run("list", "skills/old-one").code == 2

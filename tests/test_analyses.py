@@ -148,5 +148,5 @@ def test_import(project):
         {"query": "do tagged", "should_trigger": True}
     ]
     none = project.run(*line, "docx")
-    assert none.code == 0 and "none of 6" in none.stderr and not list(project.root.glob("docx*"))
+    assert none.code == 0 and "no task of 6" in none.stderr and not list(project.root.glob("docx*"))
     assert project.run("import", "--dir", ".", "--skill", "docx").code == 2

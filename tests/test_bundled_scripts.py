@@ -129,7 +129,7 @@ def test_scripts_are_off_until_the_run_allows_them(project, model):
     project.skill(cases=[CASE], files={"scripts/a.py": ""})
     result = project.report(*model.flags)
     assert "run_script" not in model.requests[0].tools
-    assert "greeter bundles 1 script(s), off without --allow-scripts" in result.stdout
+    assert "greeter bundles 1 script, off without --allow-scripts" in result.stdout
 
 
 def test_a_missing_interpreter_or_sandbox_is_found_first(project):

@@ -35,7 +35,7 @@ def test_generate_then_run_gives_precision_and_recall(project, model):
 
     made = generate(project, *OWN)
 
-    assert "skill_usage_log.jsonl: 1 file(s), 3 line(s)" in made.stderr
+    assert "skill_usage_log.jsonl: 1 file, 3 lines" in made.stderr
     written = (project.root / "skills/greeter/evals/routing.json").read_bytes()
     assert written == (project.root / ".skill-lens/eval-sets/greeter.json").read_bytes()
     assert (project.root / ".skill-lens/.gitignore").read_text() == "*\n"
@@ -134,7 +134,7 @@ def test_transcripts_are_read_and_broken_lines_counted(project):
 
     assert side(made, True) == {"hail [email]", "use greeter on them", "be kind"}
     assert side(made, False) == {"only read", "before a command", "use git"}
-    assert "Read history: 2 file(s), 17 line(s), 5 broken line(s) skipped" in made.stderr
+    assert "Read history: 2 files, 17 lines, 5 broken lines skipped" in made.stderr
 
 
 def test_nothing_is_overwritten_or_hidden(project, model):

@@ -140,7 +140,7 @@ def test_a_suite_that_reaches_no_skill_gets_a_message_and_explain_says_why(proje
     assert counts(result) == {"sum": 2, "sort": 0}
     assert re.search(r"evals/evals.json:\d+:\d+: warning: it has cases that reach no skill", result.stderr)
     assert (
-        "evals/sum/evals.json: 2 evals-json case(s) for sum, since the folder sum names the skill"
+        "evals/sum/evals.json: 2 evals-json cases for sum, since the folder sum names the skill"
         in result.stdout
     )
     assert "evals/evals.json: not used, since it has cases that reach no skill" in result.stdout

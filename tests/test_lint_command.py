@@ -20,7 +20,7 @@ def cli(project, monkeypatch, capsys):
 def test_warnings_exit_0_errors_1_and_usage_2(project, cli):
     project.skill(cases=UNCHECKED)
     code, out = cli("lint")
-    assert (code, out.splitlines()[-1]) == (0, "0 error(s), 1 warning(s)")
+    assert (code, out.splitlines()[-1]) == (0, "0 errors, 1 warning")
     project.write("skill-lens.toml", "repet = 2")
     code, out = cli("lint", "skill-lens.toml", "skills/greeter/SKILL.md", "--format", "json")
     assert code == 1

@@ -1,6 +1,7 @@
 """waza, Vally, skill-up, Tessl, promptfoo, skill-validator and Harbor, through the real command."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -30,7 +31,7 @@ def test_each_kind_of_check_passes_a_good_reply_and_fails_a_bad_one_before_and_a
     good, bad = statuses(good_agent), statuses(bad_agent)
     assert good and good == dict.fromkeys(good, "passed")
     assert bad == dict.fromkeys(good, "failed")
-    assert f" {format} case(s) for sum" in project.run("list", "--explain").stdout
+    assert re.search(f" {format} cases? for sum", project.run("list", "--explain").stdout)
 
     converted = project.run("convert", "skills/sum", "--output", "native/sum.yaml")
     assert converted.code == 0 and "not carried over" not in converted.stderr

@@ -100,7 +100,7 @@ def test_a_broken_collector_costs_one_warning_and_a_few_seconds(project, receive
     assert time.monotonic() - began < 9
     assert (result.code, result.json["summary"]["passed"]) == (0, 5)
     (warning,) = [line for line in result.stderr.splitlines() if "warning" in line or "export" in line]
-    assert "5 of 5 trace(s)" in warning
+    assert "5 of 5 traces" in warning
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ def test_errors_stand_beside_one_pass_rate_and_leave_triggering_unknown(project,
     assert found == {"waver": (1, 3), "silent": (0, 1)}
     assert "7 trials errored" in reports.json["gate"]["reasons"]
     for text in (reports.console, reports.markdown):
-        assert "recall 100%; 3 trial(s) unknown" in text and "recall n/a; 1 trial(s) unknown" in text
+        assert "recall 100%; 3 trials unknown" in text and "recall n/a; 1 trial unknown" in text
     assert (
         "| judged | 1 | 0 | 3 | 25% |" in reports.markdown
         and "| silent | 0 | 0 | 1 | n/a |" in reports.markdown

@@ -120,7 +120,7 @@ def test_a_run_of_the_same_id_overwrites_nothing(project, theirs):
     project.run("runs", "import", "theirs")
     before = dump(project)
     theirs("outcomes", "outcome", '"passed"', '"failed"')
-    assert "Imported 0 run(s)" in project.run("runs", "import", "theirs").stdout and dump(project) == before
+    assert "Imported 0 runs" in project.run("runs", "import", "theirs").stdout and dump(project) == before
 
 
 def test_a_run_that_reused_a_pruned_one_keeps_its_transcripts(project, model, theirs):

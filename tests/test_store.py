@@ -106,7 +106,7 @@ def test_after_a_quota_and_a_judge_outage_only_what_is_missing_is_done(project, 
 
     result = project.run("run", *flags, "--resume", "--reuse")
     assert (result.code, sent(model)) == (0, ([f"task {n}" for n in range(3, 10)], 7))
-    assert "3 trial(s) kept from run" in result.stdout and "from history $" in result.stdout
+    assert "3 trials kept from run" in result.stdout and "from history $" in result.stdout
 
 
 def test_reuse_pays_only_for_what_changed(project, model):
@@ -275,7 +275,7 @@ def test_a_portable_store_replays_after_the_original_is_pruned(project, model):
     project.run("run", *flags)
     project.run("run", *flags, "--offline")
     assert project.run("runs", "export", "--portable", "--output", "replay").code == 0
-    assert project.run("runs", "prune", "--keep", 0).stdout == "Removed 2 run(s).\n"
+    assert project.run("runs", "prune", "--keep", 0).stdout == "Removed 2 runs.\n"
     sent(model)
 
     assert [path.name for path in (project.root / "replay").iterdir()] == ["skill-lens.db"]

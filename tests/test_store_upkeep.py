@@ -132,12 +132,12 @@ def test_prune_keeps_what_a_person_graded_and_can_say_what_would_go(project):
     before = contents(project.root / ".skill-lens")
 
     rehearsed = project.run("runs", "prune", "--keep", 0, "--dry-run").stdout
-    assert rehearsed.startswith(f"Would remove 1 run(s).\n{plain}\nKept {graded}")
+    assert rehearsed.startswith(f"Would remove 1 run.\n{plain}\nKept {graded}")
     assert contents(project.root / ".skill-lens") == before
     pruned = json.loads(project.run("runs", "prune", "--keep", 0, "--json").stdout)
     assert (pruned["removed"], pruned["kept_for_grades"]) == ([plain], [graded])
     assert shown(project)["grades"][0]["notes"] == "thin"
-    assert project.run("runs", "prune", "--keep", 0, "--with-grades").stdout == "Removed 1 run(s).\n"
+    assert project.run("runs", "prune", "--keep", 0, "--with-grades").stdout == "Removed 1 run.\n"
 
 
 def test_without_room_prune_changes_nothing_and_says_what_it_needs(project):

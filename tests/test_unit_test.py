@@ -125,7 +125,7 @@ def test_generate_merges_and_keeps_every_case(project, model):
 
     result = project.run("unit-test", *OWN, "--generate", "--eval-set", "set.json", *model.flags)
 
-    assert "Added 1 test(s)" in result.stdout
+    assert "Added 1 test" in result.stdout
     assert json.loads(model.requests[0].prompt)["example_queries"] == ["hail [email]"]
     merged = json.loads(path.read_text())
     *kept, added = merged["evals"]

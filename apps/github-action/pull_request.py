@@ -101,7 +101,7 @@ def evidence(case: dict[str, Any], report: dict[str, Any]) -> str:
             ]
             if causes := list(filter(None, [trial["error"], trial["stop_note"], *missed])):
                 return "\n".join(causes)[:1000]
-    return f"{case['passed']} of {case['runs']} trial(s) passed"
+    return f"Trials passed: {case['passed']} of {case['runs']}"
 
 
 def as_data(text: str) -> str:

@@ -29,7 +29,7 @@ def costs(project, cases, shape, flags):
     expect("trials passed", suites.passed(again), cases)
     expect(
         "trials reused",
-        f"({cases * (2 if flags else 1)} trial(s) reused)" in again.stdout.replace(",", ""),
+        f"({cases * (2 if flags else 1)} trials reused)" in again.stdout.replace(",", ""),
         True,
     )
     return plain.cost, again.cost

@@ -66,7 +66,7 @@ def test_generate_reads_what_the_product_wrote(project, model, agent):
         "hail [email] with [redacted]": True,
         "count the files": False,
     }
-    assert "3 file(s)" in made.stderr and "broken" not in made.stderr
+    assert "3 files" in made.stderr and "broken" not in made.stderr
     stats = json.loads(project.run("generate", *flags, "--stats").stdout)
     assert (stats["sessions"], stats["errors"]) == (2, {"mean": 0.5, "min": 0, "max": 1})
     assert stats["turns"] == {"mean": 3, "min": 2, "max": 4}

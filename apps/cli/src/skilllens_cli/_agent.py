@@ -13,7 +13,7 @@ from skilllens_authoring import Drafter, DraftFailed
 from skilllens_engine import plan_questions
 from skilllens_engine._internal import model_for_products, refuse_unread_flags
 from skilllens_schema import Config, Skill, UserError, find_skills, load_config
-from skilllens_schema._internal import one_skill
+from skilllens_schema._internal import counted, one_skill
 
 from ._exit import Failed
 from ._flags import ALIASES, FOR_ANY_AGENT, Model, Runner, SettingFlags, with_settings
@@ -74,7 +74,7 @@ def draft(
         raise Failed(f"{error}; nothing was written") from error
     finally:
         if model.paid:
-            tell(f"Asked the model {len(model.paid)} time(s): {model.cost}")
+            tell(f"Asked the model {counted(len(model.paid), 'time')}: {model.cost}")
 
 
 def named_skill(name: str | None, path: Path | None) -> tuple[str, Skill | None]:

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from skilllens_reporting import plain_text
 from skilllens_schema import Diagnostic, Location
+from skilllens_schema._internal import counted
 
 from . import __version__
 
@@ -52,7 +53,7 @@ def _sentence(problem: Diagnostic) -> str:
 
 def _tally(problems: list[Diagnostic]) -> str:
     errors = sum(each.severity == "error" for each in problems)
-    return f"{errors} error(s), {len(problems) - errors} warning(s)"
+    return f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}"
 
 
 def _text(problems: list[Diagnostic]) -> str:

@@ -15,7 +15,7 @@ from skilllens_engine._internal import bundled
 from skilllens_records import Report
 from skilllens_reporting._internal import looks_like_credentials
 from skilllens_schema import Config, InvalidInput, Skill, SkillEvals, UserError, find_skills, load_suite
-from skilllens_schema._internal import one_skill
+from skilllens_schema._internal import counted, one_skill
 
 from ._agent import AgentFlags
 from ._exit import Exit
@@ -81,7 +81,7 @@ class Drafting:
             if report.summary.unpriced_trials or self._is_unpriced
             else f"for ${spent:.4f}"
         )
-        tell(f"A model wrote {kept} case(s), {cost}. Read them. Then: skill-lens run")
+        tell(f"A model wrote {counted(kept, 'case')}, {cost}. Read them. Then: skill-lens run")
         return exit_code(report, Exit.FAILED if any(each.problem for each in skills) else Exit.OK)
 
     def _draft(self, skills: Sequence[_Drafted], config: Config) -> Report:
@@ -152,7 +152,7 @@ class Drafting:
             if self.output and self.output.resolve() != each.target.resolve():
                 each.files.append(add_drafts(self.output, each.drafts, replacing=True))
         for file in each.files:
-            tell(f"Wrote {len(each.drafts)} case(s) to {file}")
+            tell(f"Wrote {counted(len(each.drafts), 'case')} to {file}")
 
 
 def _skills(paths: Sequence[PathOrName], config: Config) -> list[SkillEvals]:

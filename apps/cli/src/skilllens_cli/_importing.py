@@ -11,7 +11,7 @@ from skilllens._internal import open_store
 from skilllens_engine import join_shards
 from skilllens_records import Origin
 from skilllens_schema import Config, UserError
-from skilllens_schema._internal import keys_of
+from skilllens_schema._internal import counted, keys_of
 from skilllens_store._internal import DATABASE
 
 from ._exit import Exit
@@ -49,7 +49,7 @@ def import_runs(
             with open_store(folder) as source:
                 new += storage.import_runs(opened, source, reusable=trust, vet=_harmless)
         reports = join_shards(opened, given)
-        said = f"Imported {len(new)} run(s); {len({id for ids in given for id in ids}) - len(new)} were here already."
+        said = f"Imported {counted(len(new), 'run')}; {len({id for ids in given for id in ids}) - len(new)} already here."
         (tell if reports or json else show)(said)
         if json:
             show_json({"imported": new, "reports": reports})

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from skilllens_engine import Forecast, Plan, Sink
 from skilllens_records import NotRun, Outcome
 from skilllens_reporting._internal import dollars
+from skilllens_schema._internal import counted
 
 from ._terminal import is_live, show, tell
 
@@ -136,15 +137,13 @@ def _plan_line(plan: Plan) -> str:
         max(plan.config.max_repeat if each.adaptive else each.repeat for each in plan.subjects),
     )
     cases = len(plan.subjects) // runners
-    return (
-        f"Plan: up to {arms} arm(s) x {repeats} repeat(s) x {runners} runner(s) x {cases} case(s) "
-        f"= {arms * repeats * runners * cases} runs"
-    )
+    factors = map(counted, (arms, repeats, runners, cases), ("arm", "repeat", "runner", "case"))
+    return f"Plan: up to {' x '.join(factors)} = {counted(arms * repeats * runners * cases, 'trial')}"
 
 
 def forecast_line(forecast: Forecast) -> str:
     source = f"kept from run {forecast.resumed_run}" if forecast.resumed_run else "reused"
-    line = f"{forecast.stored} trial(s) {source}, {forecast.fresh} to run"
+    line = f"{counted(forecast.stored, 'trial')} {source}, {forecast.fresh} to run"
     line += f", and up to {forecast.further} more" if forecast.further else ""
     if not (forecast.fresh or forecast.further):
         return line

@@ -11,6 +11,7 @@ import skilllens_engine as engine
 from skilllens._internal import default_store, open_store
 from skilllens_records import Origin
 from skilllens_schema import Config, find_config, load_suite
+from skilllens_schema._internal import counted
 from skilllens_store._internal import DATABASE
 
 from ._choosing import Choice
@@ -46,7 +47,9 @@ class Request:
         if self.choice.last_failed:
             failed = self.failed_last_time(config) & selection.cases_of(suite)
             selection = replace(selection, among=failed or None)
-            tell(f"--last-failed: {f'{len(failed)} case(s)' if failed else 'no case has failed, so all run'}")
+            tell(
+                f"--last-failed: {counted(len(failed), 'case') if failed else 'no case has failed, so all run'}"
+            )
         plan = engine.plan(suite, config, selection, flags.given(), flags.config or find_config())
         origin = origin_of(
             "run",

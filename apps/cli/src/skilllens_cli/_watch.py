@@ -15,7 +15,7 @@ from skilllens_engine import Plan
 from skilllens_engine._internal import Signatures, affected, signatures
 from skilllens_records import Origin, Report
 from skilllens_schema import InvalidInput, UserError, find_config
-from skilllens_schema._internal import first_error, listing, repository_root
+from skilllens_schema._internal import counted, first_error, listing, repository_root
 
 from . import _collector
 from ._exit import Exit
@@ -84,7 +84,7 @@ class Watch:
             tell(f"The watch has ended at --max-spend: {spent}.")
             return Exit.FAILED
         failing = len((self._failed or set()) & now.keys())
-        tell(f"\nWatching; {failing} of {len(now)} case(s) fail; {spent}. Ctrl-C ends it.")
+        tell(f"\nWatching; {failing} of {counted(len(now), 'case')} failing; {spent}. Ctrl-C ends it.")
         return None
 
     def _run(self, plan: Plan, origin: Origin) -> Report:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from skilllens_records import AuditFinding, JudgeAudit, JudgeFigures, Rate, Report, SuiteAudit
 
 from ._figures import percent
+from ._text import counted
 
 
 class Table(NamedTuple):
@@ -44,10 +45,14 @@ def _of_suite(audit: SuiteAudit) -> AuditView:
         ("Case", "Finding", "Place"),
         {(each.skill_name, each.case_name) for each in audit.undecided},
     )
-    conclusion = f"{len(audit.findings)} finding(s) in {audit.cases} case(s), of which {audit.with_solution} have a solution."
+    findings = counted(len(audit.findings), "finding")
+    conclusion = f"{findings} in {counted(audit.cases, 'case')}, {audit.with_solution:,} with a solution."
     return AuditView(
         "Can these checks fail, and can they pass?",
-        [conclusion, *([f"{len(open_cases)} case(s) could not be fully audited."] if open_cases else [])],
+        [
+            conclusion,
+            *([f"{counted(len(open_cases), 'case')} could not be fully audited."] if open_cases else []),
+        ],
         [
             Table("Not decided", headings, rows(audit.undecided)),
             Table("Findings", headings, rows(audit.findings)),
@@ -82,7 +87,7 @@ def _of_judge(audit: JudgeAudit) -> AuditView:
         Table("With 95% intervals", ("Judge", *(each.judge for each in audit.judges)), rows, is_prose=False)
     )
     basis = (
-        f"Against {audit.labels} label(s)."
+        f"Against {counted(audit.labels, 'label')}."
         if audit.labels
         else "There is no label, so its agreement with people is unknown."
     )

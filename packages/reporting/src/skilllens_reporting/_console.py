@@ -10,7 +10,7 @@ from . import _figures, _notes, _runners, _studies, _verdicts
 from ._audits import AuditView, audit_view
 from ._excerpt import Rerun, candidate_runs, causes, distinct_misses, excerpt, has_miss, whereabouts
 from ._standing import caveats, standing
-from ._text import one_line, plain_text
+from ._text import counted, one_line, plain_text
 
 _LABELS = {
     "passed": "[PASS]",
@@ -61,7 +61,7 @@ def render_console(
         )
         if len(shown) < len(report.cases):
             blocks.append(
-                f"{len(report.cases) - len(shown)} other case(s) are folded; --full-output shows them."
+                f"{counted(len(report.cases) - len(shown), 'other case is', 'other cases are')} folded; --full-output shows all."
             )
     sections = (
         []

@@ -8,7 +8,7 @@ from textwrap import indent
 
 from skilllens_records import Call, CaseResult, Check, Hook, Outcome, Report
 
-from ._text import one_line, visible
+from ._text import counted, one_line, visible
 
 _OUTPUT_CHARS = 500
 _CLAIM_CHARS = 120
@@ -102,7 +102,7 @@ def _calls(calls: Sequence[Call], full: bool) -> Iterator[str]:
         failure = f" failed: {_cut(' '.join(call.error.split()), _STREAM_CHARS, full)}" if call.error else ""
         yield f"  {call.name}({', '.join(values)}){failure}"
     if not full and len(calls) > _CALLS:
-        yield f"  … {len(calls) - _CALLS} more calls; {_SEE_ALL} them"
+        yield f"  … {counted(len(calls) - _CALLS, 'more call')}; {_SEE_ALL} them"
 
 
 def _hooks(hooks: Sequence[Hook], full: bool) -> Iterator[str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from skilllens_records import ArmStats, CaseResult, DeltaFigures, SkillSummary, Summary
 
+from ._text import counted
+
 
 def percent(rate: float | None, sign: str = "") -> str:
     if rate is None:
@@ -22,7 +24,9 @@ def headline(summary: Summary) -> str:
     counts = f"{summary.passed} passed, {summary.failed} failed, {summary.errored} errored"
     counts += "".join(f", {count} {what}" for what, count in apart(summary).items() if count)
     rate = pass_rate(summary) + "".join(f" ({each})" for each in about_pass_rate(summary))
-    return f"{counts} — pass rate {rate}" + (f" ({summary.reused} trial(s) reused)" if summary.reused else "")
+    return f"{counts} — pass rate {rate}" + (
+        f" ({counted(summary.reused, 'trial')} reused)" if summary.reused else ""
+    )
 
 
 def apart(summary: Summary) -> dict[str, int]:
@@ -63,7 +67,7 @@ def usage(summary: Summary) -> str:
             "played user: " + (dollars(summary.user_cost_usd) if summary.user_cost_usd else "not measured")
         )
     if summary.unpriced_trials:
-        parts.append(f"{summary.unpriced_trials} trial(s) without a price")
+        parts.append(f"{counted(summary.unpriced_trials, 'trial')} without a price")
     parts.append(
         "tokens not measured" if summary.total_tokens is None else f"{summary.total_tokens:,} tokens"
     )
@@ -92,7 +96,7 @@ def change(delta: DeltaFigures, *, with_rate: bool = True) -> str:
 
 def progress(case: CaseResult) -> str:
     """How far a case got, if it did not get to its end."""
-    return f"{case.runs} of {case.runs + case.not_run} trial(s) ran" if case.not_run else ""
+    return f"{case.runs} of {counted(case.runs + case.not_run, 'trial')} ran" if case.not_run else ""
 
 
 def against_threshold(case: CaseResult) -> str:

@@ -9,6 +9,7 @@ from ._audits import audit_view
 from ._excerpt import Rerun, candidate_runs, distinct_misses, whereabouts
 from ._markup import bullets, escape, fenced, table
 from ._standing import caveats, standing
+from ._text import counted
 
 _GAP = "\n\n"
 
@@ -144,7 +145,7 @@ def _fitting(blocks: Sequence[str], room: int, gap: int) -> int:
 
 
 def _left_out(count: int) -> str:
-    return f"_{count} more part(s) did not fit; see the full report._"
+    return f"_{counted(count, 'more part')} did not fit; see the full report._"
 
 
 def _join(blocks: Sequence[str]) -> str:

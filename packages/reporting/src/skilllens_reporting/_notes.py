@@ -7,6 +7,7 @@ from skilllens_records import CheckRef, Delta, NotRun, Outcome, Report
 
 from . import _figures, _runners, _verdicts
 from ._excerpt import causes
+from ._text import counted
 
 Section = tuple[str, list[str]]
 
@@ -45,7 +46,8 @@ def comparison(report: Report) -> Iterator[Section]:
     if report.summary.baseline_errored:
         first = next(o for o in report.outcomes if o.arm == "baseline" and o.status == "errored")
         why = next(iter(causes(first)), "")
-        lines.append(f"{report.summary.baseline_errored} baseline trial(s) errored, and are left out: {why}")
+        errored = counted(report.summary.baseline_errored, "baseline trial")
+        lines.append(f"{errored} errored, which the comparison leaves out: {why}")
     yield f"Delta against baseline {delta.baseline_kind}", lines
     if advice := list(_advice(delta)):
         yield "Advice", advice
@@ -83,14 +85,14 @@ def circumstances(report: Report) -> Iterator[Section]:
     remarks = Counter(f"{o.runner}, {o.arm}: {note}" for o in report.outcomes for note in o.notes)
     stops = Counter(f"{o.runner}, {o.arm}: {o.stop_note}" for o in report.outcomes if o.stop_note)
     sections = {
-        "Cut short, and so failed": [f"{stop} ({count} trial(s))" for stop, count in stops.items()],
-        "Not run": [f"{count} trial(s): {reason}" for reason, count in unrun.items()],
+        "Cut short, and so failed": [f"{stop} ({counted(count, 'trial')})" for stop, count in stops.items()],
+        "Not run": [f"{counted(count, 'trial')}: {reason}" for reason, count in unrun.items()],
         "No baseline": [
             f"{note.skill_name}{note.case_name and ' :: '}{note.case_name}: {note.reason}"
             for note in report.baseline_notes
             if note.kind not in ("new", "unchanged")
         ],
-        "Unchanged": [f"{len(report.unchanged_skills)} skill(s) were not run"]
+        "Unchanged": [f"{counted(len(report.unchanged_skills), 'skill was', 'skills were')} not run"]
         if report.unchanged_skills and report.outcomes
         else [],
         "Skipped": [
@@ -105,7 +107,7 @@ def circumstances(report: Report) -> Iterator[Section]:
             if check.votes and all(check.votes)
         ],
         "Not measured": list(dict.fromkeys(notes)),
-        "Notes": [f"{note} ({count} trial(s))" for note, count in remarks.items()],
+        "Notes": [f"{note} ({counted(count, 'trial')})" for note, count in remarks.items()],
         "Isolation": list(_isolation(report)),
         "Kept workspaces": [
             f"{o.skill_name} :: {o.case_name} ({o.runner}, {o.arm}, run {o.repeat_index + 1}): {o.workspace}"
@@ -120,7 +122,7 @@ def _isolation(report: Report) -> Iterator[str]:
     if scripts := report.scripts:
         yield f"scripts: on, sandbox: {scripts.sandbox} ({scripts.detail})"
     for note in report.script_notes:
-        off = f"{note.skill_name} bundles {note.script_count} script(s), off without --allow-scripts"
+        off = f"{note.skill_name} bundles {counted(note.script_count, 'script')}, off without --allow-scripts"
         yield f"{off} ({note.product_note})" if note.product_note else off
     for product in report.products:
         yield f"{product.name} {product.version or '(version unknown)'}: {product.sandbox.detail}"
@@ -144,7 +146,7 @@ def headline(report: Report) -> str:
 def spending(report: Report) -> Iterator[str]:
     """Cost, the ceiling if there was one, and what no run can test."""
     if report.skills_without_evals:
-        yield f"{report.skills_without_evals} skill(s) have no evals"
+        yield f"{counted(report.skills_without_evals, 'skill has', 'skills have')} no evals"
     if report.outcomes or report.unscored_cost_usd:
         yield _figures.usage(report.summary)
     if ceiling := report.spend_ceiling:

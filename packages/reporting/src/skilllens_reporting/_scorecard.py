@@ -12,6 +12,7 @@ from ._excerpt import candidate_runs, causes
 from ._figures import percent
 from ._markup import bullets, escape, table
 from ._standing import caveats
+from ._text import counted
 
 _Runs = dict[CaseResult, list[Outcome]]
 _GRADERS = {"script": "deterministic", "judge": "llm_rubric"}
@@ -50,7 +51,7 @@ def render_scorecard(report: Report, *, day: date | None = None) -> str:
     blocks += (f"No eval cases found for {escape(skill)}" for skill in report.skipped_skills)
     blocks += (f"### {title}\n{bullets(lines)}" for title, lines in caveats(report))
     if report.not_run:
-        blocks.append(f"{len(report.not_run)} trial(s) were not run, and are left out.")
+        blocks.append(f"This leaves out {counted(len(report.not_run), 'trial')} that did not run.")
     return "\n\n".join(blocks) + "\n"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from skilllens_records import Ablation, Optimization, PartEffect, Study
 
 from ._figures import percent
+from ._text import counted
 
 HEADINGS = ("Part", "Tokens", "Effect", "Interval", "Finding")
 NOT_SHOWN = "“Not shown” means either dead weight or a missing case: the suite does not protect that part."
@@ -43,7 +44,8 @@ def conclusion(study: Ablation | Optimization) -> Iterator[str]:
 
 def _of_a_cut(study: Ablation, change: str) -> Iterator[str]:
     needed = sum(part.finding == "needed" for part in study.parts)
-    yield f"{needed} of the {len(study.parts)} parts of {study.skill_name} were shown to be needed."
+    parts, verb = counted(len(study.parts), "part"), "was" if needed == 1 else "were"
+    yield f"{needed} of the {parts} of {study.skill_name} {verb} shown to be needed."
     if study.verdict == "unchanged":
         yield "No cut is proposed."
         return

@@ -1,4 +1,4 @@
-"""Keeps a model's or a skill's text from being taken for anything else."""
+"""Plain words, and keeping a model's or a skill's text from being taken for anything else."""
 
 import re
 
@@ -21,3 +21,8 @@ def plain_text(text: str) -> str:
 def one_line(text: str) -> str:
     """`text` with its line breaks spelt out too."""
     return visible(text).replace("\n", "\\n")
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    """Such as "1 case" or "2 cases". `several` is for words that do not just take an s."""
+    return f"{number:,} {one if number == 1 else several or f'{one}s'}"

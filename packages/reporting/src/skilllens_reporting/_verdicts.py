@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from skilllens_records import MovedCase, Report, SkillSummary, Verdict
 
 from ._figures import percent
+from ._text import counted
 
 _URGENCY: tuple[str, ...] = ("worse", "incomplete", "new", "inconclusive", "better", "unchanged")
 _INTERVALS: dict[str | None, str] = {
@@ -147,7 +148,7 @@ def reliability(report: Report) -> list[str]:
 def triggering(report: Report) -> Iterator[str]:
     for each in report.triggering:
         figures = f"precision {percent(each.precision)}, recall {percent(each.recall)}"
-        unknown = f"; {each.unknown} trial(s) unknown, and left out" if each.unknown else ""
+        unknown = f"; {counted(each.unknown, 'trial')} unknown, and left out" if each.unknown else ""
         yield f"{each.skill_name} ({each.runner}): {figures}{unknown}"
         for miss in each.misfires[:_MISFIRES_SHOWN]:
             query = " ".join(miss.query.split())

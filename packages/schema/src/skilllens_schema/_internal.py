@@ -1,7 +1,7 @@
 """For the other skill-lens packages alone. It may change with each minor version."""
 
 from ._checks.calls import rejections
-from ._checks.words import clip, listing
+from ._checks.words import clip, counted, listing
 from ._config.file import CONFIG_FILE, sensitive_flags
 from ._config.setting import FlagGroup, Key, keys_of
 from ._config.skillmaker_project import with_providers
@@ -40,6 +40,7 @@ __all__ = [
     "clip",
     "closest",
     "converted",
+    "counted",
     "first_error",
     "is_empty_submodule",
     "is_lfs_pointer",

@@ -17,6 +17,7 @@ from skilllens_authoring._internal import read_text
 from skilllens_engine._internal import Sample, graded_samples, judged_samples, measuring_runs, read_samples
 from skilllens_records import Report
 from skilllens_schema import Case, InvalidInput, load_config, load_suite
+from skilllens_schema._internal import counted
 from skilllens_store._internal import DATABASE
 
 from .._dry_run import rehearse
@@ -175,7 +176,7 @@ def judge(
         if not (found := report.judge_audit):
             questions = design.questions * len(design.plan.runners)
             show_json({"questions": questions}) if showing.json else show(
-                f"It would ask {questions} question(s). Nothing was sent."
+                f"It would ask {counted(questions, 'question')}. Nothing was sent."
             )
             return Exit.OK
         showing.show(report, found, keeping)

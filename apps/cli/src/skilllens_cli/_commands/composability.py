@@ -5,6 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from skilllens_authoring import composability
+from skilllens_schema._internal import counted
 
 from .._agent import named_skill
 from .._evidence import Evidence
@@ -45,5 +46,5 @@ def command(
     if not found.total_sessions_analyzed:
         return show("No session used this skill, so nothing was compared.")
     return show(
-        f"{found.conflict_count} conflict(s) in {found.total_sessions_analyzed} session(s) that used the skill"
+        f"{counted(found.conflict_count, 'conflict')} in {counted(found.total_sessions_analyzed, 'session')} that used the skill"
     )

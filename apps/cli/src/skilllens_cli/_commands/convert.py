@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from skilllens_authoring import convert
 from skilllens_authoring._internal import suite_path, write_suite
 from skilllens_schema import UserError, load_config, load_suite
-from skilllens_schema._internal import listing, one_skill
+from skilllens_schema._internal import counted, listing, one_skill
 
 from .._flags import ConfigFile, Evals
 from .._terminal import tell
@@ -46,5 +46,5 @@ def command(
         return
     write_suite(output, converted.text, force=force)
     tell(
-        f"Wrote {len(entry.cases)} case(s) to {output}. Remove the old files, or their cases will run twice."
+        f"Wrote {counted(len(entry.cases), 'case')} to {output}. Remove the old files, or their cases will run twice."
     )

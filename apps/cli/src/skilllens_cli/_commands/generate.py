@@ -26,7 +26,7 @@ from skilllens_authoring._internal import (
     write_suite,
 )
 from skilllens_schema import Skill, UserError, find_skills
-from skilllens_schema._internal import one_skill
+from skilllens_schema._internal import counted, one_skill
 from skilllens_store._internal import prepare_folder
 
 from .._agent import AgentFlags, draft, named_skill
@@ -257,7 +257,7 @@ def _stats(evidence: Evidence, name: str, as_json: bool) -> None:
         return show_json(stats)
     if not stats.turns or not stats.errors:
         return show("No session used this skill.")
-    show(f"{stats.sessions} session(s), {stats.high_error_sessions} with 3 or more errors\n\n")
+    show(f"{counted(stats.sessions, 'session')}, {stats.high_error_sessions} with 3 or more errors\n\n")
     rows = [
         (what, f"{each.mean:.1f}", each.min, each.max)
         for what, each in (("Turns", stats.turns), ("Errors", stats.errors))

@@ -15,6 +15,7 @@ from skilllens_records import Grade, TrialId
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import add_grade
 from skilllens_schema import UserError
+from skilllens_schema._internal import counted
 from skilllens_store import Store
 
 from .._stores import AsJson, RunName, StoreFolder
@@ -129,7 +130,9 @@ def _take_from(file: Path, run: str | None, store: Path | None, as_json: bool) -
         for grade in new:
             opened.grade(trials[grade.trial].key, grade)
     return (
-        show_json(new) if as_json else show(f"Stored {len(new)} new grade(s). Next: skill-lens audit judge")
+        show_json(new)
+        if as_json
+        else show(f"Stored {counted(len(new), 'new grade')}. Next: skill-lens audit judge")
     )
 
 

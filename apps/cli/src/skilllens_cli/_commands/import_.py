@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from skilllens_authoring import import_tasks
 from skilllens_authoring._internal import check_writable, file_stem, write_suite
 from skilllens_reporting import plain_text
+from skilllens_schema._internal import counted
 
 from .._agent import named_skill
 from .._flags import Switch
@@ -46,9 +47,9 @@ def command(
     cases, total = import_tasks(dir, name, fuzzy=match_strategy == "fuzzy")
     if cases:
         write_suite(output, cases, force=force)
-        (tell if json else show)(plain_text(f"Wrote {len(cases)} of {total} task(s) to {output}"))
+        (tell if json else show)(plain_text(f"Wrote {len(cases)} of {counted(total, 'task')} to {output}"))
     else:
         advice = "; try --match-strategy fuzzy" if match_strategy == "exact" else ""
-        tell(f"warning: none of {total} task(s) matches {name!r}, so nothing was written{advice}")
+        tell(f"warning: no task of {total:,} matches {name!r}, so nothing was written{advice}")
     if json:
         show_json(cases)

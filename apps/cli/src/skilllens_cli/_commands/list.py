@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 from skilllens_reporting import plain_text
 from skilllens_schema import Case, Placement, load_config, load_suite
+from skilllens_schema._internal import counted
 
 from .._exit import Exit
 from .._flags import ConfigFile, Evals, Paths
@@ -51,7 +52,7 @@ def _case_line(skill_name: str, case: Case) -> str:
 def _explanation(placed: Placement) -> str:
     fate = "not used"
     if placed.skill_name and placed.format:
-        fate = f"{placed.cases} {placed.format} case(s) for {placed.skill_name}"
+        fate = f"{counted(placed.cases, f'{placed.format} case')} for {placed.skill_name}"
     return _cell(f"{placed.path}: {fate}, since {placed.reason}")
 
 

@@ -16,6 +16,7 @@ from skilllens_records import Report
 from skilllens_reporting import plain_text
 from skilllens_reporting._internal import close_abandoned, dollars, percent, render_comparison
 from skilllens_schema import UserError
+from skilllens_schema._internal import counted
 
 from .._exit import Exit
 from .._exporting import write_folders, write_trajectories
@@ -173,7 +174,7 @@ def export(
     if json:
         show_json({"run_id": run_id, "paths": [str(path) for path in written]})
     else:
-        show(plain_text(f"Wrote {'a store' if portable else f'{len(written)} {unit}(s)'} to {output}"))
+        show(plain_text(f"Wrote {'a store' if portable else counted(len(written), unit)} to {output}"))
 
 
 @command.command(sort_key=4)
@@ -218,7 +219,9 @@ def prune(
     if json:
         return show_json({"removed": removed, "kept_for_grades": graded, "dry_run": dry_run})
     lines = (
-        [f"Would remove {len(removed)} run(s).", *removed] if dry_run else [f"Removed {len(removed)} run(s)."]
+        [f"Would remove {counted(len(removed), 'run')}.", *removed]
+        if dry_run
+        else [f"Removed {counted(len(removed), 'run')}."]
     )
     lines += [f"Kept {run_id}: it holds a person's grade. --with-grades removes it too." for run_id in graded]
     return show("\n".join(lines))

@@ -14,6 +14,7 @@ from skilllens_engine._internal import scratch_folder
 from skilllens_records import Report
 from skilllens_reporting import plain_text
 from skilllens_schema import Skill, UserError
+from skilllens_schema._internal import counted
 
 from .._agent import AgentFlags, draft, named_skill
 from .._exit import Exit
@@ -92,7 +93,7 @@ def _generate(
     else:
         show(
             plain_text(
-                f"Added {added} test(s) to {path}, and kept the {kept} that it had. A model wrote them: read them."
+                f"Added {counted(added, 'test')} to {path}, and kept the {kept} that it had. A model wrote them: read them."
             )
         )
     return Exit.OK

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from skilllens_engine import Plan, Sink
 from skilllens_records import Outcome, Recording, Trial, TrialId
+from skilllens_schema._internal import counted
 from skilllens_store import Store
 
 from .collector import Collector
@@ -57,7 +58,7 @@ class TraceSink(Sink):
             return ""
         why = self._failure or self._collector.complaints.first or f"no answer in {_PATIENCE_SECONDS} s"
         return (
-            f"--otel: the collector did not take all of {self._due - sent} of {self._due} trace(s): {why.rstrip('.')}. "
+            f"--otel: the collector did not take all of {self._due - sent} of {counted(self._due, 'trace')}: {why.rstrip('.')}. "
             "The results are not affected; check OTEL_EXPORTER_OTLP_ENDPOINT"
         )
 

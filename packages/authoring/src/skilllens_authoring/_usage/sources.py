@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from skilllens_schema import UserError
+from skilllens_schema._internal import counted
 
 from . import logs
 from .claude_code import ClaudeCodeTranscript
@@ -50,8 +51,8 @@ class Reading(Struct):
     """Lines that were skipped: not JSON, of the wrong shape, or too long."""
 
     def __str__(self) -> str:
-        skipped = f", {self.broken:,} broken line(s) skipped" if self.broken else ""
-        return f"{self.path}: {self.files:,} file(s), {self.lines:,} line(s){skipped}"
+        skipped = f", {counted(self.broken, 'broken line')} skipped" if self.broken else ""
+        return f"{self.path}: {counted(self.files, 'file')}, {counted(self.lines, 'line')}{skipped}"
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from skilllens_records import (
 )
 from skilllens_runners._internal import takes_images
 from skilllens_schema import Case, Config, UserError
+from skilllens_schema._internal import counted
 from skilllens_scoring._internal import judge_figures, score_rubric, share
 
 from .._execution.run import Run
@@ -124,14 +125,14 @@ async def audit_judge(run: Run, design: JudgeAuditPlan) -> None:
         asker = _Asker(run, judge)
         found.append(await asker.figures(design))
         notes += [
-            f"{asker.name} left {asker.unanswered} question(s) without a verdict: {asker.problem}"
+            f"{asker.name} left {counted(asker.unanswered, 'question')} without a verdict: {asker.problem}"
         ] * bool(asker.unanswered)
     unasked = sum(len(each.labels) for each in design.samples) - sum(
         len(each.askable) for each in design.asked
     )
     if found and unasked:
         notes.append(
-            f"{unasked} label(s) were not put to a judge anew, and count only for the one that was recorded"
+            f"no judge was asked anew about {counted(unasked, 'label')}, for which only the recorded judge is rated"
         )
     by_judge = defaultdict[str, list[Sample]](list)
     for sample in (each for each in design.samples if each.recorded and unasked):

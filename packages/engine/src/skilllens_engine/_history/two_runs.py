@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from skilllens_records import BASELINE, CANDIDATE, NotRun, Outcome, Report, RunFacts, TrialId
 from skilllens_schema import Case, Config, UserError
-from skilllens_schema._internal import listing
+from skilllens_schema._internal import counted, listing
 from skilllens_scoring import build_report
 from skilllens_store import Store
 
@@ -143,7 +143,7 @@ class _Pairing:
             f"cases {why}, and not compared: {listing(names)}" for why, names in self._left_out.items()
         )
         if self._shared:
-            yield f"{self._shared} trial(s) are the same recording in both runs, and can show no change"
+            yield f"both runs have the same recording for {counted(self._shared, 'trial')}, which can show no change"
 
     def _objection(self, then: TrialId, now: TrialId) -> str:
         before, after = self._before, self._after

@@ -15,7 +15,7 @@ from skilllens_records import Agent, Entry, Question, Role, RunFacts, RunnerSett
 from skilllens_runners import find_runner
 from skilllens_runners._internal import scratch_folder, takes_images
 from skilllens_schema import Case, Config, Diagnostic, InvalidInput, SkillEvals, Suite, UserError
-from skilllens_schema._internal import checked
+from skilllens_schema._internal import checked, counted
 from skilllens_scoring._internal import can_conclude
 
 from .._baselines.base import Base
@@ -167,8 +167,8 @@ def plan(
     warnings += temperature_warnings(config, judged=bool(judged))
     if judged and not judge and any(find_runner(runner.plugin).capabilities.spends for runner in runners):
         warnings.append(
-            f"warning: {judged} case(s) have a rubric but the judge is {config.judge!r}, which grades "
-            "nothing: they will end as errored; add --judge pydantic-ai"
+            f"warning: {counted(judged, 'case has', 'cases have')} a rubric but the judge is {config.judge!r}, which grades "
+            "nothing: such cases end as errored; add --judge pydantic-ai"
         )
     if judge and judged and len(config.models) > 1 and not (config.judge_model or judge.product):
         warnings.append(

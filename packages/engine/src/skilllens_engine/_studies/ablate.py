@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from skilllens_records import BASELINE, CANDIDATE, Ablation, PartEffect
 from skilllens_schema import Config, Suite, UserError
-from skilllens_schema._internal import listing
+from skilllens_schema._internal import counted, listing
 from skilllens_scoring._internal import can_show_an_effect, effect_of
 
 from .._execution.run import Run
@@ -80,7 +80,8 @@ def plan_ablation(
     parts, files = _sections(whole), _references(whole)
     if files and not reads_files:
         notes.append(
-            f"its {len(files)} reference file(s) were not tried: no case has the `workspace` that lets the agent read them"
+            f"its {counted(len(files), 'reference file')} went untried: "
+            "no case has the `workspace` that lets the agent read files"
         )
     if not (parts := [*parts, *(files if reads_files else ())]):
         raise UserError(
@@ -98,7 +99,9 @@ def plan_ablation(
     if not confirming and each_way > _FEWEST_A_CASE // 2:
         each_way, confirming = each_way - 1, 1
     if not can_show_an_effect(len(subjects), each_way, len(parts)):
-        raise UserError(f"{max_trials} trials could show nothing of {len(parts)} part(s); raise --max-trials")
+        raise UserError(
+            f"{max_trials} trials could show nothing of {counted(len(parts), 'part')}; raise --max-trials"
+        )
     most = 2 * (each_way + confirming)
     spare = max_trials - most * len(subjects)
     shaped = [replace(each, repeat=2 * each_way, at_most=most) for each in subjects]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from skilllens_records import BASELINE, CANDIDATE, Contrast, Outcome, SkillSnapshot, TrialId
 from skilllens_schema import Case, Config, Suite, UserError
+from skilllens_schema._internal import counted
 from skilllens_scoring import contrast_verdicts
 from skilllens_scoring._internal import credit
 
@@ -128,7 +129,7 @@ class Bench:
         found = [f"it did not get to its end: {self.why_cut_short}"] if self.why_cut_short else []
         if errors := self.errors:
             why = errors[0].error or next((score.detail for score in errors[0].scores if score.errored), "")
-            found.append(f"{len(errors)} trial(s) errored, and count for nothing: {why}")
+            found.append(f"{counted(len(errors), 'trial')} errored, and went uncounted: {why}")
         return found
 
     @property

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skilllens_schema import UserError
+from skilllens_schema._internal import counted
 
 from .._planning.subjects import Subject
 
@@ -29,8 +30,8 @@ def split(subjects: Sequence[Subject], seed: int, *, has_proposer: bool, advice:
     hands = [found.untouched, found.choose, *([found.learn] if has_proposer else [])]
     if len(by_task) < (needed := _FEWEST_IN_EACH * len(hands)):
         raise UserError(
-            f"{len(by_task)} different task(s) are too few: some must stay untouched to measure the gain on, and it takes "
-            f"{needed}; {advice}"
+            f"{counted(len(by_task), 'task is', 'different tasks are')} too few: some must stay untouched "
+            f"to measure the gain on, and it takes {needed}; {advice}"
         )
 
     def place(task: str) -> tuple[str, bytes]:

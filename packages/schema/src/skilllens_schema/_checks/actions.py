@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from .calls import known_calls, rejections
 from .kind import CheckKind, Evidence, Pattern, SeenCall, Undecidable
 from .text import Times
-from .words import clip, listing
+from .words import clip, counted, listing
 
 Action = Literal["shell", "read", "write", "search", "web", "ask", "skill", "delegate"]
 """What a tool call does, whatever its agent calls the tool."""
@@ -88,7 +88,7 @@ class Did(CheckKind, frozen=True, kw_only=True):
         found = [each for call in calls for each in await self.call.times_in(call, evidence)]
         least, most = (0, 0) if negated else (self.min, self.max)
         if most is not None and len(found) > most:
-            return f"happened {len(found)} time(s): {_shown(found)}"
+            return f"happened {counted(len(found), 'time')}: {_shown(found)}"
         ran = sum(not call.rejection for call in found)
         files = [] if ran else await self.call.left_in_files(evidence)
         if most is not None and len(files) > most:
@@ -96,7 +96,9 @@ class Did(CheckKind, frozen=True, kw_only=True):
         if (ran or len(files)) < least:
             alike = [call for call in calls if self.call.action in (None, call.action)]
             unseen = self.call.blind_spot(calls)
-            return f"happened {ran} time(s); the agent did: {_shown(alike)}{rejections(found)}{unseen}"
+            return (
+                f"happened {counted(ran, 'time')}; the agent did: {_shown(alike)}{rejections(found)}{unseen}"
+            )
         return None
 
     def shown_options(self) -> list[str]:

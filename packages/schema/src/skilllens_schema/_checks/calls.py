@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from .kind import CheckKind, Evidence, Pattern, SeenCall, Undecidable
 from .text import Times
-from .words import clip
+from .words import clip, counted
 
 Tool = Annotated[str, Meta(description="A tool's name.")]
 Arguments = Annotated[Pattern, Meta(description="A regular expression on the call's arguments, as JSON.")]
@@ -35,8 +35,8 @@ class ToolUsed(CheckKind, frozen=True, kw_only=True):
         ran = [call for call in found if not call.rejection]
         least, most = (0, 0) if negated else (self.min, self.max)
         if most is not None and len(found) > most:
-            return f"was called {len(found)} time(s)"
-        return None if len(ran) >= least else f"was called {len(ran)} time(s){rejections(found)}"
+            return f"was called {counted(len(found), 'time')}"
+        return None if len(ran) >= least else f"was called {counted(len(ran), 'time')}{rejections(found)}"
 
     def shown_options(self) -> list[str]:
         return [self.value]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from . import look_alikes
 from .kind import MISSED, CheckKind, Doubt, Evidence, JsonSchema, Pattern, Undecidable, opposite
-from .words import clip
+from .words import clip, counted
 
 _LOOK_ALIKES = "look-alike quotes, dashes and spaces"
 Times = Annotated[int, Meta(ge=0)]
@@ -149,7 +149,7 @@ class Regex(_PatternCheck, frozen=True, kw_only=True):
         if self.times is None:
             return None if await self.matches(text, evidence, 1) else MISSED
         found = await self.matches(text, evidence, None)
-        return None if found == self.times else f"matched {found} time(s)"
+        return None if found == self.times else f"matched {counted(found, 'time')}"
 
     def is_a_format(self, negated: bool) -> bool:
         rules_something_out = any(sign in self.value for sign in ("(?!", "(?<!", "[^"))

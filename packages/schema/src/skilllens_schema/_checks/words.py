@@ -1,4 +1,4 @@
-"""Keeping evidence short."""
+"""Keeping evidence and messages short, and in plain words."""
 
 from collections.abc import Sequence
 
@@ -16,3 +16,8 @@ def listing(items: Sequence[str]) -> str:
     """The first few of `items`, and how many are left out."""
     shown, excess = ", ".join(map(clip, items[:_LISTED_ITEMS])), len(items) - _LISTED_ITEMS
     return f"{shown} and {excess:,} more" if excess > 0 else shown or "nothing"
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    """Such as "1 case" or "2 cases". `several` is for words that do not just take an s."""
+    return f"{number:,} {one if number == 1 else several or f'{one}s'}"

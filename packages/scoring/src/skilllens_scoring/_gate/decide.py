@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from skilllens_records import Gate, NotRun, Outcome, RunFacts
 from skilllens_schema import Config
-from skilllens_schema._internal import listing
+from skilllens_schema._internal import counted, listing
 
 from .._cases import Cases, case_results
 from .._stats.delta import compare
 from .._summary import by_skill
 from .comparison_rules import comparison_reasons
-from .rules import Reason, Run, counted, missed_on_runners
+from .rules import Reason, Run, missed_on_runners
 from .weights import count
 
 _FAILED = 1

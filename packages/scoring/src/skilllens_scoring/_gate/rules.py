@@ -55,7 +55,3 @@ def shortfall(rate: Fraction, minimum: float, sign: str = "") -> str | None:
     digits = next((n for n in range(15) if round(rate * 100, n) < required * 100), 15)
     got, wanted = float(round(rate * 100, digits)), float(required * 100)
     return f"{got:{sign}.{digits}f}% is below the required {wanted:{sign}.15g}%"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from skilllens_records import BaselineNote, MovedCase, NotRun, Outcome, RunFacts, Shard, Verdict
 from skilllens_schema import Config
+from skilllens_schema._internal import counted
 
 from .._cases import Cases, credit
 from . import intervals as _intervals
@@ -196,7 +197,7 @@ def _verdict(key: _Key, drawn: Mapping[str, _Drawn], alpha: Fraction, config: Co
     if in_doubt or not even or any(each.is_open or each.direction != verdict.verdict for each in decisions):
         lost = results.count(None)
         reason = (
-            f"{lost} trial(s) errored or were not run, and could have changed the verdict"
+            f"{counted(lost, 'trial')} errored or did not run, and could have changed the verdict"
             if lost
             else "more trials are needed"
         )
