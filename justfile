@@ -26,7 +26,7 @@ test-real-model *args:
 test-installs *args:
     uv run pytest tests/installs {{ args }}
 
-# Lint the GitHub Action and the pipelines in docs/ci.md, and run the action with a real install.
+# Lint the GitHub Action and the pipelines in docs/guides/ci.md, and run the action with a real install.
 test-action *args:
     uv run pytest apps/github-action/tests/installs {{ args }}
 
@@ -41,6 +41,14 @@ check:
 format:
     uv run ruff check --fix .
     uv run ruff format .
+
+# Build the manual as a site in docs/.cache/site, and fail on a broken link. `just docs serve` shows it.
+docs *action="build --clean --strict":
+    uv run zensical {{ action }} --config-file docs/mkdocs.yml
+
+# Renew the manual's generated tables, and the output that it shows. Name pages to renew only those.
+renew-docs *pages:
+    PYTHONPATH=tests uv run python -m manual {{ pages }}
 
 # Simulate runs with a known truth, and check how often the verdicts are right.
 calibrate:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.manual import ROOT
+from manual.pages import ROOT
 
 FAULTY = """
     from skilllens_schema import CheckKind

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
+from manual.pages import ROOT, texts
 from support.containers import GOOD_STEPS, IMAGE, containers_of, podman, with_image, write_task
-from support.manual import ROOT, blocks
 from support.model import Call, Hang, Say
 from support.servers import Api, serving
 from support.watching import wait_for
@@ -41,12 +41,12 @@ def heard(model):
 
 
 def test_the_manual_s_case_passes_on_a_good_agent_and_fails_on_a_bad_one(project, model):
-    page = ROOT / "docs/containers.md"
-    dockerfile = blocks(page, "dockerfile")[0]
+    page = ROOT / "docs/guides/containers.md"
+    dockerfile = texts(page, "dockerfile")[0]
     with_image()
     podman("tag", IMAGE, dockerfile.split()[1])
-    project.skill(cases=blocks(page, "yaml")[0], files={"evals/env/Dockerfile": dockerfile})
-    command = blocks(page, "sh")[0].splitlines()[0].split()[2:]
+    project.skill(cases=texts(page, "yaml")[0], files={"evals/env/Dockerfile": dockerfile})
+    command = texts(page, "sh")[0].splitlines()[0].split()[2:]
     for edit, code in (("echo 'port = 8080' > /etc/app.conf", 0), ("true", 1)):
         model.script = [bash(edit), Say("Done.")]
         assert project.report(*command, *model.flags[2:], env=with_image()).code == code

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
+from support.examples import GOOD_AGENT
 from support.model import Say, verdicts
-from test_examples import EXAMPLES, GOOD_AGENT, run_skills
+from test_examples import EXAMPLES, run_skills
 
 WEAK, CHEAP, DEAR = "openai:gpt-4.1-nano", "openai:gpt-4o-mini", "openai:gpt-4o"
 

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from support.manual import follow_the_guide
+from manual.following import assert_output_is_as_shown, follow_the_python_guide
+from manual.pages import TUTORIAL
 from support.model import Call, Say
 from support.project import Project
 from support.usage import write_logs
@@ -79,6 +80,11 @@ def test_a_run_on_a_model_gates_and_writes_the_html_report(project, model):
     assert len(json.loads(project.run("runs", "list", "--json").stdout)) == 1
 
 
+@pytest.mark.parametrize("project", ["uv-tool", "wheels"], indirect=True)
+def test_the_tutorial_works_as_written_in_an_empty_folder(project, model):
+    assert_output_is_as_shown(TUTORIAL, project, model)
+
+
 def test_the_commands_that_read_shipped_files_find_them(project):
     skill = project.skill()
     write_logs(project, triggers=[("greeter", "wave hello")])
@@ -97,7 +103,7 @@ def test_the_commands_that_read_shipped_files_find_them(project):
 def test_the_python_guide_and_a_third_party_s_check_work(project, call, repository):
     pip = project.executable.with_name("pip")
     call(pip, "install", "--no-compile", "pytest", repository / "docs/examples/word-limit")
-    follow_the_guide(project)
+    follow_the_python_guide(project)
     project.skill(cases=[{"name": "brief", "task": "Go", "assertions": [{"kind": "word-limit", "most": 2}]}])
     assert "has 4 words" in project.run("run", "skills").stdout
 

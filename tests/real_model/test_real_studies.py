@@ -3,8 +3,8 @@
 import json
 import shutil
 
+from manual.pages import ROOT
 from real_model.server import build, serve
-from support.manual import ROOT
 from support.project import Project
 
 

@@ -20,7 +20,7 @@ def lacks(what):
 def require_sandbox():
     if probe().backend != "bwrap":
         lacks(
-            f"a working bwrap ({probe().detail}): `sudo apt-get install bubblewrap`, and see docs/security.md"
+            f"a working bwrap ({probe().detail}): `sudo apt-get install bubblewrap`, and see docs/reference/security.md"
         )
 
 

@@ -57,7 +57,7 @@ def flags_of_run():
 def test_every_flag_has_an_input_and_every_input_is_in_the_manual(action):
     inputs = set(action.definition["inputs"])
     assert inputs - OWN_INPUTS == set(flags_of_run()) - {"watch"}
-    manual = (Path(__file__).parents[3] / "docs/ci.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/guides/ci.md").read_text()
     assert inputs <= set(re.findall(r"`([a-z-]+)`", manual))
 
 

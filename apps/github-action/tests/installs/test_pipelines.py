@@ -1,4 +1,4 @@
-"""The action and the pipelines of docs/ci.md, under their linters."""
+"""The action and the pipelines of docs/guides/ci.md, under their linters."""
 
 import re
 import shutil
@@ -13,7 +13,7 @@ from support.model import Say
 
 ROOT = Path(__file__).parents[4]
 ACTION = Path("apps/github-action")
-PIPELINES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
+PIPELINES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/ci.md").read_text(), re.DOTALL)
 WORKFLOWS = [text for text in PIPELINES if "\njobs:" in text]
 (GITLAB,) = (text for text in PIPELINES if text not in WORKFLOWS)
 

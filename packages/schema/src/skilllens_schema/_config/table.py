@@ -128,13 +128,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Lay this table of `profiles` over the other settings.",
             Flag("Cases", "NAME"),
-            page="configuration.md#profiles",
+            page="reference/settings.md#profiles",
             shapes_results=False,
         ),
     ] = ""
     profiles: Annotated[
         dict[str, dict[str, Any]],
-        Setting("Named sets of settings.", page="configuration.md#profiles", shapes_results=False),
+        Setting("Named sets of settings.", page="reference/settings.md#profiles", shapes_results=False),
     ] = {}
 
     # Which cases run
@@ -156,7 +156,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = ()
     formats: Annotated[
-        Formats | None, Setting("The eval formats to read.", default="all", page="other-formats.md")
+        Formats | None, Setting("The eval formats to read.", default="all", page="reference/other-formats.md")
     ] = None
     pass_rule: Annotated[
         PassRule | None,
@@ -167,14 +167,14 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = None
     tessl_threshold: Annotated[
-        Rate, Setting("The score at which a Tessl scenario passes.", page="other-formats.md#tessl")
+        Rate, Setting("The score at which a Tessl scenario passes.", page="reference/other-formats.md#tessl")
     ] = 0.7
     changed: Annotated[
         str,
         Setting(
             "Only skills that differ from the merge base of this revision and HEAD.",
             Flag("Cases", "REV"),
-            page="gate.md#baselines",
+            page="reference/gate.md#baselines",
             shapes_results=False,
         ),
     ] = ""
@@ -183,7 +183,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "With all, each offered case has every skill under the paths beside its own.",
             Flag("Cases", "WHICH"),
-            page="routing.md",
+            page="guides/routing.md",
         ),
     ] = "none"
 
@@ -195,7 +195,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "copilot, gemini, opencode, pi, langchain or one that you configure. Give several to run each.",
             Flag("Agent and judge", "NAME", "runner"),
             rule=rules.runner_names,
-            page="runners.md",
+            page="reference/runners.md",
             default="fake, which is offline",
         ),
     ] = None
@@ -220,13 +220,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Temperature | None,
         Setting(
             'The agent\'s temperature, or "unset" to send none.',
-            page="runners.md#model-settings",
+            page="reference/runners.md#model-settings",
             default="0, where the model takes it",
         ),
     ] = None
     model_settings: Annotated[
         ModelSettings,
-        Setting("What each request asks of the agent's model.", page="runners.md#model-settings"),
+        Setting("What each request asks of the agent's model.", page="reference/runners.md#model-settings"),
     ] = ModelSettings()
     judge: Annotated[
         str,
@@ -260,7 +260,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = None
     judge_model_settings: Annotated[
         ModelSettings,
-        Setting("What each request asks of the judge's model.", page="runners.md#model-settings"),
+        Setting("What each request asks of the judge's model.", page="reference/runners.md#model-settings"),
     ] = ModelSettings()
     judge_votes: Annotated[
         Annotated[int, Meta(ge=1, le=15)],
@@ -268,7 +268,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "How often the judge is asked, unless a rubric says. The majority decides.",
             Flag("Agent and judge", "N"),
             rule=rules.odd,
-            page="auditing.md#votes",
+            page="guides/judge.md#votes",
         ),
     ] = 1
     judge_images: Annotated[
@@ -286,13 +286,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Prices by model, in place of the known ones.",
             needs_trust=rules.always,
-            page="runners.md#model-settings",
+            page="reference/runners.md#model-settings",
         ),
     ] = {}
     runners: Annotated[
         dict[str, RunnerConfig],
         Setting(
-            "How to start each agent product, and runners of your own naming.", page="products.md#runnersname"
+            "How to start each agent product, and runners of your own naming.", page="reference/products.md#runnersname"
         ),
     ] = {}
 
@@ -320,7 +320,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "The exit code when the run fails only because trials errored or never ran.",
             Flag("Passing and failing", "CODE"),
-            page="gate.md#exit-codes",
+            page="reference/gate.md#exit-codes",
             shapes_results=False,
         ),
     ] = 1
@@ -331,7 +331,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Also run each case without the skill (none), or with its earlier version from git (previous).",
             Flag("Comparison", "KIND"),
-            page="gate.md#baselines",
+            page="reference/gate.md#baselines",
         ),
     ] = ""
     baseline_ref: Annotated[
@@ -354,7 +354,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Trials of each case in each arm. With auto, repeat only where the verdict is open.",
             Flag("Comparison", "N"),
-            page="statistics.md",
+            page="reference/statistics.md",
         ),
     ] = 1
     max_repeat: Annotated[
@@ -366,13 +366,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Fail when a skill got worse, with at most a 5% chance of a false alarm.",
             Flag("Comparison"),
-            page="statistics.md",
+            page="reference/statistics.md",
         ),
     ] = False
     new_skill_min_pass_rate: Annotated[
         Rate,
         Setting(
-            "Under fail_on_regression, the bar where a comparison cannot decide.", page="gate.md#the-gate"
+            "Under fail_on_regression, the bar where a comparison cannot decide.", page="reference/gate.md#the-gate"
         ),
     ] = 0.5
     min_delta: Annotated[
@@ -398,7 +398,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "Start nothing once this many US dollars are spent.",
             Flag("Limits", "USD", "max-spend"),
-            page="gate.md#spend",
+            page="reference/gate.md#spend",
             shapes_results=False,
         ),
     ] = None
@@ -407,7 +407,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting(
             "How many trials run at once. `auto` widens while the provider keeps up.",
             Flag("Limits", "N"),
-            page="gate.md#concurrency",
+            page="reference/gate.md#concurrency",
             shapes_results=False,
         ),
     ] = "auto"
@@ -418,7 +418,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             Flag("Limits", "ADDRESS"),
             rule=rules.scheduler,
             needs_trust=rules.if_remote_scheduler,
-            page="clusters.md",
+            page="guides/clusters.md",
             shapes_results=False,
         ),
     ] = ""
@@ -445,7 +445,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "Run bundled scripts, script checks, and a case's `setup` and `shell`, in a sandbox.",
             Flag("Sandbox"),
             needs_trust=rules.always,
-            page="runners.md#bundled-scripts",
+            page="reference/runners.md#bundled-scripts",
         ),
     ] = False
     script_sandbox: Annotated[
@@ -462,7 +462,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "Run each case that has a workspace or a product, and no `environment`, in a container of this image.",
             Flag("Sandbox", "NAME"),
             rule=rules.image,
-            page="containers.md",
+            page="guides/containers.md",
         ),
     ] = ""
     container_engine: Annotated[
@@ -487,7 +487,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             "Isolation of installed agents: auto (or required), which needs a sandbox, or off.",
             Flag("Sandbox", "MODE"),
             needs_trust=rules.if_off,
-            page="products.md#isolation",
+            page="reference/products.md#isolation",
         ),
     ] = "auto"
     sandbox_readable: Annotated[
@@ -506,7 +506,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             rule=rules.variables,
             needs_trust=rules.always,
             flag_adds=True,
-            page="real-work.md#what-a-skill-needs",
+            page="guides/real-work.md#what-a-skill-needs",
         ),
     ] = ()
     allow_hosts: Annotated[
@@ -517,7 +517,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             rule=rules.hosts,
             needs_trust=rules.always,
             flag_adds=True,
-            page="security.md#network",
+            page="reference/security.md#network",
         ),
     ] = ()
     expose_logins: Annotated[
@@ -527,7 +527,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             Flag("Sandbox", "NAME", "expose-login"),
             needs_trust=rules.always,
             flag_adds=True,
-            page="security.md#keys",
+            page="reference/security.md#keys",
             shapes_results=False,
         ),
     ] = ()
