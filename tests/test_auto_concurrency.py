@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from support.model import Say
+from support.model import Hang, Say, verdicts
 
 pytestmark = pytest.mark.slow
 
@@ -41,6 +41,24 @@ def test_at_a_server_that_queues_it_stays_narrow_and_nothing_times_out(project, 
     result = project.report(*model.flags, "--timeout", 5)
     assert result.code == 0, result.stdout
     assert model.peak_in_flight <= 4
+
+
+def test_a_verdict_that_timed_out_beside_others_is_asked_for_again_without_a_new_trial(project, model):
+    project.skill(cases=cases(8, judge={"rubric": ["It is done"]}))
+    kept_waiting = []
+
+    def reply(request):
+        if not request.response_schema:
+            return Say("done")
+        if "Say 5" in request.prompt and not kept_waiting:
+            kept_waiting.append(request)
+            return Hang()
+        return verdicts(request)
+
+    model.script, model.delay = reply, 0.5
+    result = project.report(*model.flags, "--judge", "pydantic-ai", "--timeout", 10)
+    assert (result.code, len(kept_waiting)) == (0, 1), result.stdout
+    assert sum(not request.response_schema for request in model.requests) == 8
 
 
 def test_a_case_whose_latency_is_checked_runs_alone(project, model):

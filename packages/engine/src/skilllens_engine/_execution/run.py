@@ -45,7 +45,7 @@ Vetting = Callable[[Judge, Question], Awaitable[Recording]]
 
 
 class _Crowded(Exception):
-    """A trial ran out of time, perhaps only because it waited behind others."""
+    """A trial or its judge ran out of time, perhaps only because it waited behind others."""
 
 
 class Run:
@@ -73,6 +73,8 @@ class Run:
         self._pace = (
             Pace(self._most, min(timeouts, default=math.inf)) if plan.config.concurrency == "auto" else None
         )
+        self._crowded_questions: set[TrialId] = set()
+        self._awaiting_verdict: dict[TrialId, Recording] = {}
         self._lanes = Lanes(self._room, self._pace, lambda: self.why_stopped)
 
     async def trials(self, jobs: Sequence[Job], *, vet: Vetting | None = None) -> list[Outcome]:
@@ -207,6 +209,19 @@ class Run:
 
     async def _attempt(self, job: Job, vet: Vetting | None) -> Outcome:
         case, trial = job.case, self.plan.contents.fill(job.trial)
+        real = self._awaiting_verdict.pop(trial.id, None) or await self._played(case, trial)
+        self._crowded_questions.discard(trial.id)
+        outcome = await self._score(Job(case, trial), real, redacted(real), vet)
+        if outcome.status == "errored" and trial.id in self._crowded_questions:
+            self._awaiting_verdict[trial.id] = real
+            raise _Crowded
+        self.outcomes.append(outcome)
+        self._try_store(partial(self._ledger.keep_outcome, outcome, has_checks=case.has_checks))
+        for sink in self._sinks:
+            sink.scored(outcome)
+        return outcome
+
+    async def _played(self, case: Case, trial: Trial) -> Recording:
         real = Recording(fault=Fault(case.problem)) if case.problem else await self._recording_of(case, trial)
         shown = redacted(real)
         for sink in self._sinks:
@@ -216,30 +231,29 @@ class Run:
                 f"runner {trial.id.runner} was stopped: {shown.fault.message}"
             )
             self._warn(self._broken_runners[trial.id.runner])
-
-        outcome = await self._score(Job(case, trial), real, shown, vet)
-        self.outcomes.append(outcome)
-        self._try_store(partial(self._ledger.keep_outcome, outcome, has_checks=case.has_checks))
-        for sink in self._sinks:
-            sink.scored(outcome)
-        return outcome
+        return real
 
     async def _recording_of(self, case: Case, trial: Trial) -> Recording:
         """Documents are read before it is stored, so that reports have their text."""
         read = partial(with_documents, is_named=case.names_file)
         if stored := self._ledger.recall(trial):
             return await read(stored)
-        lanes = self._lanes
-        started, had_company = lanes.started, lanes.in_flight > 1
-        recording = await self._executor.execute(trial)
-        had_company |= lanes.started > started
+        recording, was_crowded = await self._execute(trial)
         try:
             recording = await read(recording)
         finally:
             recording = self._account_for(trial, recording)
-        if recording.fault and recording.fault.timed_out and had_company and self._pace:
+        if was_crowded:
             raise _Crowded
         return recording
+
+    async def _execute(self, trial: Trial) -> tuple[Recording, bool]:
+        """With whether it timed out in company that `auto` gave it."""
+        lanes = self._lanes
+        started, had_company = lanes.started, lanes.in_flight > 1
+        recording = await self._executor.execute(trial)
+        had_company |= lanes.started > started
+        return recording, bool(self._pace and had_company and recording.fault and recording.fault.timed_out)
 
     async def _score(self, job: Job, real: Recording, shown: Recording, vet: Vetting | None) -> Outcome:
         judge = self._judge_of(job.trial.id, vet) if self.plan.judge else None
@@ -264,8 +278,11 @@ class Run:
         return partial(vet, judge) if vet else judge
 
     async def _answer(self, question: Trial) -> Recording:
-        recording = self._ledger.recall(question)
-        recording = recording or self._account_for(question, await self._executor.execute(question))
+        if (recording := self._ledger.recall(question)) is None:
+            recording, was_crowded = await self._execute(question)
+            recording = self._account_for(question, recording)
+            if was_crowded:
+                self._crowded_questions.add(question.id)
         if question.role == "judge" and recording.fault and recording.fault.fatal and not self._broken_judge:
             self._broken_judge = f"the judge ({question.runner.name}) was stopped: {recording.fault.message}"
             self._warn(self._broken_judge)
