@@ -272,3 +272,12 @@ def test_a_label_without_a_rubric_is_put_to_no_judge(project, model):
     )
     assert [sum(each["counts"].values()) for each in found["judges"]] == [1, 5]
     assert len(model.requests) == 1
+
+
+def test_regrade_and_export_pass_over_an_audit_for_the_run_before_it(project):
+    project.skill(cases=[case("time", "handled")])
+    run_id = project.report().json["run_id"]
+    audit(project, "suite")
+    exported = project.run("runs", "export", "--format", "atif", "--output", "out", "--json")
+    assert json.loads(exported.stdout)["run_id"] == run_id
+    assert json.loads(project.run("regrade", "--json").stdout)["summary"]["passed"] == 1

@@ -139,3 +139,10 @@ def test_an_excluded_skill_is_still_a_rival(project, git, branch):
     git("switch", "main"), git.commit(), git("switch", "--create", "wider")
     describe(project, "skill-01", "topic01", "topic03")
     assert "its queries went to 'skill-01'" in branch().stdout
+
+
+@pytest.mark.parametrize("path", ["skill-01", "skills/skill-01", "skills/skill-01/SKILL.md"])
+def test_one_skill_as_the_path_cannot_pass_for_want_of_rivals(project, model, path):
+    write_repository(project)
+    result = project.run("run", path, *model.flags, "--rivals", "all")
+    assert (result.code, model.requests) == (2, []) and "--skill skill-01" in result.stderr

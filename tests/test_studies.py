@@ -264,3 +264,14 @@ def test_a_copy_is_refused_in_each_form(project, model, check, edit, fate):
     project.skill(cases=tasks, body="Greet them.")
     model.script = playing([edit])
     assert fate in study(project, model, "optimize", "--rounds", 1).json["entrants"][0]["fate"]
+
+
+def test_a_proposer_that_cannot_be_read_is_no_finding(project, model):
+    project.skill(cases=cases(9), body="Greet them.")
+    model.script = lambda request: Say("Hello")
+    result = study(project, model, "optimize", "--target", "body", "--rounds", 1)
+    assert (result.code, result.json["verdict"]) == (1, "incomplete")
+
+    model.script = playing(["Greet as a sailor would."])
+    resumed = study(project, model, "optimize", "--target", "body", "--rounds", 1, "--resume")
+    assert resumed.json["winner"] == "proposal 1"

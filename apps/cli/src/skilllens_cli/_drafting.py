@@ -81,7 +81,11 @@ class Drafting:
             if report.summary.unpriced_trials or self._is_unpriced
             else f"for ${spent:.4f}"
         )
-        tell(f"A model wrote {counted(kept, 'case')}, {cost}. Read them. Then: skill-lens run")
+        tell(
+            f"A model wrote {counted(kept, 'case')}, {cost}. Read them. Then: skill-lens run"
+            if kept
+            else f"No case was kept. The model was asked {cost}."
+        )
         return exit_code(report, Exit.FAILED if any(each.problem for each in skills) else Exit.OK)
 
     def _draft(self, skills: Sequence[_Drafted], config: Config) -> Report:

@@ -1,6 +1,7 @@
 """The store, as commands name and open it."""
 
 import sys
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from cyclopts import Group, Parameter
 from skilllens._internal import Storing
 from skilllens_engine import Keeping
 from skilllens_records import Origin
+from skilllens_store import Store
 
 from . import __version__
 from ._terminal import tell
@@ -55,3 +57,13 @@ def origin_of(kind: str, **options: Any) -> Origin:
         cwd=str(Path.cwd()),
         options=options,
     )
+
+
+def latest_with_trials(store: Store, *, apart_from: Collection[str]) -> str | None:
+    """An audit often comes between a run and the next thing that is done with it."""
+    return next((run.id for run in store.runs() if run.trials and run.origin.kind not in apart_from), None)
+
+
+def by_label_or_id(store: Store, name: str) -> str:
+    """The id of the latest run with this label. Any other name is left for the store to look up."""
+    return next((run.id for run in store.runs() if name and run.origin.label == name), name)

@@ -41,7 +41,8 @@ def evaluate(
 ) -> Report:
     """Run the evals of the skills at `paths`, as `skill-lens run` does. It also works where an event loop is running.
 
-    The keywords are that command's flags, and the keys of `skill-lens.toml`, which they beat. `store=False` keeps nothing.
+    Those keywords that are named here are that command's flags. Any other is a key of `skill-lens.toml`, and beats the file.
+    `store=False` keeps nothing.
     A failed gate is a report like any other. Raises `UserError` for what you must mend.
     """
     with ExitStack() as stack:

@@ -196,7 +196,8 @@ def _refuse_unread_by_source(
 ) -> None:
     """Logs and a model each have flags of their own."""
     if kind == "cases":
-        refuse_unread("with --kind cases", dataclasses.replace(recipe, max=None), evidence)
+        why = "with --kind cases, which a PATH implies (for routing cases, use --skill-path)"
+        refuse_unread(why, dataclasses.replace(recipe, max=None), evidence)
     elif recipe.synthetic:
         refuse_unread("with --synthetic, which reads no log", evidence, seed=recipe.seed)
     elif not (recipe.auto_synthetic or recipe.blend):

@@ -18,7 +18,7 @@ from skilllens_schema import UserError
 from skilllens_schema._internal import counted
 from skilllens_store import Store
 
-from .._stores import AsJson, RunName, StoreFolder
+from .._stores import AsJson, RunName, StoreFolder, latest_with_trials
 from .._tables import show_json
 from .._terminal import show
 from .._unread import refuse_unread
@@ -63,8 +63,7 @@ def command(
     if verdict is None:
         raise UserError("give a --verdict, or --from grades.json")
     with open_store(store) as opened:
-        # An audit comes between one grade and the next, and has no trial to grade.
-        found = opened.run(run or _latest_gradable(opened))
+        found = opened.run(run or latest_with_trials(opened, apart_from=["audit"]))
         trials = opened.trials(found.id)
         wanted = [
             id
@@ -134,10 +133,6 @@ def _take_from(file: Path, run: str | None, store: Path | None, as_json: bool) -
         if as_json
         else show(f"Stored {counted(len(new), 'new grade')}. Next: skill-lens audit judge")
     )
-
-
-def _latest_gradable(store: Store) -> str | None:
-    return next((each.id for each in store.runs() if each.origin.kind != "audit" and each.trials), None)
 
 
 def _as_grades(store: Store, run_id: str, given: list[_Given], notes: str = "") -> list[Grade]:

@@ -13,11 +13,12 @@ from skilllens_schema._internal import BASELINE_KEYS, sensitive_flags
 from .._flags import EVERY_SETTING, CaseName, Evals, SettingFlags, Tag, with_settings
 from .._outputs import Outputs
 from .._running import exit_code, report_on
-from .._stores import AsJson, RunName, StoreFlags, StoreFolder, origin_of
+from .._stores import AsJson, RunName, StoreFlags, StoreFolder, latest_with_trials, origin_of
 from .._trust import flags_source, inheritable_flags, with_trust
 
 # The stored trials have fixed these. They are left out of the help, and parsed only to be refused with the reason.
 _OF_THE_TRIALS = ("default_runner", "repeat", "max_repeat", "changed", "timeout_seconds", *BASELINE_KEYS)
+_NOT_OF_THE_CASES = ("audit", "ablate", "optimize", "pilot")
 
 
 @with_settings(*EVERY_SETTING, hidden=_OF_THE_TRIALS)
@@ -42,7 +43,7 @@ def command(
         raise UserError(f"regrade runs no agent, so it cannot change `{fixed[0]}`")
     outputs.check()
     with open_store(store, flags.config) as opened:
-        before = opened.run(run)
+        before = opened.run(run or latest_with_trials(opened, apart_from=_NOT_OF_THE_CASES))
         then = before.origin.options
         # A store may have been copied from another checkout.
         home = Path(os.path.relpath(before.origin.cwd)) if os.path.isdir(before.origin.cwd) else Path()

@@ -23,7 +23,7 @@ from .._exporting import write_folders, write_trajectories
 from .._flags import FullOutput, Switch
 from .._importing import import_runs
 from .._outputs import Outputs
-from .._stores import AsJson, RunName, StoreFolder
+from .._stores import AsJson, RunName, StoreFolder, by_label_or_id, latest_with_trials
 from .._tables import show_json, show_table
 from .._terminal import show
 from .._unread import refuse_unread
@@ -112,8 +112,8 @@ def show_run(
 
 @command.command(sort_key=2.5, usage="Usage: skill-lens runs compare [OPTIONS] OLD NEW")
 def compare(
-    old: Annotated[str, Parameter(help="The run that is the baseline.")],
-    new: Annotated[str, Parameter(help="The run that is the candidate.")],
+    old: Annotated[str, Parameter(help="The id or label of the run that is the baseline.")],
+    new: Annotated[str, Parameter(help="The id or label of the run that is the candidate.")],
     /,
     *,
     fail_on_regression: Annotated[
@@ -124,7 +124,7 @@ def compare(
 ) -> int:
     """Say whether each skill got better or worse between two runs. It calls no agent."""
     with open_store(store) as opened:
-        found = compare_runs(opened, old, new)
+        found = compare_runs(opened, by_label_or_id(opened, old), by_label_or_id(opened, new))
     report = found.report
     if json:
         verdicts = {"verdicts": report.verdicts, "differences": found.differences}
@@ -164,7 +164,7 @@ def export(
         refuse_unread("with --portable", format=format)
     write, unit = (write_trajectories, "ATIF file") if format == "atif" else (write_folders, "trial folder")
     with open_store(store) as opened:
-        run_id = opened.run(run).id
+        run_id = opened.run(run or latest_with_trials(opened, apart_from=["audit"])).id
         try:
             written = (
                 [storage.export(opened, [run_id], output)] if portable else write(opened, run_id, output)

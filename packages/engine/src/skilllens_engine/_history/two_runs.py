@@ -127,9 +127,7 @@ class _Pairing:
             for what, (old, new) in parts.items():
                 if old != new and then in before.runners:
                     yield f"{what} differs: {old or 'unknown'}, and then {new or 'unknown'}"
-        yield from (
-            f"{skill}: these differ: {'; '.join(found)}" for skill, found in self._setup.items() if found
-        )
+        yield from (f"{skill} differs in {'; '.join(found)}" for skill, found in self._setup.items() if found)
         yield from (
             f"run {side.run.id} is partial: {side.report.partial}"
             for side in (before, after)

@@ -33,7 +33,7 @@ from .agents import (
     timeout_of,
 )
 from .contents import Contents
-from .rivals import each_query_once
+from .rivals import each_query_once, refuse_lone_skill
 from .scripts import with_script_facts
 from .selection import Selection, select
 from .subjects import Job, Subject, Subjects
@@ -125,6 +125,8 @@ def plan(
     refuse_unread_tables(config)
     refuse_unread_flags(config, flagged)
     _check_baseline(config)
+    if config.rivals == "all" and "rivals" in flagged:
+        refuse_lone_skill(suite)
     runners = tuple(agent_settings(config, name) for name in config.runner_names)
     judge = judge_settings(config)
     with scratch_folder() if config.changed or config.baseline_ref else nullcontext(Path()) as scratch:

@@ -105,6 +105,19 @@ def _listing(skill: Skill) -> tuple[object, ...]:
     return skill.own_name, skill.description, skill.when_to_use, skill.model_invocable, skill.paths
 
 
+def refuse_lone_skill(suite: Suite) -> None:
+    """For `--rivals all`. To name one skill as the path would leave it without rivals, and pass."""
+    if len(suite.skills) != 1 or suite.excluded:
+        return
+    skill = suite.skills[0].skill
+    folders_searched = {*skill.folder.resolve().parents, Path.cwd()}
+    if folders_searched.isdisjoint(path.resolve() for path in suite.paths):
+        raise UserError(
+            f"--rivals all takes the skills under the paths, and {skill.name} is the only one there; "
+            f"give the folder of all your skills, and choose this one with --skill {skill.name}"
+        )
+
+
 def each_query_once(skills: Sequence[SkillEvals], is_new: Callable[[SkillEvals], bool]) -> list[SkillEvals]:
     """A routing file's query for no skill is listed under each. It runs under the first that has a baseline."""
     if not any(_is_shared(case) for each in skills for case in each.cases):

@@ -30,7 +30,8 @@ def with_script_facts(facts: RunFacts, subjects: Sequence[Subject], config: Conf
         for each in (each for each in subjects if not each.case.problem):
             if reason := _needs_consent(each):
                 raise UserError(
-                    f"{each.case.location}: case {each.case.name!r} {reason}; read it, then add --allow-scripts"
+                    f"{each.case.location}: case {each.case.name!r} {reason}; "
+                    "read it, then add --allow-scripts, or set `allow_scripts` in the config"
                 )
         products = [name for name in config.runner_names if capabilities_of(config, name).own_tools]
         aside = f"{', '.join(products)} can still run them with its own shell" if products else ""

@@ -149,7 +149,7 @@ async def ablate(run: Run, design: AblationPlan) -> Improvement:
     effects, relied_on = await _screen(bench, design, cutter)
     notes, whole, shorter = list(design.notes), design.whole, None
     notes += [
-        f"{part.name} stays: {case} passed whenever it was there, and never without it"
+        f"{part.name} stays: {case} passed whenever it was there, and never without it, though that may be chance"
         for part, case in relied_on.items()
     ]
     figures: dict[str, Any] = {"verdict": "incomplete" if bench.is_incomplete else "unchanged"}

@@ -121,7 +121,7 @@ class _Search:
     async def _proposals(
         self, leader: _Entrant, failures: Sequence[tuple[Case, Outcome]], number: int
     ) -> list[_Entrant]:
-        design, found = self._design, list[_Entrant]()
+        design, found, unreadable = self._design, list[_Entrant](), []
         first, text = design.cases.learn[0].candidate, text_of(leader.version)
         for count in range(number * PROPOSALS, (number + 1) * PROPOSALS):
             if self._is_over:
@@ -133,9 +133,8 @@ class _Search:
             asked = question(
                 design.target, leader.version, first.rivals, failures, attempts, design.vetter.most_chars
             )
-            answer = await self.bench.run.ask(
-                asked, replace(first.id, case_name="proposal", repeat_index=count), "author"
-            )
+            about = replace(first.id, case_name="proposal", repeat_index=count)
+            answer = await self.bench.run.ask(asked, about, "author")
             if answer.fault:
                 self.notes.append(f"the proposer gave no edit: {answer.fault.message}")
                 self.proposer_broke = True
@@ -144,9 +143,15 @@ class _Search:
                 said = self._proposed[name] = only_object(answer.output, Proposal).text
             except Unreadable as reason:
                 self.fates[name] = f"refused: {reason}"
+                unreadable.append((asked, about))
                 continue
             new = text.with_body(said) if design.target == "body" else text.with_description(said)
             found += filter(None, [self._admit(name, new, is_proposed=True)])
+        if not (self._proposed or self._is_over):
+            self.notes.append("the proposer gave no edit: none of its answers could be read")
+            self.proposer_broke = True
+            for asked, about in unreadable:
+                self.bench.run.discard(asked, about, "author")
         return found
 
     async def _winner(self, holder: _Entrant, field: list[_Entrant], number: int) -> _Entrant:

@@ -38,7 +38,7 @@ def plan_regrade(
         raise UserError(f"run {run_id} recorded no trial")
     if (kind := store.run(run_id).origin.kind) in ("ablate", "optimize", "audit"):
         raise UserError(
-            f"run {run_id} is a study, and no run of the cases; run `skill-lens {kind}` again with --reuse"
+            f"run {run_id} was made by `{kind}`; run that again with --reuse, or name another run"
         )
     runners = dict.fromkeys(id.runner for id in stored)
     config = replace(

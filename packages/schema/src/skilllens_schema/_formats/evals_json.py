@@ -134,7 +134,7 @@ def _read_routed(reader: ForeignReader, meaning: str, node: Node, number: int) -
     """An entry of a repository's file that names the skill to win it. A query for none is listed under each."""
     winners, prompt = _winners(node), prompt_of(node)
     has_checks = not (_CHECK_KEYS - {"expected"}).isdisjoint(top_of(node))
-    ties = [(reader.ties.named(name, "an expected skill"), name) for name in winners]
+    ties = [(reader.ties.named(name, "`expected_skill`"), name) for name in winners]
     for name in (name for tie, name in ties if tie is None):
         message = f"this query expects the skill {name!r}, which the repository does not have"
         reader.warn(node, "unknown-skill", message, "correct the name, or remove the query")
