@@ -1,10 +1,11 @@
 """The same files and command lines through this command and skill-lens 0.25.0.
 
-Whatever is left out of the comparison is on the migration page.
+Whatever is left out of the comparison is on the migration page, and `test_differences.py` pins much of it.
 """
 
 import json
 import re
+import shlex
 from collections import Counter
 
 import pytest
@@ -125,10 +126,15 @@ def lay_out(project):
     project.write("chain.toml", 'judge = "langchain"\ndefault_runner = ["langchain"]')
     project.write("lenient.toml", "min_pass_rate = 0\nfail_on_error = false")
     project.write("per-skill.toml", "min_pass_rate = 0\n[per_skill_min]\ngreeter = 0.9\ngone = 0.1")
+    project.write("compare.toml", 'baseline = "none"')
     project.write("typo.toml", "min_pas_rate = 1")
     project.write(
         "other/ok.yaml", "cases: [{name: c, task: t, assertions: [{kind: contains, value: handled}]}]"
     )
+    nulls = dict.fromkeys(("value", "json_schema", "file", "file_glob"))
+    spelt_out = [nulls | each for each in (*contains("handled"), {"kind": "file-produced", "file": "a"})]
+    case = {"name": "c", "task": "t", "workspace": {}, "assertions": spelt_out}
+    project.write("other/nulls.yaml", yaml.safe_dump({"cases": [case]}))
     project.write("other/unknown-key.yaml", "cases: [{name: c, task: t, asertions: []}]")
     project.write("other/todo.yaml", "cases: [{name: c, task: TODO(skill-lens)}]")
     project.write("other/no-tool.yaml", "cases: [{name: c, task: t, trajectory: {called: [x]}}]")
@@ -150,7 +156,9 @@ RUNS = [
     "skills --tag smoke --case either",
     "skills/bare",
     "skills/bare --evals other/ok.yaml --repeat 2 --product-sandbox off",
+    "skills/bare --evals other/nulls.yaml",
     "skills/greeter --baseline none --config lenient.toml",
+    "skills/greeter --baseline '' --config compare.toml",
     f"skills/checks {MODEL} --config judge.toml --concurrency 4",
     "skills/checks --config chain.toml --base-url {url}",
     f"skills/checks {MODEL} --case judged",
@@ -273,7 +281,7 @@ def key_paths(value, prefix=""):
 
 @pytest.mark.parametrize("line", RUNS)
 def test_a_run_gives_the_same_verdict_under_the_same_keys(both, model, line):
-    ours, theirs = both(lambda project: project.report(*line.format(url=f"{model.url}/v1").split()))
+    ours, theirs = both(lambda project: project.report(*shlex.split(line.format(url=f"{model.url}/v1"))))
     assert verdict(ours) == verdict(theirs)
     if not theirs.json["outcomes"]:
         theirs.json["script_notes"] = []  # ours cover only the skills that ran

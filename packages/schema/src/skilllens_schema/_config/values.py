@@ -33,7 +33,8 @@ def converted(values: Mapping[str, Any], *, as_flags: bool = True) -> dict[str, 
         found[name], problem = convert(
             keys[name], os.fspath(given) if isinstance(given, os.PathLike) else given
         )
-        if as_flags and isinstance(given, str) and not given.strip():
+        # An empty `baseline` is one of its choices: it turns the config file's baseline off.
+        if as_flags and name != "baseline" and isinstance(given, str) and not given.strip():
             problem = problem or "must not be blank"
         if problem:
             raise UserError(f"{keys[name].flag_name if as_flags else f'`{name}`'} {problem}")

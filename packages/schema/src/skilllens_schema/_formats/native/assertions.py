@@ -17,6 +17,7 @@ from .files import Targets
 
 _SOURCES = get_args(Source)
 _FURTHER_KEYS = frozenset(ASSERTION_KEYS) - {"kind"}
+_BUILT_IN_OPTIONS = frozenset(option for kind in BUILT_IN.values() for option in options_of(kind))
 
 
 def read_assertions(reader: Reader, node: Node | None, targets: Targets) -> tuple[Assertion, ...]:
@@ -29,7 +30,11 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
     if not (found := _read_kind(reader, node)):
         return None
     name, kind = found
-    fields = reader.fields(node, f"a {name} assertion", *_keys_of(kind))
+    known, required = _keys_of(kind)
+    # A program that writes eval files may give every assertion the same keys, with null for the unused ones.
+    given = reader.mapping(node, "an assertion")
+    unused = [key for key, each in given.items() if each.is_null and key in _BUILT_IN_OPTIONS]
+    fields = reader.fields(node, f"a {name} assertion", (*known, *unused), required)
     if len(reader.problems) > before:
         return None
     options = read_options(reader, kind, fields, lambda part: read_assertion(reader, part, targets))
@@ -72,8 +77,7 @@ def _read_kind(reader: Reader, node: Node) -> tuple[str, type[CheckKind]] | None
     written = reader.mapping(node, "an assertion").get("kind")
     if written is None or written.is_null:
         if isinstance(node.value, dict):
-            common = {option for kind in BUILT_IN.values() for option in options_of(kind)}
-            reader.fields(node, "an assertion", (*ASSERTION_KEYS, *sorted(common)), ("kind",))
+            reader.fields(node, "an assertion", (*ASSERTION_KEYS, *sorted(_BUILT_IN_OPTIONS)), ("kind",))
         return None
     # Installed kinds are looked for only when they are needed.
     is_built_in = isinstance(written.value, str) and written.value in BUILT_IN
