@@ -15,7 +15,7 @@ StopCause = Literal["SIGINT", "SIGTERM", "store", "caller"]
 
 
 class SkillSummary(Struct, frozen=True, kw_only=True):
-    """One skill's candidate outcomes."""
+    """The candidate outcomes of one skill or, if `skill_name` is empty, of all skills on one runner."""
 
     skill_name: str
     total: int
@@ -58,7 +58,10 @@ class RunnerSummary(Agent, frozen=True, kw_only=True):
 
 
 class Summary(Struct, frozen=True, kw_only=True):
-    """Counts cover the candidate arm. Totals cover both, and are `None` if no trial measured them."""
+    """Rates and counts cover the candidate arm, except `baseline_errored`, `reused` and `unpriced_trials`.
+
+    Tokens, costs and latency cover both arms. Tokens and costs are `None` if no trial measured them.
+    """
 
     total: int
     passed: int
@@ -113,7 +116,7 @@ class SpendCeiling(Struct, frozen=True, kw_only=True):
 
 
 class ScriptStatus(Struct, frozen=True, kw_only=True):
-    """The isolation that bundled scripts really ran under."""
+    """The isolation that the run gives to scripts."""
 
     sandbox: str
     detail: str
@@ -225,7 +228,7 @@ class RunFacts(Struct, frozen=True, kw_only=True):
 
 
 class Report(RunFacts, frozen=True, kw_only=True):
-    """Everything that a reporter shows. Outcomes are in plan order."""
+    """The results of a run, without transcripts or files. Outcomes are in plan order."""
 
     schema_version: int = 1
     gate: Gate

@@ -57,7 +57,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
 
 class Reliability(Struct, frozen=True, kw_only=True):
-    """Over a skill's cases: the chance that one of `k` tries passes, and that all do."""
+    """Over a skill's repeated cases: the chance that one of `k` tries passes, and that all do."""
 
     skill_name: str
     runner: str
@@ -86,7 +86,7 @@ class Misfire(Struct, frozen=True, kw_only=True):
 
 
 class Triggering(Struct, frozen=True, kw_only=True):
-    """The candidate's offered trials."""
+    """A skill's offered trials in the candidate arm, with other skills' queries that it took or should have."""
 
     skill_name: str
     runner: str

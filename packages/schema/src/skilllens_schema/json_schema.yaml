@@ -12,7 +12,10 @@ parts:
   - &text_or_mapping {type: [string, number, boolean, object], pattern: '\S', additionalProperties: false}
   - &glob {type: [string, array], items: *words, minItems: 2}
   - &weight
-    description: A share of the reward, or a word. Of the words, only a critical miss fails the case.
+    description: >-
+      A number is the check's weight in the mean that `pass_rule: weighted` or a rubric's `pass_share` uses.
+      Without those, a missed check fails the trial whatever its number, and is only reported if it is
+      `important` or `nice-to-have`.
     anyOf: [{enum: [critical, important, nice-to-have]}, *amount]
   - &copy
     <<: *text_or_mapping
@@ -20,12 +23,12 @@ parts:
     properties:
       from: {<<: *words, description: "A file or folder, relative to this file."}
       to: {<<: *maybe_text, description: Its path in the workspace. By default its own name.}
-      executable: {<<: *flag, description: "Whether the copy can be run, whatever the original's mode."}
+      executable: {<<: *flag, description: "If true, the copy can be run. Otherwise it can be run if the original can."}
   - &error {<<: *words, description: "Makes the call fail, with this message."}
   - &reply
     anyOf: [*text, {type: object, required: [error], maxProperties: 1, additionalProperties: *error}]
   - &returns
-    description: One reply, replies in order, or entries chosen by the call's arguments.
+    description: One reply, replies in order of which the last repeats, or entries chosen by the call's arguments.
     anyOf:
       - *reply
       - {type: array, minItems: 1, items: *reply}
@@ -36,7 +39,7 @@ parts:
           oneOf: [{required: [value]}, {required: [error]}]
           properties:
             error: *error
-            when: {type: [object, "null"], minProperties: 1, description: Arguments to match. Leave out for the fallback.}
+            when: {type: [object, "null"], minProperties: 1, description: Arguments that the call must include. Leave out for the fallback.}
             value: {<<: *text, description: The reply. Quote JSON.}
   - &tool
     <<: *closed
@@ -62,11 +65,11 @@ parts:
       kind: {description: What is checked.}
       file: {<<: *maybe_text, description: A workspace file to check in place of the reply.}
       file_glob: {<<: *glob, description: "A pattern, or several, that must match exactly one workspace file."}
-      any_file: {<<: *maybe_text, description: A pattern. The claim must hold of some file that it matches.}
+      any_file: {<<: *maybe_text, description: "A pattern. The claim must hold of some file that it matches or, with `negate`, of none."}
       source:
         description: The text to check in place of the reply.
         enum: [reply, last-message, all-messages, transcript, file-names, null]
-      negate: {<<: *flag, description: Whether it is met when the claim is false.}
+      negate: {<<: *flag, description: "If true, the claim must be false. A check on the text of a missing `file` fails either way."}
       weight: *weight
       description: {<<: *maybe_text, description: What reports call it.}
     not: {required: [file, file_glob]}
@@ -79,12 +82,14 @@ parts:
     properties:
       called: {<<: *names, description: Tools that must be called.}
       forbidden: {<<: *names, description: Tools that must not be called.}
-      order: {<<: *names, description: Tools that must be called in this order.}
+      order: {<<: *names, description: "Tools that must be called in this order, with any others between."}
       max_calls: {<<: *count, description: The most tool calls allowed.}
       skill_triggered:
         <<: *maybe_text
-        description: "Whether the agent must load the offered skill; or the name of the skill that it must load; or `none`."
-      did: {<<: *steps, description: "Actions that the agent must take, on any agent."}
+        description: >-
+          `true` if the agent must load the offered skill, and `false` if it must not. It can also be the name of
+          a skill that the agent must load, or `none` if it must load no skill.
+      did: {<<: *steps, description: "Actions that the agent must take, whatever its tools are called. The runner must report tool calls."}
       never: {<<: *steps, description: Actions that it must not take.}
       in_order: {<<: *steps, description: Actions that it must take in this order.}
       call_args:
@@ -98,14 +103,14 @@ parts:
             tool: {<<: *words, description: The tool's name.}
             contains: {type: object, minProperties: 1, description: Arguments that a call must include.}
             equals: {type: object, description: All the arguments of a call.}
-            every: {<<: *flag, description: Whether every call must match.}
+            every: {<<: *flag, description: Whether every call of this tool must match. By default one is enough.}
   - &judge
     <<: *section
     description: Statements that a model decides.
     required: [rubric]
     properties:
       rubric:
-        description: The statements, each judged true or false.
+        description: The statements. Each is judged true or false, or scored if it has a `pass_mark`.
         type: array
         minItems: 1
         items:
@@ -116,8 +121,8 @@ parts:
             weight: *weight
             negate: {<<: *flag, description: Whether it is met when the statement is false.}
             pass_mark: {<<: *share, description: "Have the judge score it from 0 to 1, and ask for at least this."}
-      votes: {<<: *count, description: "How often the judge is asked, an odd number. The majority decides."}
-      pass_share: {<<: *share, description: The weighted share of the statements that must be met. By default each.}
+      votes: {<<: *count, minimum: 1, maximum: 15, description: "How often the judge is asked, an odd number. The majority decides."}
+      pass_share: {<<: *share, description: The weighted share of the statements that must be met. By default each critical one must be.}
       activation: {<<: *flag, description: Tell the judge whether the agent loaded the offered skill.}
       expected: {<<: *maybe_text, description: What a good result looks like.}
       artifacts:
@@ -129,14 +134,14 @@ parts:
           properties:
             glob: {<<: *glob, description: "A pattern, or several, that must match exactly one file."}
       transcript: {<<: *flag, description: Show the judge the tool calls and their results.}
-      produced: {<<: *flag, description: Show the judge every file that the agent made or changed.}
+      produced: {<<: *flag, description: "Show the judge the files that the agent made or changed, up to 200."}
   - &script
     <<: *text_or_mapping
     required: [run]
     properties:
-      run: {<<: *words, description: A bash command. Exit code 0 passes.}
+      run: {<<: *words, description: "A bash command. Exit code 0 passes, unless `score` is set."}
       files: {type: array, items: *copy, description: Files that it needs. The agent never sees them.}
-      score: {<<: *flag, description: Whether it prints a JSON `score` in place of using its exit code.}
+      score: {<<: *flag, description: "Whether it prints a JSON `score` from 0 to 1 in place of using its exit code. Only 1 passes."}
       weight: *weight
   - &case
     <<: *closed
@@ -158,7 +163,7 @@ parts:
           files: {type: [object, "null"], additionalProperties: *maybe_text, description: "The files that it writes, by path."}
           run: {<<: *maybe_text, description: Bash that it runs in the workspace.}
       skip: {<<: *maybe_text, description: Why the case is not run.}
-      xfail: {<<: *maybe_text, description: Why the case is expected to fail.}
+      xfail: {<<: *maybe_text, description: "Why the case is expected to fail. If it passes five times in a row, the gate fails."}
       each: {type: array, minItems: 1, items: {type: object}, description: "A case for each entry, with its values in place of `{{key}}`."}
       task: {<<: *text, description: What the user asks.}
       sessions: {<<: *names, minItems: 2, description: Prompts for fresh conversations in one workspace.}
@@ -177,7 +182,7 @@ parts:
             judge: *judge
       user:
         <<: *section
-        description: Answers the agent's questions.
+        description: Replies to the agent once the task or the turns are done.
         properties:
           answers:
             description: Scripted answers. The first whose pattern matches is given.
@@ -186,12 +191,12 @@ parts:
               <<: *closed
               required: [when, say]
               properties:
-                when: {<<: *text, description: A pattern on the agent's question.}
+                when: {<<: *text, description: "A regular expression on the agent's last message, or on the question that it asks through a tool."}
                 say: {<<: *words, description: The answer.}
           persona: {<<: *maybe_text, description: "Who the user is. A model plays them, where no pattern matches."}
           knows: {<<: *names, description: Facts that the played user gives when asked.}
           max_turns: {<<: *count, minimum: 2, maximum: 100, description: "The most messages of the user, with the task."}
-      shell: {anyOf: [*flag, {const: auto}], description: Gives a model API a `bash` tool. Needs --allow-scripts.}
+      shell: {anyOf: [*flag, {const: auto}], description: "Gives a model API a `bash` tool. `true` needs --allow-scripts, and `auto` gives it only with that flag."}
       commands:
         description: Stand-ins on the agent's PATH.
         type: array
@@ -200,19 +205,21 @@ parts:
           required: [name]
           properties:
             name: {<<: *words, description: The command.}
-            when: {<<: *maybe_text, description: A pattern on its arguments. Leave out for the fallback.}
+            when: {<<: *maybe_text, description: A regular expression on its arguments. Leave out for the fallback.}
             stdout: {<<: *maybe_text, description: What it prints.}
             stderr: {<<: *maybe_text, description: What it complains of.}
             exit: {<<: *count, maximum: 255, description: Its exit code.}
       tags: {type: array, items: *text, description: Labels by which to select cases.}
       label: {<<: *maybe_text, description: "A second name, which --case also matches."}
       mode:
-        description: Whether the skill is always loaded, or the agent chooses. An installed case also runs without the skill.
+        description: >-
+          With `loaded` the skill is always in force. With `offered` and `installed` the agent chooses whether to load it.
+          `--baseline none` skips an offered case, and runs an installed one without the skill too.
         enum: [loaded, offered, installed]
-      skills: {anyOf: [{const: all}, *names], description: Other skills of the repository that are installed beside it.}
-      env: {type: [object, "null"], additionalProperties: *text, description: Variables for the agent's processes.}
-      max_turns: {<<: *count, minimum: 1, description: The most requests of our own tool loop.}
-      timeout_seconds: {<<: *amount, description: The time that one trial may take.}
+      skills: {anyOf: [{const: all}, *names], description: "Other skills of the repository that are offered beside it, or `all` for those under the run's paths."}
+      env: {type: [object, "null"], additionalProperties: *text, description: Variables for the agent's processes. They never replace one that the run sets.}
+      max_turns: {<<: *count, minimum: 1, description: The most model requests for each message of the user. It does not stop an agent product.}
+      timeout_seconds: {<<: *amount, description: The seconds that one trial may take. --timeout overrides it.}
       cannot_run: {<<: *maybe_text, description: Why the case cannot run. Its trials are errored, and cost nothing.}
       workspace:
         <<: *section
@@ -231,7 +238,7 @@ parts:
           memory_mb: {<<: *count, minimum: 16, description: "Its memory, if less than the run allows."}
       requires:
         <<: *section
-        description: What the case cannot do without.
+        description: What the case cannot do without. It is checked only on an agent product or under --allow-scripts.
         properties:
           commands: {type: [array, "null"], items: *text, description: Programs that must be on PATH.}
           python: {type: [array, "null"], items: *text, description: Modules that python3 must be able to import.}
@@ -241,11 +248,11 @@ parts:
         description: Mock tools.
         type: array
         items: {if: {required: [ref]}, then: *reference, else: *tool}
-      repeat: {<<: *count, minimum: 1, maximum: 1000, description: How many times this case runs.}
+      repeat: {<<: *count, minimum: 1, maximum: 1000, description: "How many times this case runs, unless --repeat is given or `repeat` is `auto`. The case counts once in the pass rate."}
       threshold:
-        description: The share of trials that must pass or, under `weighted`, the least mean reward.
+        description: The share of trials that must pass or, under `weighted`, the least mean score. `majority` is more than half.
         anyOf: [{const: majority}, {<<: *amount, maximum: 1}]
-      pass_rule: {enum: [all-graders, weighted, null], description: How checks add up to a result.}
+      pass_rule: {enum: [all-graders, weighted, null], description: "What `threshold` is set against: the share of trials that pass, or the weighted mean of the checks."}
       assertions: *assertions
       trajectory: *trajectory
       budget:
@@ -253,8 +260,8 @@ parts:
         description: What one trial may use.
         properties:
           max_tokens: {<<: *count, description: The most tokens.}
-          max_cost_usd: {<<: *amount, description: The highest cost in US dollars.}
-          max_latency_ms: {<<: *count, description: The longest time in milliseconds.}
+          max_cost_usd: {<<: *amount, description: "The agent's highest cost in US dollars, without the judge or a played user."}
+          max_latency_ms: {<<: *count, description: "The agent's longest time in milliseconds, without time spent queued."}
       judge: *judge
       script:
         description: A command, or a list of them, that grades the final workspace. Needs --allow-scripts.
@@ -267,12 +274,15 @@ assertion: *assertion
 files:
   eval:
     title: skill-lens eval file
-    description: A skill's cases. Other top-level keys are ignored, and may hold YAML anchors.
+    description: A skill's cases. Any other top-level key is ignored, with a warning unless it has a YAML anchor or starts with `x-`.
     type: object
     required: [cases]
     properties:
       cases: {type: array, items: *case, description: Tasks for the agent with checks on what it does.}
-      defaults: {description: "Keys for every case of this file. `assertions`, `tags` and `tools` add to a case's own."}
+      defaults:
+        description: >-
+          Keys for every case of this file. A case's own key wins, except that `assertions`, `tags` and `tools` add up.
+          With a YAML anchor on it, it applies only to the cases that merge it.
       tool_libraries: {type: [array, "null"], items: *words, description: "Files or folders of tools, relative to this file."}
   tools:
     <<: *closed
