@@ -21,7 +21,7 @@ def test_no_skill_as_baseline_takes_turns_and_shows_in_every_report(project, mod
 
     assert result.code == 0
     assert ["greeter" in request.text for request in model.requests[:4]] == [True, False, True, False]
-    assert "Plan: up to 2 arms x 2 repeats x 1 runner x 2 cases = 8 trials" in result.stdout
+    assert "Plan: up to 2 arm(s) x 2 repeat(s) x 1 runner(s) x 2 case(s) = 8 runs" in result.stdout
     assert "candidate 2/2  baseline 0/2  +100%" in result.stdout
     assert "0% -&gt; 100% (+100%)" in (project.root / "r.md").read_text()
     assert ElementTree.parse(project.root / "r.xml").getroot().get("tests") == "4"

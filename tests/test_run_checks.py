@@ -87,7 +87,7 @@ def test_each_check_passes_and_fails_for_its_own_reason(project, model, model_id
     result = project.report("--runner", "pydantic-ai", "--model", model_id, "--base-url", url)
 
     assert result.code == 1
-    assert "Plan: up to 1 arm x 1 repeat x 1 runner x 28 cases = 28 trials" in result.stdout
+    assert "Plan: up to 1 arm(s) x 1 repeat(s) x 1 runner(s) x 28 case(s) = 28 runs" in result.stdout
     for id, (_, _, word) in CHECKS.items():
         assert result.outcomes[f"meets {id}"]["status"] == "passed"
         missed = result.outcomes[f"misses {id}"]

@@ -71,7 +71,6 @@ def test_the_example_of_the_readme_runs(library, venv, call, repository, tmp_pat
     readme = (repository / "packages" / library / "README.md").read_text()
     blocks = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)
     assert blocks, "the README has no example"
-    shutil.copytree(repository / "docs/examples", tmp_path / "docs/examples")
     example = "\n".join(blocks)
     output = call(venv / "bin/python", "-c", example, cwd=tmp_path)
     assert output or "print(" not in example

@@ -137,8 +137,11 @@ def _plan_line(plan: Plan) -> str:
         max(plan.config.max_repeat if each.adaptive else each.repeat for each in plan.subjects),
     )
     cases = len(plan.subjects) // runners
-    factors = map(counted, (arms, repeats, runners, cases), ("arm", "repeat", "runner", "case"))
-    return f"Plan: up to {' x '.join(factors)} = {counted(arms * repeats * runners * cases, 'trial')}"
+    # Word for word as in skill-lens 0.25.0, whose users' scripts may read it.
+    return (
+        f"Plan: up to {arms} arm(s) x {repeats} repeat(s) x {runners} runner(s) x {cases} case(s) "
+        f"= {arms * repeats * runners * cases} runs"
+    )
 
 
 def forecast_line(forecast: Forecast) -> str:

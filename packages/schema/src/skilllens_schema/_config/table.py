@@ -107,8 +107,12 @@ class Price(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     input: Annotated[Dollars, Setting("US dollars a million input tokens.")]
     output: Annotated[Dollars, Setting("US dollars a million output tokens.")]
-    cache_read: Annotated[Dollars | None, Setting("The same for tokens read from the cache.")] = None
-    cache_write: Annotated[Dollars | None, Setting("The same for tokens written to the cache.")] = None
+    cache_read: Annotated[Dollars | None, Setting("US dollars for a million tokens read from the cache.")] = (
+        None
+    )
+    cache_write: Annotated[
+        Dollars | None, Setting("US dollars for a million tokens written to the cache.")
+    ] = None
 
 
 class SensitiveSetting(Struct, frozen=True):
@@ -292,7 +296,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     runners: Annotated[
         dict[str, RunnerConfig],
         Setting(
-            "How to start each agent product, and runners of your own naming.", page="reference/products.md#runnersname"
+            "How to start each agent product, and runners of your own naming.",
+            page="reference/products.md#runnersname",
         ),
     ] = {}
 
@@ -300,7 +305,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     min_pass_rate: Annotated[
         Rate | None,
         Setting(
-            "The share of outcomes that must pass, from 0 to 1.",
+            "The share of outcomes that must pass, from 0 to 1. Under fail_on_regression there is no bar unless you set one.",
             Flag("Passing and failing", "RATE"),
             default="1",
         ),
@@ -352,7 +357,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     repeat: Annotated[
         Repeat | Literal["auto"],
         Setting(
-            "Trials of each case in each arm. With auto, repeat only where the verdict is open.",
+            "Trials of each case in each arm. A case's own `repeat` beats a number in the config. "
+            "With auto, repeat only where the verdict is open.",
             Flag("Comparison", "N"),
             page="reference/statistics.md",
         ),
@@ -372,7 +378,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     new_skill_min_pass_rate: Annotated[
         Rate,
         Setting(
-            "Under fail_on_regression, the bar where a comparison cannot decide.", page="reference/gate.md#the-gate"
+            "Under fail_on_regression, the bar where a comparison cannot decide.",
+            page="reference/gate.md#the-gate",
         ),
     ] = 0.5
     min_delta: Annotated[
@@ -383,7 +390,8 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         ),
     ] = None
     per_skill_min_delta: Annotated[
-        Change | dict[str, Change] | None, Setting("The same for each skill: one number, or a table by name.")
+        Change | dict[str, Change] | None,
+        Setting("The least gain over the baseline for each skill: one number, or a table by name."),
     ] = None
     max_cost_increase: Annotated[
         Increase | None, Setting("Fail if the mean cost rose by more than this fraction.")
@@ -426,7 +434,9 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Positive,
         Setting("Seconds that one trial may take.", Flag("Limits", "SECONDS", "timeout"), default="600"),
     ] = 600.0
-    max_turns: Annotated[Count, Setting("The most requests in one conversation of our own tool loop.")] = 50
+    max_turns: Annotated[
+        Count, Setting("The most requests that our own tool loop makes for one message of the user's.")
+    ] = 50
     retries: Annotated[
         Annotated[int, Meta(ge=0)],
         Setting("How often a failed model request is tried again.", shapes_results=False),
@@ -434,9 +444,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     retry_backoff_seconds: Annotated[
         Seconds, Setting("The first pause before a retry. It doubles.", shapes_results=False)
     ] = 1.0
-    max_file_bytes: Annotated[Count, Setting("The size limit of one workspace file.")] = 1_000_000
-    max_files: Annotated[Count, Setting("The most files in a workspace.")] = 200
-    max_total_bytes: Annotated[Count, Setting("The size limit of a workspace.")] = 5_000_000
+    max_file_bytes: Annotated[
+        Count, Setting("The largest workspace file that our own tools read or write.")
+    ] = 1_000_000
+    max_files: Annotated[Count, Setting("The most files that our own tools let a workspace hold.")] = 200
+    max_total_bytes: Annotated[Count, Setting("The most bytes that our own tools let a workspace hold.")] = (
+        5_000_000
+    )
 
     # The sandbox
     allow_scripts: Annotated[
@@ -470,8 +484,12 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         Setting("What runs containers. `auto` takes the first that is installed."),
     ] = "auto"
     container_memory_mb: Annotated[Count, Setting("The most memory that a container gets.")] = 4096
-    script_timeout_seconds: Annotated[Positive, Setting("The time limit of a bundled script.")] = 30.0
-    max_script_output_bytes: Annotated[Count, Setting("How much of each of its streams is kept.")] = 20_000
+    script_timeout_seconds: Annotated[
+        Positive, Setting("The time limit of a bundled script, a `setup`, or one command of the shell.")
+    ] = 30.0
+    max_script_output_bytes: Annotated[
+        Count, Setting("How much of each output stream of a script is kept.")
+    ] = 20_000
     script_interpreters: Annotated[
         dict[str, tuple[str, ...]],
         Setting(
