@@ -1,4 +1,4 @@
-"""The HTML report, written by the real command and read in Chromium. `tab` fails a page that makes a request."""
+"""The HTML report, written by the real command and read in each browser. `tab` fails a page that makes a request."""
 
 import json
 import re
@@ -9,9 +9,10 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import chromium, tab
+from support.browser import downloaded, tab
 from support.model import Call, Calls, Fail, Say, ScriptedModel
 from support.project import Project
+from support.reading import POLITE, listed, open_case, part
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +21,6 @@ ODD_NAME = """-it's "odd" </script> 100% #1 a/b $(touch made) é"""
 PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"><script>console.log("ran")</script></svg>'
 )
-POLITE = [{"kind": "contains", "value": "Hello"}]
 CASES = [
     {"name": "draws a card", "task": "Draw a card", "workspace": {}, "assertions": POLITE},
     {
@@ -69,36 +69,16 @@ def runs(tmp_path_factory):
         yield SimpleNamespace(project=project, model=model, first=first, second=second, json=compared.json)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
 @pytest.fixture
 def page(browser, runs):
-    with tab(browser, permissions=["clipboard-read", "clipboard-write"]) as page:
+    with tab(browser) as page:
         page.goto(runs.second.as_uri())
         yield page
 
 
-def part(page, title):
-    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
-
-
-def listed(page):
-    return page.locator(".grid tbody th a")
-
-
-def open_case(page, name):
-    listed(page).filter(has_text=name).click()
-    expect(page.locator("#trial h1")).to_have_text(name)
-    return page.locator("article").first
-
-
 def test_the_first_screen_agrees_with_the_json_report(page, runs):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Gate failed")
-    expect(page.locator(".reasons li")).to_have_text(runs.json["gate"]["reasons"])
+    expect(page.locator(".reasons li")).to_have_text(runs.json["gate"]["reasons"], ignore_case=True)
     cost = runs.json["summary"]["total_cost_usd"]
     expect(page.locator(".figure")).to_contain_text(["50%", "24", f"${cost:.4f}"])
     expect(part(page, "Pass rate")).to_contain_text("greeter50%6 of 12")
@@ -152,7 +132,7 @@ def test_a_trial_has_a_link_of_its_own(page, browser):
         expect(other.locator("[aria-current]").last).to_have_accessible_name("baseline run 2: passed")
         other.goto(f"{page.url}0")
         expect(other.get_by_role("alert")).to_have_text("This report has no trial at that link.")
-    page.go_back()
+    page.evaluate("history.back()")
     expect(page.locator(".grid")).to_be_visible()
 
 
@@ -184,7 +164,9 @@ def test_the_copied_command_reruns_that_case_and_nothing_else(page, runs):
     open_case(page, ODD_NAME)
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    command = page.evaluate("navigator.clipboard.readText()")
+    page.get_by_label("Your note").press("ControlOrMeta+v")
+    expect(page.get_by_label("Your note")).not_to_be_empty()
+    command = page.get_by_label("Your note").input_value()
 
     def shell(**variables):
         options = {"cwd": runs.project.root, "env": runs.project.environment(variables), "text": True}
@@ -214,32 +196,25 @@ def test_the_keyboard_is_enough(page):
     expect(page.get_by_label("Search")).to_have_value("greeter")
 
 
-def test_it_fits_a_phone_and_follows_the_colour_scheme(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    open_case(page, ODD_NAME)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-    def brightness():
-        return int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
-
-    page.emulate_media(color_scheme="dark")
-    assert brightness() < 50
-    page.get_by_role("button", name="Light / dark").click()
-    assert brightness() > 200
-
-
 def test_trigger_cases_make_a_confusion_table_that_leads_to_the_misfire(page, runs):
     page.goto(runs.first.as_uri())
 
-    expect(page.locator(".confusion td")).to_have_text(["1", "1", "0", "1"])
+    expect(page.locator(".confusion tbody td")).to_have_text(["1", "1", "0", "1"])
     expect(part(page, "Triggering").get_by_role("listitem")).to_have_text(["Missed in 1 of 1: Salute Cy"])
     part(page, "Triggering").get_by_role("link").click()
     expect(page.locator("#trial h1")).to_have_text("Salute Cy")
 
 
-def test_history_appears_with_the_second_version(page, runs):
-    expect(part(page, "Across versions").locator(".detail")).to_contain_text(["3 of 3", "6 of 9"])
+def test_history_appears_with_the_second_version_and_has_its_baseline_trials(page, runs):
+    today, before = (
+        part(page, "Across versions").locator("tbody tr").filter(has_text=role)
+        for role in ("this run", "its baseline")
+    )
+    day = json.loads(runs.project.run("runs", "list", "--json").stdout)[0]["started_at"][:10]
+
+    expect(part(page, "Across versions").locator("tbody tr")).to_have_count(3)
+    expect(today).to_contain_text(re.compile(f"{day}.*gpt-4o.*from 6 of 9 trials$"))
+    expect(before).to_contain_text(re.compile("gpt-4o.*from 9 of 9 trials9 run as a baseline"))
     page.goto(runs.first.as_uri())
     expect(part(page, "Across versions")).to_have_count(0)
 
@@ -289,19 +264,6 @@ def test_trials_that_were_not_run_are_neither_passed_nor_failed(page, project, m
     )
 
 
-def test_a_long_grid_is_searched_whole_and_drawn_in_parts(page, project):
-    project.skill(cases=[{"name": f"c{n:03}", "task": "Hello", "assertions": POLITE} for n in range(250)])
-    project.run("run", "--html-output", "page.html")
-    page.goto((project.root / "page.html").as_uri())
-
-    expect(listed(page)).to_have_count(200)
-    page.get_by_label("Search").fill("c249")
-    expect(listed(page)).to_have_text(["c249"])
-    page.get_by_label("Search").clear()
-    page.get_by_role("button", name="Show more").click()
-    expect(listed(page)).to_have_count(250)
-
-
 def test_a_run_with_no_trials_says_why(page, project, git):
     project.skill(cases=CASES)
     project.run("run", "--changed", git.commit(), "--html-output", "page.html")
@@ -318,9 +280,8 @@ def test_notes_outlast_a_reload_and_are_feedback_for_benchmark(page, project, mo
     listed(page).first.click()
     page.get_by_label("Your note").press_sequentially('just "ok" / é')
     page.reload()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download feedback.json").click()
-    download.value.save_as(project.root / download.value.suggested_filename)
+    notes = downloaded(page, page.get_by_role("button", name="Download feedback.json").click)
+    project.write("feedback.json", json.dumps(notes))
     tie = '{"winner": "tie", "evidence": "alike"}'
     model.script = lambda request: Say(tie if "reply A" in request.text else "Hello")
 

@@ -78,7 +78,7 @@ def test_errors_stand_beside_one_pass_rate_and_leave_triggering_unknown(project,
         "| judged | 1 | 0 | 3 | 25% |" in reports.markdown
         and "| silent | 0 | 0 | 1 | n/a |" in reports.markdown
     )
-    assert "judged 25% 1 of 4 3 errored; up to 100%" in " ".join(page.split())
+    assert "judged 25% 1 of 4 trials 3 errored; up to 100%" in " ".join(page.split())
     assert "3 trials unknown" in page and "1 trial unknown" in page and "No query misfired" not in page
     assert "Pass rate: 1/4 cases (25%), 3 errored" in reports.scorecard
 

@@ -48,6 +48,36 @@ def project(tmp_path):
         yield project
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    # Imported here, since most tests need no Playwright.
+    from .browser import BROWSERS
+
+    with BROWSERS[request.param]() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    from .browser import tab
+
+    with tab(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def show(page, project):
+    """Run the command, and open the page that it wrote."""
+
+    def show(*args):
+        result = project.run(*args, "--output" if args[0] == "view" else "--html-output", "page.html")
+        assert result.code in (0, 1), result.stderr
+        page.goto("about:blank")
+        page.goto((project.root / "page.html").as_uri())
+
+    return show
+
+
 @pytest.fixture
 def git(project):
     return Git(project)

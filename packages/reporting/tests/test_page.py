@@ -8,44 +8,15 @@ import pytest
 from playwright.sync_api import expect
 
 from support import acp_agent, studies
-from support.browser import chromium, tab
+from support.browser import downloaded
 from support.model import Call, Fail, Hang, Say, verdicts
+from support.reading import POLITE, case, listed, total
 from support.real_work import bash, workbook
 from support.routing import choice, describe, write_repository
 
 pytestmark = pytest.mark.slow
 
-POLITE = [{"kind": "contains", "value": "Hello"}]
 SECRET_FILES = [".env", "app/.env.local", ".npmrc", ".netrc", ".ssh/id_ed25519", "tls/Server.KEY"]
-
-
-def case(name, **keys):
-    return {"name": name, "task": f"Hello {name}", "assertions": POLITE, **keys}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with tab(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def show(page, project):
-    """Run the command, and open the page that it wrote."""
-
-    def show(*args):
-        result = project.run(*args, "--output" if args[0] == "view" else "--html-output", "page.html")
-        assert result.code in (0, 1), result.stderr
-        page.goto("about:blank")
-        page.goto((project.root / "page.html").as_uri())
-
-    return show
 
 
 @pytest.fixture
@@ -69,18 +40,8 @@ def produce(page, project, model, show):
     return produce
 
 
-def listed(page):
-    return page.locator(".grid tbody th a")
-
-
-def total(page, title):
-    return page.locator(".totals div", has=page.get_by_text(title, exact=True)).locator("dd")
-
-
 def feedback(page):
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download feedback.json").click()
-    return json.loads(download.value.path().read_bytes())
+    return downloaded(page, page.get_by_role("button", name="Download feedback.json").click)
 
 
 def write_notes(page, notes):
@@ -129,7 +90,7 @@ def test_an_outage_is_not_a_pass_rate_of_zero(page, project, model, show):
     project.skill(cases=[case("a"), case("b")])
     model.script = lambda _: Fail(400, "away")
     show("run", *model.flags, "--repeat", 2)
-    expect(total(page, "Pass rate")).to_have_text(["not measured", "4 errored"])
+    expect(total(page, "Pass rate")).to_have_text(["not measured", "4 trials: 4 errored"])
     expect(page.locator(".tally")).to_have_text(["n/a", "n/a"])
 
     model.script = lambda request: Say("Hello") if request.prompt == "Hello a" else Fail(400, "away")
@@ -198,7 +159,7 @@ def test_a_run_that_died_is_partial_and_keeps_a_note_for_each_case(page, project
 
     show("view")
 
-    expect(page.locator(".reasons li")).to_have_text(["the run is partial: its process died"])
+    expect(page.locator(".reasons li")).to_have_text(["The run is partial: its process died"])
     write_notes(page, {"a": "one", "b": "two"})
     assert feedback(page) == {"eval-a": "one", "eval-b": "two", "eval-c": ""}
 
@@ -264,6 +225,9 @@ def test_a_trial_shows_its_turns_actions_git_changes_and_documents(project, mode
     page.get_by_role("link", name="work", exact=True).click()
 
     expect(page.locator("h4")).to_have_text(["Turn 1", "Turn 2"])
+    expect(page.locator(".tool pre", has_text="import openpyxl")).to_contain_text(
+        re.compile("openpyxl\nbook")
+    )
     expect(page.locator(".action").first).to_contain_text("shell echo")
     expect(page.locator("pre.diff .added", has_text="+<b>new</b>")).to_be_visible()
     expect(page.locator("pre.diff")).to_contain_text("Add a")
@@ -353,9 +317,7 @@ def test_twenty_replies_are_graded_blind_by_keyboard_and_give_the_judge_s_agreem
             "evidence for|passed|failed|Gate", shown
         )
         page.keyboard.press("p" if "Welcome" in shown else "f")
-    with page.expect_download() as download:
-        page.keyboard.press("d")
-    download.value.save_as(project.root / "grades.json")
+    project.write("grades.json", json.dumps(downloaded(page, lambda: page.keyboard.press("d"))))
 
     assert [project.run("grade", "--from", "grades.json").stdout[:9] for _ in range(2)] == [
         "Stored 20",

@@ -26,7 +26,7 @@ from ._delta import (
     UnsteadyCase,
 )
 from ._files import DOCUMENT_SUFFIXES, Document, File, Image, SkillSnapshot
-from ._history import CaseHistory, Entry, Grade, Measurement, Observation, Origin, StoredRun
+from ._history import CaseHistory, Entry, Grade, Measurement, Observation, Origin, StoredRun, VersionHistory
 from ._outcome import Call, CaseResult, Check, NotRun, Outcome, Route, Score, SkippedCase
 from ._recording import Exchange, Fault, Hook, Message, Recording, ScriptRun, Session, Stop, ToolCall, Usage
 from ._report import (
@@ -145,4 +145,5 @@ __all__ = [
     "Usage",
     "Variant",
     "Verdict",
+    "VersionHistory",
 ]

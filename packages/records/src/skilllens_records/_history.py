@@ -111,3 +111,23 @@ class CaseHistory(Struct, frozen=True):
     in_minority: int
     """Of those, the ones that ended otherwise than most did."""
     mean_cost_usd: float | None
+
+
+class VersionHistory(Struct, frozen=True):
+    """The distinct trials of one version of a skill, on one runner and model, over all stored runs."""
+
+    skill_name: str
+    skill_version: str
+    """Empty for a baseline without the skill."""
+    runner: str
+    model: str
+    """Empty where the agent did not reveal it."""
+    trials: int
+    passes: int
+    """By a person's latest verdict, or else the machine's."""
+    baseline_trials: int
+    """Those of the trials that were run as a baseline."""
+    first_run_at: str
+    last_run_at: str
+    interval: tuple[float, float] | None = None
+    """The 95% interval of the pass rate. The store leaves it to scoring."""

@@ -31,7 +31,7 @@ def tally(report: Report) -> str:
 
 
 def subject(verdict: Verdict, report: Report) -> str:
-    several = any(each.runner != verdict.runner for each in report.verdicts)
+    several = len(report.runners) != 1 and any(each.runner != verdict.runner for each in report.verdicts)
     return f"{verdict.skill_name} ({verdict.runner})" if several else verdict.skill_name
 
 

@@ -7,6 +7,7 @@ from ._judge.blind import ask_for_evidence, compare_blind
 from ._judge.rubric import score_rubric
 from ._stats.comparison import can_conclude, first_repeats, repeats_needed
 from ._stats.effects import can_show_an_effect, effect_of
+from ._stats.intervals import wilson
 from ._stats.judges import judge_figures, share
 
 __all__ = [
@@ -28,4 +29,5 @@ __all__ = [
     "repeats_needed",
     "score_rubric",
     "share",
+    "wilson",
 ]

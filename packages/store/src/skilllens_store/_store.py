@@ -1,8 +1,9 @@
 """A folder of runs: starting one, and reading them."""
 
 import hashlib
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -21,6 +22,7 @@ from skilllens_records import (
     StoredRun,
     Trial,
     TrialId,
+    VersionHistory,
 )
 
 from ._database import DATABASE, Database, now
@@ -121,6 +123,26 @@ class Store:
             f"sum(cost) / sum(priced) FROM ({alike}) GROUP BY 1, 2, 3"
         )
         return [CaseHistory(*row) for row in self._database.rows(query)]
+
+    def version_histories(self, skill_names: Iterable[str]) -> list[VersionHistory]:
+        """A recording counts once, under a person's latest verdict or else its latest score."""
+        graded = "SELECT recording, verdict, max(rowid) FROM grades WHERE verdict != '' GROUP BY recording"
+        scored = (
+            "SELECT o.skill_name, skill_version, r.runner, model, requested_model, r.arm, key, max(run) AS run, "
+            "coalesce(verdict = 'pass', status = 'passed') AS passed "
+            f"FROM outcomes o JOIN recordings r ON key = o.recording LEFT JOIN ({graded}) g ON g.recording = key "
+            "WHERE o.skill_name IN (SELECT value FROM json_each(?)) AND o.arm IN ('candidate', 'baseline') "
+            "AND NOT errored AND (verdict NOT NULL OR status IN ('passed', 'failed')) GROUP BY key"
+        )
+        # The run that made a recording may have been pruned.
+        date = "coalesce(maker.started_at, scorer.started_at)"
+        query = (
+            "SELECT skill_name, skill_version, runner, model, count(*), sum(passed), sum(arm = 'baseline'), "
+            f"min({date}), max({date}) FROM ({scored}) JOIN runs scorer ON scorer.number = run "
+            f"LEFT JOIN runs maker ON maker.number = key >> {KEY_BITS} "
+            "GROUP BY 1, 2, 3, 4, CASE model WHEN '' THEN requested_model END"
+        )
+        return [VersionHistory(*row) for row in self._database.rows(query, json.dumps(list(skill_names)))]
 
     def run(self, name: str | None = None) -> StoredRun:
         """The run whose id is, starts with or ends with `name`. By default the latest that was not for a draft."""

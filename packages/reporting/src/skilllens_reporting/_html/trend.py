@@ -7,8 +7,12 @@ from typing import Any
 
 from skilllens_records import CaseHistory, CaseResult, Report, StoredRun
 
-from .._figures import dollars
+from .._figures import dollars, percent
+from .._text import counted
+from .banner import banner_of
+from .markup import Markup, table_section
 from .page import page
+from .totals import Total
 
 _TOP = 10
 _NARROWING = ("tag", "case", "skip_tag", "skip_case", "among", "evals")
@@ -58,13 +62,45 @@ def render_trend(runs: Iterable[tuple[StoredRun, Report]], histories: Sequence[C
     costly = sorted(
         (each for each in current if each.mean_cost_usd), key=lambda each: -(each.mean_cost_usd or 0)
     )
+    titled = {f"{skill} ({runner})": each for (skill, runner), each in sorted(series.items())}
     data = {
         "runs": listed,
-        "series": [_shown(f"{skill} ({runner})", each) for (skill, runner), each in sorted(series.items())],
+        "series": [_shown(title, each) for title, each in titled.items()],
         "flakiest": [(_id(each), f"{each.in_minority} of {each.repeated}") for each in flaky[:_TOP]],
         "costliest": [(_id(each), dollars(each.mean_cost_usd or 0), each.trials) for each in costly[:_TOP]],
     }
-    return page("skill-lens: skills over time", data, ("dom.js", "trend.js"))
+    return page(
+        title="skill-lens: skills over time",
+        subtitle=counted(len(listed), "stored run"),
+        banner=_banner(series, [run["date"] for run in listed]),
+        plain=_plain_table(titled),
+        data=data,
+        scripts=("dom", "trend"),
+    )
+
+
+def _banner(series: dict[tuple[str, str], _Series], dates: Sequence[str]) -> Markup:
+    title = "Skills over time"
+    if not dates:
+        return banner_of(title, ["No run has ended yet."], [])
+    cases = [case for each in series.values() for case, _ in each.latest.values()]
+    failing = sum(case.needs_attention for case in cases)
+    figures = [
+        Total("Skills", f"{len({skill for skill, _ in series}):,}", []),
+        Total("Runs", f"{len(dates):,}", [f"since {dates[0][:10]}"]),
+        Total("Latest run", dates[-1][:10], [f"at {dates[-1][11:]} UTC"]),
+    ]
+    state = f"{failing:,} of {counted(len(cases), 'case')} failed or errored when last run."
+    return banner_of(title, [state], figures)
+
+
+def _plain_table(series: dict[str, _Series]) -> Markup | None:
+    rows = []
+    for title, each in series.items():
+        rates = [percent(point["rate"]) for point in each.points] or ["n/a"]
+        failing = [name for name, (case, _) in each.latest.items() if case.needs_attention]
+        rows.append((title, rates[0], rates[-1], ", ".join(failing)))
+    return table_section("Pass rate", ("Skill", "At first", "Now", "Cases to look at"), rows)
 
 
 def _is_scored(case: CaseResult) -> bool:
@@ -90,4 +126,5 @@ def _shown(title: str, series: _Series) -> dict[str, Any]:
         {"name": name, "status": case.status, "needs_attention": case.needs_attention, "run": run}
         for name, (case, run) in series.latest.items()
     ]
+    cases.sort(key=lambda case: not case["needs_attention"])
     return {"title": title, "points": series.points, "cases": cases}

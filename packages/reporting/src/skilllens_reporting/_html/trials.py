@@ -3,13 +3,25 @@
 import base64
 import difflib
 import json
-from collections.abc import Callable
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from skilllens_records import File, Message, Outcome, Recording, SkillSnapshot, ToolCall, Trial, TrialId
+from skilllens_records import (
+    File,
+    Grade,
+    Message,
+    Outcome,
+    Recording,
+    SkillSnapshot,
+    ToolCall,
+    Trial,
+    TrialId,
+)
 
 from .._excerpt import denials, missed
 from .._trial_folder import looks_like_credentials
@@ -21,15 +33,29 @@ MAX_IMAGE_BYTES = 2_000_000
 MAX_FILES_A_TRIAL = 100
 MAX_FILE_BYTES_A_PAGE = 50_000_000
 _ACTION_CHARS = 120
+_LINE_CHARS = 80
 _EXPORT = "`skill-lens runs export`"
 _TOO_LARGE = f"too large for this page; {_EXPORT} writes it"
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
+_SVG_TAG = re.compile(rb"<svg(?=[\s>/])[^>]*")
+_SVG_NAMESPACES = {b"xmlns": b"http://www.w3.org/2000/svg", b"xmlns:xlink": b"http://www.w3.org/1999/xlink"}
+
+
+class Version(NamedTuple):
+    """A version of a skill, on one runner and model."""
+
+    skill_name: str
+    digest: str
+    runner: str
+    model: str
 
 
 class TrialViews:
-    def __init__(self, captures: Captures) -> None:
+    def __init__(self, captures: Captures, grades: Mapping[TrialId, Sequence[Grade]]) -> None:
         self.texts: dict[str, int] = {}
-        self._captures = captures
+        self.arms: dict[Version, set[str]] = defaultdict(set)
+        """The arms in which each version was seen."""
+        self._captures, self._grades = captures, grades
         self._versions: dict[tuple[str, str], SkillSnapshot | None] = {}
         self._room = MAX_FILE_BYTES_A_PAGE
 
@@ -39,13 +65,16 @@ class TrialViews:
             "scores": scores,
             "output": self._text(outcome.output),
             "tool_calls": len(outcome.tool_calls),
-            "cause": _cause(outcome),
+            "cause": cause(outcome),
+            "grades": self._grades_of(outcome),
             "notes": [*denials(outcome), *outcome.notes],
         }
         if not (captured := self._captures(outcome.id)):
             return view
         trial, recording = captured
         self._versions.setdefault((outcome.skill_name, outcome.arm), trial.skill)
+        digest = trial.skill.digest if trial.skill else ""
+        self.arms[Version(outcome.skill_name, digest, outcome.runner, recording.model)].add(outcome.arm)
         return view | {
             "prompts": [self._text(prompt) for prompt in trial.prompts],
             "sessions": [[self._event(event) for event in session.events] for session in recording.sessions],
@@ -63,6 +92,12 @@ class TrialViews:
             if arm == "baseline" and (skill, "candidate") in self._versions
         }
 
+    def _grades_of(self, outcome: Outcome) -> list[Grade]:
+        """A grade of a statement that has since been reworded is left out."""
+        lines = {(check.id, check.text) for score in outcome.scores for check in score.checks}
+        given = self._grades.get(outcome.id, ())
+        return [each for each in given if not each.line or (each.line, each.statement) in lines]
+
     def _text(self, text: str) -> int:
         return self._held(_cut(text))
 
@@ -72,11 +107,20 @@ class TrialViews:
     def _event(self, event: Message | ToolCall) -> dict[str, Any]:
         if isinstance(event, Message):
             return {"turn": event.turn, "role": event.role, "text": self._text(event.text)}
-        arguments = self._text(json.dumps(event.arguments, indent=2, ensure_ascii=False))
+        # A file or a script is hard to read as a JSON string, so it is shown apart.
+        passages = {name: value for name, value in event.arguments.items() if _has_lines(value)}
+        others = {name: value for name, value in event.arguments.items() if name not in passages}
         result = None if event.result is None else self._text(event.result)
         action = event.action and f"{event.action} {' '.join(event.subjects)}".strip()[:_ACTION_CHARS]
-        view = {"turn": event.turn, "tool": event.name, "action": action}
-        return view | {"arguments": arguments, "result": result, "failed": event.failed}
+        return {
+            "turn": event.turn,
+            "tool": event.name,
+            "action": action,
+            "arguments": self._text(_as_json(others)),
+            "passages": [(name, self._text(text)) for name, text in passages.items()],
+            "result": result,
+            "failed": event.failed,
+        }
 
     def _file(self, file: File) -> dict[str, Any]:
         view = {"path": file.path, "size": file.size}
@@ -91,7 +135,7 @@ class TrialViews:
             return view | {"unshown": _TOO_LARGE}
         try:
             shown = (
-                f"data:image/{kind};base64,{base64.b64encode(file.content).decode()}"
+                _image_address(kind, file.content)
                 if kind
                 else _cut(file.document.text if file.document else file.content.decode("utf-8-sig"))
             )
@@ -105,11 +149,36 @@ class TrialViews:
         return view | {"image" if kind else "text": self._held(shown)}
 
 
-def _cause(outcome: Outcome) -> str:
+def cause(outcome: Outcome) -> str:
     """What decided the trial, short enough for a row of the grid."""
     undecided = [score.detail for score in outcome.scores if score.errored]
     misses = [f"Not met: {check.text}" if check.text else check.evidence for _, check in missed(outcome)[:1]]
     return next(filter(None, [outcome.error, outcome.stop_note, *undecided, *misses]), "")
+
+
+def _has_lines(value: object) -> bool:
+    return isinstance(value, str) and "\n" in value
+
+
+def _as_json(arguments: Mapping[str, Any]) -> str:
+    line = json.dumps(arguments, ensure_ascii=False)
+    return line if len(line) <= _LINE_CHARS else json.dumps(arguments, indent=2, ensure_ascii=False)
+
+
+def _image_address(kind: str, content: bytes) -> str:
+    if kind == "svg+xml":
+        content = _SVG_TAG.sub(_with_namespaces, content, count=1)
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _with_namespaces(tag: re.Match[bytes]) -> bytes:
+    """Models write SVG as it stands in HTML, without the namespaces that a picture needs."""
+    missing = b"".join(
+        b' %s="%s"' % (name, address)
+        for name, address in _SVG_NAMESPACES.items()
+        if not re.search(rb"\s%s\s*=" % name, tag[0])
+    )
+    return b"<svg" + missing + tag[0].removeprefix(b"<svg")
 
 
 def _cut(text: str) -> str:

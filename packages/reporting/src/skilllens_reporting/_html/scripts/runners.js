@@ -10,7 +10,9 @@ function costPlot(runners) {
     return el(
       `div.${each.works ? "passed" : "failed"}`,
       { role: "img", "aria-label": label, title: label },
-      el("span.whisker", { style: { left, bottom: `${100 * interval[0]}%`, height: `${100 * (interval[1] - interval[0])}%` } }),
+      el("span.whisker", {
+        style: { left, bottom: `${100 * interval[0]}%`, height: `${100 * (interval[1] - interval[0])}%` },
+      }),
       el("span.point", { style: { left, top: `${100 - 100 * rate}%` } }),
       el("span.name", { style: { left, top: `${100 - 100 * rate}%` } }, at + 1),
     );
@@ -23,23 +25,43 @@ function costPlot(runners) {
       "div.scatter",
       {},
       [0, 0.5, 1].map((rate) => el("span.level", { style: { top: `${100 - 100 * rate}%` } }, percent(rate))),
-      decades.map((power) => el("span.tick", { style: { left: `${across(power)}%` } }, `$${(10 ** power).toFixed(Math.max(0, -power))}`)),
+      decades.map((power) =>
+        el(
+          "span.tick",
+          { style: { left: `${across(power)}%` } },
+          `$${(10 ** power).toFixed(Math.max(0, -power))}`,
+        ),
+      ),
       runners.map(point),
     ),
-    el("figcaption.quiet", {}, "Pass rate with its 95% interval, against the cost of a pass. ", runners.map((each, at) => `${at + 1}: ${each.runner}`).join(" · ")),
+    el(
+      "figcaption.quiet",
+      {},
+      "Pass rate with its 95% interval, against the cost of a pass. Green meets the required pass rate.",
+      el(
+        "ol",
+        {},
+        runners.map((each) => el("li", {}, each.runner)),
+      ),
+    ),
   );
 }
 
 function runnersSection() {
-  if (!data.runners) return false;
+  if (!data.runners) return null;
   const { headings, rows, figures, cheapest, answer } = data.runners;
-  const row = ([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name, " ", name === cheapest && el("span.badge.passed", {}, "cheapest")), cells.map((text) => el("td", {}, text)));
+  const withFigures = (cells) => cells.filter((_, at) => rows.some((each) => each[at] !== "n/a"));
+  const row = ([name, ...cells]) => [[name, " ", name === cheapest && badge("cheapest", "passed")], ...cells];
   const priced = figures.filter((each) => each.cost_per_pass_usd > 0 && each.results.interval);
   const unplotted = figures.filter((each) => !priced.includes(each)).map((each) => each.runner);
   return section(
     "Runners and models",
     el("p.quiet", {}, answer),
-    el("div.scroll", {}, table("table.runners", headings, rows.map(row))),
-    priced.length > 0 && [costPlot(priced), unplotted.length > 0 && el("p.quiet", {}, `Not plotted, for want of a pass or a price: ${unplotted.join(", ")}`)],
+    listing(withFigures(headings), rows.map(withFigures).map(row), "runners"),
+    priced.length > 0 && [
+      costPlot(priced),
+      unplotted.length > 0 &&
+        el("p.quiet", {}, `Not plotted, for want of a pass or a price: ${unplotted.join(", ")}`),
+    ],
   );
 }
