@@ -38,6 +38,7 @@ SOLO = {
     "rate-limit": concurrent_requests.rate_limited,
     "store": store_cost.benchmark,
     "html": html_report.benchmark,
+    "html-growth": html_report.growth,
     "lint": lint_text.benchmark,
     "transcripts": transcripts.benchmark,
     "seeding": seeding.benchmark,
