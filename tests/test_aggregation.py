@@ -37,4 +37,4 @@ def test_the_count_of_runs_is_shown_before_the_first_ends(project, model):
     process = project.start("run", *model.flags, "--repeat", 10)
     wait_for(lambda: model.requests)
     process.kill()
-    assert "= 10 trials" in process.communicate()[0]
+    assert "= 10 runs" in process.communicate()[0]
