@@ -8,7 +8,13 @@ import pytest
 from manual.pages import ROOT
 
 FAULTY = """
+    from typing import Annotated
+
+    from msgspec import Meta
     from skilllens_schema import CheckKind
+
+    class Initial(CheckKind, frozen=True):
+        value: Annotated[str, Meta(max_length=1, description="The letter.")]
 
     class Raises(CheckKind, frozen=True):
         def problem(self, evidence):
@@ -21,6 +27,7 @@ FAULTY = """
 ENTRY_POINTS = """
     [skilllens.checks]
     word-limit = word_limit:WordLimit
+    initial = faulty:Initial
     raises = faulty:Raises
     gives-truth = faulty:GivesTruth
     lost = nowhere:Lost
@@ -64,13 +71,15 @@ def test_lint_and_the_schema_know_its_options(project, env):
         c=limit,
         d={"kind": "word-limt"},
         e={"kind": "lost"},
+        f={"kind": "initial", "value": "Go"},
     )
 
     problems = json.loads(project.run("lint", "--format", "json", env=env).stdout)
 
     said = [f"{each['message']}; {each['suggestion']}" for each in problems]
     wanted = [">= 1", "did you mean 'most'", "needs `most`", "did you mean 'word-limit'", "cannot be loaded"]
-    assert [part in line for part, line in zip(wanted, said, strict=True)] == [True] * 5, said
+    wanted.append("length <= 1")
+    assert [part in line for part, line in zip(wanted, said, strict=True)] == [True] * 6, said
     assert "The text has at most this many words." in project.run("schema", "eval", env=env).stdout
     assert "`kind` cannot be 'word-limit'" in project.run("lint").stdout
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import msgspec
+from msgspec import Meta
 
 from .._parsing.reader import Fields, Reader
 from .._parsing.tree import Node
@@ -35,19 +36,20 @@ class Option(NamedTuple):
     required: bool
     form: str
     """How it is read: one of `_MARKS` or `_FORMS`, or else as plain `data`."""
+    is_any_text: bool
+    """Then what was read needs no conversion."""
 
 
 @cache
 def options_of(kind: type[msgspec.Struct]) -> dict[str, Option]:
-    return {
-        field.name: Option(field.type, field.required, _form(field.type))
-        for field in msgspec.structs.fields(kind)
-    }
+    return {field.name: _option(field.type, field.required) for field in msgspec.structs.fields(kind)}
 
 
-def _form(annotation: Any) -> str:
+def _option(annotation: Any, required: bool) -> Option:
     bare, *marks = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
-    return next((mark for mark in _MARKS if mark in marks), None) or _FORMS.get(bare, "data")
+    form = next((mark for mark in _MARKS if mark in marks), None) or _FORMS.get(bare, "data")
+    has_limits = any(isinstance(mark, Meta) and mark != Meta(description=mark.description) for mark in marks)
+    return Option(annotation, required, form, is_any_text=bare is str and not has_limits)
 
 
 def read_options(
@@ -63,7 +65,9 @@ def read_options(
             else:
                 given = _read(reader, node, what, option.form)
             try:
-                values[name] = msgspec.convert(given, option.type, strict=False)
+                values[name] = (
+                    given if option.is_any_text else msgspec.convert(given, option.type, strict=False)
+                )
             except msgspec.ValidationError as error:
                 if len(reader.problems) == before:
                     reader.error(node, "bad-value", f"{what} is not valid: {error}")

@@ -45,8 +45,8 @@ class Repository:
     def sources(self, wanted: Sequence[Skill]) -> list[Source]:
         """All that may hold cases of these skills, starting with the files in their usual places."""
         found: list[Source] = []
-        for skill in wanted:
-            root = repository_root(skill.folder)
+        rooted = [(skill, repository_root(skill.folder)) for skill in wanted]
+        for skill, root in rooted:
             for path in own_files(skill.folder, self._problems):
                 found.append(Source(path, Ties(path, root, self.skills, skill), is_expected=True))
             # The folder may be a link, which a walk follows only once.
@@ -56,21 +56,21 @@ class Repository:
                 found += [Source(path, Ties(path, root, self.skills, skill))] if path.is_dir() else []
         taken = {os.path.realpath(source.path) for source in found}
         homes = {real(skill.folder) for skill in wanted}
-        for path, root, in_scope in self._elsewhere(wanted):
+        for path, root, in_scope in self._elsewhere(rooted):
             if (place := os.path.realpath(path)) not in taken and self._may_serve(path, homes):
                 taken.add(place)
                 ties = Ties(path, root, self.skills)
                 found.append(Source(path, ties, _is_in_a_skill_s_evals(path, ties), in_scope=in_scope))
         return found
 
-    def _elsewhere(self, wanted: Sequence[Skill]) -> Iterator[tuple[Path, Path, bool]]:
+    def _elsewhere(self, rooted: Sequence[tuple[Skill, Path]]) -> Iterator[tuple[Path, Path, bool]]:
         for folder, each in self._surveys.items():
             root = repository_root(folder)
             yield from ((path, root, True) for path in _baselines_last(each.suites))
         for root, each in self._surroundings.items():
             yield from ((path, root, False) for path in _baselines_last(each.suites))
-        for skill in wanted:
-            for path in files_above(skill.folder, skill.own_name, root := repository_root(skill.folder)):
+        for skill, root in rooted:
+            for path in files_above(skill.folder, skill.own_name, root):
                 yield path, root, False
 
     def _may_serve(self, path: Path, homes: set[Path]) -> bool:

@@ -35,6 +35,7 @@ def check_pattern(reader: Reader, node: Node, pattern: str) -> None:
         reader.warn(node, "misread-pattern", *surprise)
 
 
+@lru_cache(maxsize=1024)
 def _surprise(pattern: str) -> tuple[str, str] | None:
     if _BETWEEN_SLASHES.fullmatch(pattern):
         return "the slashes and the flags after them are matched as text", "remove them; `(?i)` ignores case"
@@ -49,7 +50,7 @@ def _surprise(pattern: str) -> tuple[str, str] | None:
 
 def check_phrase(reader: Reader, node: Node, phrase: str) -> None:
     """Warn of literal text in which a backslash seems to have been read as an escape."""
-    if not node.block and _EATEN_BACKSLASH.search(phrase):
+    if not (node.block or phrase.isprintable()) and _EATEN_BACKSLASH.search(phrase):
         message = (
             f"double quotes turn a backslash into a control character, so this looks for {phrase[:60]!r}"
         )

@@ -31,10 +31,10 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
         return None
     name, kind = found
     known, required = _keys_of(kind)
-    # A program that writes eval files may give every assertion the same keys, with null for the unused ones.
-    given = reader.mapping(node, "an assertion")
-    unused = [key for key, each in given.items() if each.is_null and key in _BUILT_IN_OPTIONS]
-    fields = reader.fields(node, f"a {name} assertion", (*known, *unused), required)
+    if not known.keys() >= (given := reader.mapping(node, "an assertion")).keys():
+        # A program that writes eval files may give every assertion the same keys, with null for the unused ones.
+        known = known | {key: None for key in _BUILT_IN_OPTIONS.intersection(given) if given[key].is_null}
+    fields = reader.fields(node, f"a {name} assertion", known, required)
     if len(reader.problems) > before:
         return None
     options = read_options(reader, kind, fields, lambda part: read_assertion(reader, part, targets))
@@ -67,21 +67,23 @@ def read_assertion(reader: Reader, node: Node, targets: Targets) -> Assertion | 
 
 
 @cache
-def _keys_of(kind: type[CheckKind]) -> tuple[tuple[str, ...], list[str]]:
+def _keys_of(kind: type[CheckKind]) -> tuple[dict[str, None], list[str]]:
     """All that it takes, and those that it needs."""
     declared = options_of(kind)
-    return (*ASSERTION_KEYS, *declared), [key for key, option in declared.items() if option.required]
+    required = [key for key, option in declared.items() if option.required]
+    return dict.fromkeys((*ASSERTION_KEYS, *declared)), required
 
 
 def _read_kind(reader: Reader, node: Node) -> tuple[str, type[CheckKind]] | None:
     written = reader.mapping(node, "an assertion").get("kind")
+    # Installed kinds are looked for only when they are needed.
+    if written and isinstance(written.value, str) and written.value in BUILT_IN:
+        return written.value, BUILT_IN[written.value]
     if written is None or written.is_null:
         if isinstance(node.value, dict):
             reader.fields(node, "an assertion", (*ASSERTION_KEYS, *sorted(_BUILT_IN_OPTIONS)), ("kind",))
         return None
-    # Installed kinds are looked for only when they are needed.
-    is_built_in = isinstance(written.value, str) and written.value in BUILT_IN
-    name = str(written.value) if is_built_in else reader.choice(written, "`kind`", kind_names())
+    name = reader.choice(written, "`kind`", kind_names())
     try:
         return (name, find_kind(name)) if name else None
     except UserError as error:

@@ -55,10 +55,8 @@ _SETTING_KEYS = (
     "solution",
 )
 _SURROUNDING_KEYS = ("user", "shell", "commands", "requires", "environment")
-_CASE_KEYS = (
-    *("name", *_PROMPT_KEYS, "each", "tags", "mode", "workspace", "tools"),
-    *(*_SETTING_KEYS, *_SURROUNDING_KEYS, *_RULE_KEYS, *_CHECKS),
-)
+_FIRST_KEYS = ("name", *_PROMPT_KEYS, "each", "tags", "mode", "workspace", "tools")
+_CASE_KEYS = dict.fromkeys((*_FIRST_KEYS, *_SETTING_KEYS, *_SURROUNDING_KEYS, *_RULE_KEYS, *_CHECKS))
 _PASS_RULES: tuple[PassRule, ...] = ("all-graders", "weighted")
 _MODES: tuple[Mode, ...] = ("loaded", "offered", "installed")
 _BUILT_INS = dict.fromkeys(WORKSPACE_TOOLS + BUNDLE_TOOLS, "a built-in workspace tool")
