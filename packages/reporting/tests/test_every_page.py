@@ -84,6 +84,15 @@ def test_every_view_is_drawn_without_an_error_and_fits_a_phone(launch, written):
                 assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], (kind, view)
 
 
+@pytest.mark.parametrize("launch", BROWSERS.values(), ids=BROWSERS)
+def test_the_header_fits_a_phone_whatever_the_run_s_id(launch, written):
+    with launch() as browser, tab(browser, viewport=PHONE) as page:
+        page.goto(written("passing").as_uri())
+        # Firefox breaks no line at a hyphen between digits.
+        page.evaluate("document.querySelector('header span').textContent = 'run 20260101-000000-000000'")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
 def grave_faults(page, *rules):
     """What axe-core finds serious or critical, by these rules or else by all."""
     options = {"resultTypes": ["violations"]} | ({"runOnly": rules} if rules else {})
