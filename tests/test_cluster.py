@@ -23,6 +23,13 @@ pytestmark = pytest.mark.slow
 
 NO_KEYS = {"OPENAI_API_KEY": None, "ANTHROPIC_API_KEY": None}
 WORKER_KEY = "the-key-of-the-workers"
+# A local scheduler runs in the command's process, and calls this as it closes.
+INTERRUPT_ON_CLOSING = """
+import os, pathlib, signal
+def dask_teardown(scheduler):
+    os.kill(os.getpid(), signal.SIGINT)
+    pathlib.Path("interrupted").touch()
+"""
 # Run on a worker, it counts all that Dask brings there.
 COUNT_BYTES = """
 import distributed, distributed.comm.tcp as tcp
@@ -327,15 +334,13 @@ def test_a_lost_scheduler_stops_the_run_and_is_no_score(project, model, cluster)
 
 def test_ctrl_c_while_the_cluster_closes_keeps_the_report(project, model):
     project.skill(cases=cases(1))
-    process = project.start("run", *model.flags, "--scheduler", "local:1", "--json")
-    wait_for(lambda: model.requests)
-    # The lease ends with the run, and the cluster closes after that.
-    wait_for(lambda: not list(project.root.glob(".skill-lens/*.lock")))
+    preload = project.write("interrupt.py", INTERRUPT_ON_CLOSING)
+    env = {"DASK_DISTRIBUTED__SCHEDULER__PRELOAD": json.dumps([str(preload)])}
 
-    process.send_signal(signal.SIGINT)
+    result = project.run("run", *model.flags, "--scheduler", "local:1", "--json", env=env)
 
-    stdout, stderr = process.communicate(timeout=60)
-    assert json.loads(stdout)["summary"]["passed"] == 1 and "Traceback" not in stderr
+    assert (project.root / "interrupted").exists()
+    assert json.loads(result.stdout)["summary"]["passed"] == 1 and "Traceback" not in result.stderr
     assert not list(project.tmp.iterdir())
 
 
