@@ -121,6 +121,20 @@ def test_a_person_s_latest_grade_is_shown_on_its_trial_and_after_a_regrade(page,
         expect(trial.locator(".checks li", has_text="It is kind")).to_contain_text("graded fail")
 
 
+def test_storage_is_opened_only_once_the_browser_knows_of_the_page(page, project, show):
+    """Chromium's race is too rare to meet in a test, so this holds to the order that avoids it."""
+    page.add_init_script("""
+        window.touched = [];
+        for (const [owner, name] of [[Document.prototype, "cookie"], [window, "localStorage"]]) {
+            const { get } = Object.getOwnPropertyDescriptor(owner, name);
+            Object.defineProperty(owner, name, { get() { touched.push(name); return get.call(this); } });
+        }
+    """)
+    project.skill("greeter", [case("first")])
+    show("run")
+    assert page.evaluate("touched") == ["cookie", "localStorage"]
+
+
 def test_the_chosen_theme_outlasts_a_reload(page, project, show):
     def is_dark():
         return (

@@ -4,10 +4,19 @@
 // A CI system may serve the page without storage, or storage may be full. Values then last until the page is closed.
 const unsaved = new Map();
 
+let openedStorage = null;
+
+function storage() {
+  // Asked too early, Chromium gives a local file a storage that is empty and silently saves nothing.
+  // Reading the cookies waits until the browser knows of the page.
+  if (!openedStorage) void document.cookie;
+  return (openedStorage ??= localStorage);
+}
+
 function recall(key) {
   if (unsaved.has(key)) return unsaved.get(key);
   try {
-    return localStorage.getItem(`skill-lens ${key}`) ?? "";
+    return storage().getItem(`skill-lens ${key}`) ?? "";
   } catch {
     return "";
   }
@@ -15,8 +24,8 @@ function recall(key) {
 
 function remember(key, value) {
   try {
-    if (value) localStorage.setItem(`skill-lens ${key}`, value);
-    else localStorage.removeItem(`skill-lens ${key}`);
+    if (value) storage().setItem(`skill-lens ${key}`, value);
+    else storage().removeItem(`skill-lens ${key}`);
     unsaved.delete(key);
   } catch {
     unsaved.set(key, value);
